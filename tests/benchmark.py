@@ -1,0 +1,133 @@
+"""Whole-process times and their ratios, from one run: python3 -m tests.benchmark [lessons|peers|scale]
+
+`peers` times the established tools that are installed, on the files in ../shared/data.
+`scale` needs a Unix, for the peak memory, and about a quarter of an hour.
+"""
+
+import importlib.util
+import json
+import os
+import platform
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support import ROOT, SHARED, script
+from toy_world import flip, taste_world
+
+
+def timed(*command, rounds=3):
+    """The best of a few runs: seconds in all, seconds to the first table, and the output."""
+    runs = []
+    for _ in range(rounds):
+        began, first, lines = time.perf_counter(), None, []
+        with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8") as process:
+            for line in process.stdout:
+                lines.append(line)
+                if first is None and line.startswith("  --"):
+                    first = time.perf_counter() - began
+        if process.returncode:
+            raise SystemExit(f"{command} failed")
+        runs.append((time.perf_counter() - began, first, "".join(lines)))
+    return min(runs, key=lambda run: run[0])
+
+
+def lessons():
+    yardstick, _, output = timed(sys.executable, "-m", "tests.plain_way")
+    print(f"yardstick: lesson 03's demo 1, the plain way  {yardstick:6.2f} s")
+    ours, _, fast = timed(sys.executable, script(3), "--demo", "1", "--json")
+    (c, aucs), fast = json.loads(output), json.loads(fast)
+    gap = max(
+        abs(x - y) for row, own in zip(aucs, fast["tables"]["auc"]) for x, y in zip(row, [*own.values()][1:])
+    )
+    print(f"our demo 1  {ours:6.2f} s  {yardstick / ours:.0f} times faster", end="; ")
+    print(f"c = {fast['figures']['c']} against {c}, largest gap in AUC {gap:.0e}")
+    total = 0
+    for n in range(1, 8):
+        seconds, first, _ = timed(sys.executable, script(n))
+        total += seconds
+        print(
+            f"lesson 0{n}   {seconds:6.2f} s  {seconds / yardstick:.2f} yardsticks; first table {first:.2f} s"
+        )
+    print(f"all seven   {total:6.2f} s  {total / yardstick:.2f} yardsticks")
+    seconds, *_ = timed(sys.executable, script(1), "--demo", "3", "--users", "30000")
+    print(f"exercise 8  {seconds:6.2f} s  {seconds / yardstick:.2f} yardsticks")
+
+
+ERM = "library(eRm); d <- read.csv('{}'); e <- RM(tapply(d$response, d[c('user', 'item')], c), sum0=TRUE)"
+GIRTH = """import csv, numpy, girth
+rows = sorted((r['item'], r['user'], int(r['response'])) for r in csv.DictReader(open('{}')))
+girth.twopl_mml(numpy.array([r[2] for r in rows]).reshape(24, -1))"""
+CHOIX = """import csv, choix
+ids = {{}}
+pairs = [[ids.setdefault(x, len(ids)) for x in row] for row in list(csv.reader(open('{}')))[1:]]
+choix.ilsr_pairwise(len(ids), pairs, alpha=0.0, tol=1e-12, max_iter=1000)"""
+
+
+def peers():
+    verbal = SHARED / "data" / "verbal_aggression.csv"
+    has_erm = shutil.which("Rscript") and not subprocess.run(["Rscript", "-e", "library(eRm)"]).returncode
+    with tempfile.TemporaryDirectory() as folder:
+        cems = Path(folder, "cems.csv")
+        lines = (ROOT / "data" / "cems.csv").read_text().splitlines()
+        cems.write_text("".join(",".join(line.split(",")[1:3]) + "\n" for line in lines))
+        for name, lesson, data, flags, command in [
+            ("eRm", 1, verbal, [], ["Rscript", "-e", ERM.format(verbal)]),
+            ("girth", 1, verbal, ["--model", "2pl"], [sys.executable, "-c", GIRTH.format(verbal)]),
+            ("choix", 5, cems, [], [sys.executable, "-c", CHOIX.format(cems)]),
+        ]:
+            if not (data.exists() and (has_erm if name == "eRm" else importlib.util.find_spec(name))):
+                print(f"{name}: skipped, for want of it or of {data.name}")
+                continue
+            theirs, *_ = timed(*command, rounds=5)
+            ours, *_ = timed(sys.executable, script(lesson), "--data", data, *flags, rounds=5)
+            print(f"{name:6} {theirs:5.2f} s, ours {ours:5.2f} s: {theirs / ours:.1f} times faster")
+    print("The peers' times are mostly start-up: loading R, or NumPy and SciPy.")
+
+
+def write_sparse(path, rows, pairs):
+    """A simulated taste world: 10 rows a user, and 100 rows an item."""
+    rng = random.Random(0)
+    world = taste_world(rng, rows // 10, rows // 100)
+    with open(path, "w") as file:
+        print("user,winner,loser" if pairs else "user,item,response", file=file)
+        for i in range(rows // 10):
+            js = rng.sample(range(rows // 100), 20)
+            for j, k in zip(js[:10], js[10:]):
+                y = flip(rng, world.logit(i, j) - pairs * world.logit(i, k))
+                print(f"u{i},i{(k, j)[y]},i{(j, k)[y]}" if pairs else f"u{i},i{j},{y}", file=file)
+
+
+def cost(lesson, path):
+    """Seconds, peak megabytes and exit status of one report."""
+    began = time.perf_counter()
+    command = [sys.executable, script(lesson), "--data", path, "--json"]
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - began, megabytes, os.waitstatus_to_exitcode(status)
+
+
+def scale():
+    with tempfile.TemporaryDirectory() as folder:
+        for pairs, numbers in (False, (1, 2, 3, 6)), (True, (5,)):
+            for rows in 100_000, 1_000_000:
+                write_sparse(f"{folder}/{rows}.csv", rows, pairs)
+            for n in numbers:
+                small, large = (cost(n, f"{folder}/{rows}.csv") for rows in (100_000, 1_000_000))
+                print(
+                    f"lesson 0{n}: 100,000 rows {small[0]:5.1f} s; 1,000,000 rows {large[0]:5.1f} s", end=""
+                )
+                print(f" ({large[0] / small[0]:.1f} times), {large[1]:.0f} MB, status {large[2]}", flush=True)
+        write_sparse(f"{folder}/over.csv", 2_000_100, False)
+        seconds, _, status = cost(1, f"{folder}/over.csv")
+        print(f"2,000,100 rows: status {status} after {seconds:.1f} s")
+
+
+if __name__ == "__main__":
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
+    for part in sys.argv[1:] or ["lessons", "peers"]:
+        {"lessons": lessons, "peers": peers, "scale": scale}[part]()
