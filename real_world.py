@@ -73,14 +73,15 @@ ANSWERS |= dict.fromkeys(
     ["0", "no", "n", "false", "nay", "disagree", "否", "错", "拒绝", "不同意", "反对"], 0.0
 )
 LEVELS = {"helpful": 1.0, "somewhat_helpful": 0.5, "not_helpful": 0.0}
+TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合计", "总计", "平均"}
 TIES = {"tie", "tiebothbad", "bothbad", "draw", "equal", "平", "平局"}
 SKIPPED = -1.0  # a value that --yes and --no do not list, such as a pass
 
 
 @lru_cache(maxsize=2**18)
 def tidy(cell: str) -> str:
-    """A name without the spaces around it, and with its accents in one form."""
-    return unicodedata.normalize("NFC", cell.strip())
+    """A name with plain single spaces inside it, none around it, and its accents in one form."""
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 @lru_cache(maxsize=2**18)
@@ -100,7 +101,14 @@ def number(cell: str) -> float:
 @lru_cache(maxsize=2**18)
 def token(cell: str) -> str:
     """One spelling for each value: " 1,0" and "1.0" are both "1", and "Yes" is "yes"."""
-    return cell.strip().casefold() if math.isnan(number(cell)) else f"{number(cell) + 0:.15g}"
+    word = unicodedata.normalize("NFKC", cell).strip().casefold()
+    return word if math.isnan(number(cell)) else f"{number(cell) + 0:.15g}"
+
+
+def count(cell: str) -> float:
+    """A number in which a comma or a space may set off the thousands."""
+    grouped = re.fullmatch(r"[1-9]\d{0,2}([, ']\d{3})+", tidy(cell))
+    return number(re.sub(r"\D", "", cell) if grouped else cell)
 
 
 def natural(name: str) -> tuple[str, str]:
@@ -172,7 +180,10 @@ class Sheet:
         rest = chain(top[self.start :], text)
         self.reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         self.header: list[str] = []
+        self.total_row: list[str] = []
+        self.sums = False
         self.header = [tidy(cell) for cell in next(self.rows(), [])]
+        self.sums = self.kind in ("long", "wide", "judgments")  # these may end in a row of totals
         found = match(self.header, self.kind, named)
         self.at = {role: columns[0] for role, columns in found.items()}
         for role in roles:
@@ -230,7 +241,12 @@ class Sheet:
                         f"单元格多于表头的 {width} 个。是不是有分隔符没加引号？",
                     )
                 if "".join(row).strip() and row != self.header:
-                    yield row + [""] * (width + 1 - len(row)) if width else row
+                    if self.total_row:  # it was not the last row, so it is data after all
+                        yield self.total_row
+                    row += [""] * (width + 1 - len(row)) if width else []
+                    self.total_row = row if self.sums and letters(row[0]) in TOTALS else []
+                    if not self.total_row:
+                        yield row
         except csv.Error:
             raise self.problem("a quotation mark is not closed.", "引号没有配对。") from None
 
@@ -273,6 +289,8 @@ class Sheet:
             f"Read {rows:,} observations: {who}{len(items):,} items ({how}).",
             f"读入 {rows:,} 条数据：{who}{len(items):,} 个选项（{how}）。",
         )
+        if self.total_row:
+            out.notice("Skipped the last row, which holds totals.", "最后一行是合计，已跳过。")
         if self.missing:
             out.notice(f"Skipped as missing: {self.missing:,}.", f"跳过缺失值 {self.missing:,} 个。")
         return Data(users, items, [self.groups.get(user, "") for user in users])
@@ -296,6 +314,11 @@ def vocabulary(source: Source) -> dict[str, float | None]:
 
 
 def unknown_value(sheet: Sheet, value: str, line: int = 0) -> Problem:
+    if sheet.kind == "notes":
+        return sheet.problem(
+            f"'{value[:40]}' is not HELPFUL, SOMEWHAT_HELPFUL or NOT_HELPFUL.",
+            f"“{value[:40]}”不是 HELPFUL、SOMEWHAT_HELPFUL 或 NOT_HELPFUL。",
+        )
     if token(value) == "-1":
         return sheet.problem(
             "-1 is ambiguous, since 0 could then be a no or a pass. Use --yes 1 --no -1 to skip"
@@ -330,6 +353,7 @@ def long_votes(sheet: Sheet, source: Source, places: dict[str, float] | None) ->
         user, item = tidy(user), tidy(item)
         if group:
             sheet.join(user, group)
+        place = "" if token(place) in MISSING else place
         if places is not None and place and places.setdefault(item, number(place)) != number(place):
             raise sheet.problem(
                 f"'{place}' cannot be the position of {item}: each item needs one number.",
@@ -357,8 +381,8 @@ def wide_votes(sheet: Sheet, source: Source, out: Report) -> list[Vote]:
         )
 
     def votes() -> Iterator[Vote]:
-        for count, (line, row) in enumerate(chain(top, rows), 1):
-            user = tidy(row[sheet.at["user"]]) if "user" in sheet.at else str(count)
+        for position, (line, row) in enumerate(chain(top, rows), 1):
+            user = tidy(row[sheet.at["user"]]) if "user" in sheet.at else str(position)
             sheet.join(user, row[sheet.at.get("group", -1)])
             for n, item in items.items():
                 y = meaning.get(token(row[n]), SKIPPED)
@@ -522,14 +546,14 @@ def read_similarities(source: Source, features: str, out: Report) -> tuple[list[
             if token(names[1]) in NO_NAME if forced else meaning.get(token(same), 0) is None:
                 sheet.missing += 1
                 continue
-            y = 1.0 if forced else number(same) if counted else meaning.get(token(same))
-            n = number(total) if counted else 1.0
+            y = 1.0 if forced else count(same) if counted else meaning.get(token(same))
+            n = count(total) if counted else 1.0
             if y is None and not source.yes:
                 raise unknown_value(sheet, same)
             if y is None or n == y == 0:
                 sheet.missing += 1
                 continue
-            if not 0 <= y <= n:
+            if not (0 <= y <= n and n.is_integer()):
                 raise sheet.problem(
                     f"'{same}' out of '{total}' is not a count.", f"“{total}”次中的“{same}”次不是有效的计数。"
                 )

@@ -703,7 +703,7 @@ class Lesson(NamedTuple):
                 (self.analyse if "data" in given else self.teach)(out, given)
             print(out.as_json() if out.quiet else "", flush=True)
         except Problem as problem:
-            print(*hang(t("Error: ", "错误："), str(problem)), sep="\n", file=sys.stderr)
+            print(t("Error: ", "错误：") + printable(str(problem)), file=sys.stderr)
             sys.exit(2)
         except KeyboardInterrupt:
             sys.exit(130)
