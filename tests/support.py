@@ -63,6 +63,12 @@ def as_csv(header, rows):
     return header + "\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
 
 
+def slopes(f, x, h=1e-5):
+    """The gradient by central differences."""
+    nudged = (([*x[:n], x[n] + h, *x[n + 1 :]], [*x[:n], x[n] - h, *x[n + 1 :]]) for n in range(len(x)))
+    return [(f(up) - f(down)) / (2 * h) for up, down in nudged]
+
+
 class Case(unittest.TestCase):
     def write(self, content, name="file.csv"):
         """The path of a temporary file with this text or these bytes."""

@@ -1,0 +1,208 @@
+"""Each lesson as a student runs it, and the command line that they share."""
+
+import json
+import os
+import random
+import re
+import signal
+import subprocess
+import sys
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
+
+import toy_world
+from tests.support import ROOT, Case, lesson, process, results, run, script
+from toy_world import bar, cell_width, mean, pad, wrap
+
+SMALL = {1: ["--users", 200], 3: ["--users", 30], 6: ["--users", 60], 7: ["--items", 15, "--trials", 300]}
+SMALL |= {n: ["--users", 30, "--items", 8] for n in (2, 4, 5)}
+FRAGILE = ("As the lecture says", "As in the lecture", "It is at the midpoint")
+
+
+class DefaultRuns(Case):
+    @classmethod
+    def setUpClass(cls):
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            cls.runs = dict(enumerate(pool.map(process, range(1, 8)), 1))
+        cls.text = {n: done.stdout.decode().replace("\r\n", "\n") for n, done in cls.runs.items()}
+
+    def test_each_runs_cleanly_within_80_columns(self):
+        for n, done in self.runs.items():
+            self.assertEqual((done.returncode, done.stderr), (0, b""))
+            self.assertEqual(len(re.findall(r"\nDemo \d: ", self.text[n])), len(lesson(n).LESSON.demos))
+            self.assertLessEqual(max(map(cell_width, self.text[n].splitlines())), 80)
+            self.assertTrue(self.text[n].rstrip().endswith(lesson(n).LESSON.example))
+            self.assertNotIn("converge", self.text[n])
+
+    def test_only_the_fragile_claims_fail(self):
+        for text in self.text.values():
+            self.assertEqual(
+                [x for x in re.findall(r"\[FAILS\] (.*)", text) if not x.startswith(FRAGILE)], []
+            )
+
+    def test_lesson_03_has_the_lectures_digits(self):
+        for line in [
+            "concise 0.695 0.789 0.821 0.871 0.894",
+            "moderate 0.710 0.719 0.724 0.792 0.818",
+            "detailed 0.622 0.713 0.755 0.857 0.882",
+            "24 20 lecture 20",
+            "u = 0.58, estimated at 0.50",
+            "0.00 0.01 0.51 0.01 0.25 0.18 0.49 0.37 0.50 0.54 0.47 0.67",
+            "0.75 0.44 0.46 0.37 1.00 0.07 0.44 0.01",
+        ]:
+            self.assertIn(line, " ".join(self.text[3].split()))
+
+    def test_a_demo_alone_prints_the_same(self):
+        for n, demo in (1, 2), (2, 3), (4, 2), (6, 2), (7, 3):
+            self.assertIn(run(n, "--demo", demo)[1].split("\n", 2)[2], self.text[n])
+
+
+class Flags(Case):
+    def test_both_languages_have_the_same_numbers_and_fit(self):
+        for n, flags in SMALL.items():
+            english, chinese = results(n, *flags), results(n, *flags, "--lang", "zh")
+            self.assertEqual(list(english), ["tables", "figures", "claims", "notices"])
+            self.assertEqual(english["figures"], chinese["figures"])
+            self.assertEqual([x["holds"] for x in english["claims"]], [x["holds"] for x in chinese["claims"]])
+            text = run(n, *flags, "--lang", "zh")[1]
+            self.assertLessEqual(max(map(cell_width, text.splitlines())), 80)
+            self.assertIn("演示 1".encode("gbk"), text.encode("gbk"))
+
+    def test_the_locale_chooses_the_language(self):
+        self.assertIn(
+            "演示 1", process(5, "--demo", 1, LC_ALL="", LC_MESSAGES="", LANG="zh_CN.UTF-8").stdout.decode()
+        )
+        self.assertIn("Demo 1", process(5, "--demo", 1, "--lang=en", LC_ALL="zh_CN.UTF-8").stdout.decode())
+
+    def test_a_claim_turns_false_when_its_world_changes(self):
+        for n, usual, changed, start in [
+            (6, [], ["--majority-share", 0.5], "Moving zero to the midpoint"),
+            (7, [], ["--alpha", 0.2], "The variant is more like"),
+        ]:
+            for flags, expected in (usual, True), (changed, False):
+                claims = results(n, "--demo", 1, *flags)["claims"]
+                self.assertEqual([x["holds"] for x in claims if x["text"].startswith(start)], [expected])
+
+    def test_the_lecture_is_quoted_at_its_own_settings_only(self):
+        self.assertIn("lecture 0.995", run(1, "--demo", 1, "--users", 300)[1])
+        self.assertNotIn("lecture", run(1, "--demo", 1, "--users", 301)[1])
+        self.assert_says(results(1, "--demo", 2, "--items", 5), "--items does not change demo 2")
+
+    def test_the_ends_of_the_knobs(self):
+        for n, small in SMALL.items():
+            knobs = [flag for flag in lesson(n).LESSON.flags if isinstance(flag.allowed, tuple)]
+            for end in 0, 1:
+                flags = [
+                    (f"--{k.name}", k.allowed[0 if k.name in ("users", "items", "trials") else end])
+                    for k in knobs
+                ]
+                with self.subTest(n=n, flags=flags):
+                    self.assertTrue(results(n, *small, *(x for pair in flags for x in pair))["claims"])
+
+    def test_bad_flags(self):
+        for flags, word in [
+            (["--demo", 9], "from 1 to 4"),
+            (["--majority-share", "nan"], "from 0.5 to 1.0"),
+            (["--users", "many"], "whole number"),
+            (["--repeat", 0], "--repeat"),
+            (["--colour"], "--colour"),
+            (["--yes", 1], "needs --data"),
+            (["--data", "x.csv", "--repeat", 3], "cannot go with --data"),
+            (["--lang", "zh", "--seed"], "--seed 的用法不对"),
+        ]:
+            self.assert_refused(6, flags, word)
+
+    def test_help_names_the_knobs(self):
+        status, text, _ = run(6, "--help")
+        self.assertEqual((status, "--majority-share" in text), (0, True))
+
+
+class Repeat(Case):
+    FLAGS = "--demo", 2, "--users", 90, "--seed", 4
+
+    def test_sums_up_the_single_runs(self):
+        found = json.loads(process(1, *self.FLAGS, "--repeat", 5, "--json").stdout)
+        singles = [results(1, *self.FLAGS, "--seed", seed) for seed in range(4, 9)]
+        for row in found["tables"]["figures"]:
+            xs = sorted(single["figures"][row["figure"]] for single in singles)
+            expected = [0.8 * xs[0] + 0.2 * xs[1], xs[2], 0.2 * xs[3] + 0.8 * xs[4]]
+            self.assert_close([row["low"], row["median"], row["high"]], expected, 1e-12)
+        for n, claim in enumerate(found["claims"]):
+            self.assertEqual((claim["held"], claim["of"]), (sum(x["claims"][n]["holds"] for x in singles), 5))
+
+    def test_the_number_of_cores_changes_nothing(self):
+        texts = []
+        for cores in 1, 3:
+            with mock.patch.object(os, "cpu_count", return_value=cores):
+                texts.append(run(1, *self.FLAGS, "--repeat", 4, "--lang", "zh"))
+        self.assertEqual(texts[0], texts[1])
+        self.assertIn("/4] 三组", texts[0][1])
+
+
+class Surroundings(Case):
+    def start(self, n, *flags, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        return subprocess.Popen([sys.executable, script(n), *flags], cwd=ROOT, **pipes)
+
+    def test_a_pipe_that_closes(self):
+        with self.start(1) as child:
+            child.stdout.readline()
+            child.stdout.close()
+            self.assertEqual((child.stderr.read(), child.wait()), (b"", 0))
+
+    @unittest.skipIf(os.name == "nt", "needs process groups")
+    def test_ctrl_c(self):
+        def as_in_a_terminal():
+            os.setsid()
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+        for flags in [], ["--repeat", "50"]:
+            with self.start(2, *flags, preexec_fn=as_in_a_terminal) as child:
+                while not child.stdout.readline().startswith(b"==="):
+                    self.assertIsNone(child.poll())
+                os.killpg(child.pid, signal.SIGINT)
+                self.assertEqual((child.communicate()[1], child.returncode), (b"", 130))
+
+    @unittest.skipIf(os.name == "nt", "needs a pseudo-terminal")
+    def test_progress_shows_on_a_terminal(self):
+        screen, terminal = os.openpty()
+        with self.start(2, "--users", "2000", "--lang", "en", stderr=terminal) as child:
+            os.close(terminal)
+            shown = os.read(screen, 100)
+            child.kill()
+        os.close(screen)
+        self.assertRegex(shown, rb"\d+ s  Demo 1")
+
+    def test_legacy_code_pages(self):
+        for encoding in "cp1252", "ascii", "gbk":
+            done = process(7, "--demo", 1, "--lang", "zh", PYTHONIOENCODING=encoding)
+            self.assertEqual((done.returncode, done.stderr), (0, b""))
+        self.assertIn("演示 1", done.stdout.decode("gbk"))
+
+    def test_the_hash_seed_changes_nothing(self):
+        for n, flags in (7, lesson(7).LESSON.example.split()[1:]), (5, ["--data", "data/cems.csv"]):
+            one, other = (process(n, *flags, "--json", PYTHONHASHSEED=x).stdout for x in "12")
+            self.assertEqual(json.loads(one), json.loads(other))
+            self.assertEqual(one, other)
+
+
+class Printing(Case):
+    def test_public_helpers(self):
+        self.assertEqual(
+            (pad("胃口", 6), pad("e\u0301", 3, "right"), pad("long", 2)), ("胃口  ", "  e\u0301", "long")
+        )
+        self.assertEqual([bar(x, 4) for x in (-1, 0.5, 9)], ["....", "##..", "####"])
+        self.assertEqual(mean([1, 2, 6]), 3)
+
+    def test_wrapping_fits_and_loses_nothing(self):
+        rng = random.Random(0)
+        for _ in range(300):
+            text, width = "".join(rng.choices("ab  口味，。（）“”", k=60)), rng.randint(2, 30)
+            lines = wrap(text, width)
+            self.assertLessEqual(max(map(cell_width, lines)), width)
+            self.assertEqual("".join(lines).replace(" ", ""), text.replace(" ", ""))
+
+    def test_tables_line_up_in_chinese(self):
+        lines = toy_world.table_lines(["用户类型", "AUC"], [["喜欢简洁的人", 0.5], ["x", 12.25]])
+        self.assertEqual(len(set(map(cell_width, lines))), 1)

@@ -1,0 +1,116 @@
+"""The reports against established tools, to the tolerances in docs/methods.md."""
+
+import json
+
+from factor_models import auc, correlation
+from tests.support import ROOT, SHARED, Case, column, needs_shared, results
+
+
+def reference(name):
+    return json.loads((SHARED / "reference" / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def report(n, name, *flags):
+    return results(n, "--data", next(SHARED.glob(f"*data/{name}.csv")), *flags)
+
+
+@needs_shared
+class References(Case):
+    def test_conditional_ml_against_erm(self):
+        for name in "lsat7", "verbal_aggression", "icar_ability":
+            found, theirs = report(1, name), reference(name)
+            erm, fit = theirs["cml_erm"], theirs["itemfit_erm"]
+            self.assert_close(column(found, "items", "appeal"), erm["easiness"], 1e-4)
+            self.assert_close(column(found, "items", "se"), erm["se"], 1e-4)
+            self.assert_close(column(found, "items", "infit"), fit["infit_msq"], 1e-3)
+            self.assert_close(column(found, "items", "outfit"), fit["outfit_msq"], 1e-3)
+            self.assertAlmostEqual(found["figures"]["conditional_loglik"], erm["conditional_loglik"], 4)
+
+    def test_andersen_test_and_appetites(self):
+        found, theirs = report(1, "verbal_aggression"), reference("verbal_aggression")
+        ours = {key: found["figures"][f"andersen_{key}"] for key in ("lr", "df", "p")}
+        self.assert_close(ours, {key: theirs["andersen_lr_by_group"][key] for key in ours}, 1e-4)
+        ours = {str(k): a for k, a in column(found, "users", "appetite", "score").items() if a is not None}
+        ability = theirs["ability_by_raw_score"]["ability"]
+        self.assert_close(ours, {score: ability[score] for score in ours}, 1e-3)
+
+    def test_marginal_ml_against_tam(self):
+        for name in "lsat7", "verbal_aggression", "icar_ability":
+            for model, entry, keys in [
+                ("mml", "mml_rasch_tam", {"appeal": "easiness_centred", "intercept": "easiness"}),
+                ("2pl", "mml_2pl_tam", {"slope": "slope", "intercept": "intercept"}),
+            ]:
+                found, tam = report(1, name, "--model", model), reference(name)[entry]
+                for ours, theirs in keys.items():
+                    self.assert_close(column(found, "items", ours), tam[theirs], 0.01)
+                self.assertAlmostEqual(
+                    found["figures"]["marginal_loglik"], tam["marginal_loglik"], delta=0.01
+                )
+                self.assertAlmostEqual(found["figures"].get("sd", 0), tam.get("sd", 0), delta=0.01)
+
+    def test_3pl_against_mirt(self):
+        found = report(1, "lsat7", "--model", "3pl")
+        self.assertAlmostEqual(found["figures"]["marginal_loglik"], -2658.05, delta=0.1)
+
+    def test_ideal_points_against_pscl(self):
+        for name, positive, least in (
+            ("senate109", "Sessions (R-AL)", 0.995),
+            ("supreme_court_2000", "Scalia", 0.99),
+        ):
+            found, pscl = report(3, name, "--positive", positive), reference(name)["ideal_pscl"]
+            ours = column(found, "users", "ideal_point", "user")
+            self.assertGreater(correlation([*ours.values()], [pscl["ideal_point"][x] for x in ours]), least)
+            self.assertGreater(found["figures"]["classification_rate"], 0.895)
+            self.assertAlmostEqual(found["figures"]["majority_baseline"], pscl["majority_baseline_rate"])
+
+    def test_bradley_terry_against_bradleyterry2(self):
+        for name, one, personal in ("cems", 0.64, 0.74), ("german_parties_2009", 0.71, 0.79):
+            found, theirs = report(5, name), reference(name)["bt_bradleyterry2"]
+            for key in "score", "se":
+                self.assert_close(column(found, "items", key), theirs[key], 1e-4)
+            self.assertEqual(
+                list(column(found, "items", "se")), sorted(theirs["se"], key=theirs["score"].get)[::-1]
+            )
+            self.assertAlmostEqual(found["figures"]["loglik"], theirs["loglik"], 5)
+            accuracy = [found["figures"][f"{model}_accuracy"] for model in ("global", "factor")]
+            self.assert_close(accuracy, [one, personal], 0.04)  # two standard errors of one split
+            self.assert_says(found, "One BT is not enough")
+
+    def test_the_core_against_the_public_scorer(self):
+        for name in "polis_brexit", "polis_uberx":
+            found, theirs = report(6, name), reference(name)
+            core, groups = theirs["community_notes_core"], theirs["polis_groups"]["group"]
+            self.assert_close(column(found, "notes", "intercept"), core["intercept"], 0.02)
+            self.assert_close(column(found, "notes", "factor"), core["factor"], 0.1)
+            self.assertAlmostEqual(found["figures"]["objective"], core["objective_minimum"], delta=1e-5)
+            factors = {u: f for u, f in column(found, "raters", "factor", "user").items() if u in groups}
+            self.assertGreater(abs(auc(factors.values(), [int(groups[u]) for u in factors]) - 0.5), 0.45)
+
+    def test_the_raw_polis_export_gives_what_the_tidy_file_gives(self):
+        columns = "user=voter-id,item=comment-id,response=vote"
+        raw = report(6, "polis_brexit_raw_votes", "--columns", columns, "--yes", 1, "--no", -1)
+        tidy = report(6, "polis_brexit")
+        for table in "notes", "rankings":
+            self.assertEqual(
+                [{**x, "item": "c" + x["item"]} for x in raw["tables"][table]], tidy["tables"][table]
+            )
+        self.assert_says(raw, "Replaced", "9")
+        self.assert_says(raw, "Skipped", "666")
+
+    def test_tversky_against_glm(self):
+        flags = "--features", SHARED / "outside-data" / "morse_features.csv", "--equal-weights"
+        found, glm = report(7, "morse", *flags)["figures"], reference("morse")["contrast_all"]["coef"]
+        ours = [found[key] for key in ("theta", "alpha", "beta", "intercept")]
+        self.assert_close(ours, [glm["common"], -glm["a_only"], -glm["b_only"], glm["(Intercept)"]], 1e-3)
+
+        lines = (SHARED / "outside-data" / "morse.csv").read_text().splitlines(keepends=True)
+        apart = self.write("".join(x for x in lines if x.split(",")[0] != x.split(",")[1]))
+        found = results(7, "--data", apart, *flags)
+        self.assertTrue(0 <= found["figures"]["beta"] < 1e-3)
+        self.assert_says(found, "bound", "beta")
+
+    def test_the_shipped_files_hold_the_same_data(self):
+        for n, name in (1, "lsat7"), (3, "senate109"), (5, "cems"):
+            self.assertEqual(
+                results(n, "--data", ROOT / "data" / f"{name}.csv")["tables"], report(n, name)["tables"]
+            )

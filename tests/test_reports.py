@@ -1,0 +1,207 @@
+"""--data: the verdicts, and the kinds of data that break such tools."""
+
+import random
+from unittest import mock
+
+import factor_models
+from tests import calibration
+from tests.support import Case, as_csv, column, lesson, results, run
+from toy_world import cell_width, flip, observe, taste_world
+
+HEAD = "user,item,response"
+TAGS = "item,feature\n" + "".join(f"g{j},f{n}\n" for j in range(1, 16) for n in range(4) if j >> n & 1)
+
+
+def votes(seed=0, users=50, items=10, k=1, name="q"):
+    rng = random.Random(seed)
+    return [
+        (f"{name}u{i}", f"{name}{j}", y) for i, j, y in observe(rng, taste_world(rng, users, items, k), 1)
+    ]
+
+
+class Verdicts(Case):
+    def test_one_world_of_each_kind(self):
+        for key, expected in {
+            (2, "Rasch"): "Leniency",
+            (2, "taste"): "Taste",
+            (2, "2PL, 1000 users by 20 items"): "Discrimination",
+            (5, "Rasch"): "One BT is enough",
+            (5, "taste"): "One BT is not enough",
+            (6, "one camp"): "no midpoint",
+            (6, "two camps"): "midpoint",
+        }.items():
+            self.assertEqual(calibration.verdict(key, 0), expected)
+
+    def test_k_and_l2_never_see_the_test_split(self):
+        path = self.write(as_csv(HEAD, votes(users=80, items=15)))
+
+        def spoil(*arguments):
+            *known, test = factor_models.hold_out(*arguments)
+            return [*known, [(i, j, 1 - y) for i, j, y in test]]
+
+        honest = results(2, "--data", path)
+        with mock.patch.object(lesson(2), "hold_out", spoil):
+            spoilt = results(2, "--data", path)
+        self.assertEqual(honest["figures"], spoilt["figures"])
+        for key, same in ("l2", True), ("validation_loss", True), ("test_loss", False):
+            self.assertEqual(
+                column(honest, "models", key, "model") == column(spoilt, "models", key, "model"), same
+            )
+
+    def test_recommendations_are_unseen_and_linked(self):
+        rows = [x for x in votes() if x[:2] not in (("qu0", "q3"), ("qu0", "q4"))] + votes(name="r")
+        found = results(2, "--data", self.write(as_csv(HEAD, rows)), "--user", "qu0")
+        self.assertEqual(set(column(found, "recommendations", "probability")), {"q3", "q4"})
+        self.assert_refused(2, ["--data", self.write(as_csv(HEAD, rows)), "--user", "nobody"], "nobody")
+
+    def test_positions_give_the_comparison_of_curves(self):
+        rng = random.Random(0)
+        peaks = {f"u{i}": rng.uniform(100, 200) for i in range(40)}
+        cells = [(name, x, 2 - ((x - u) / 20) ** 2) for name, u in peaks.items() for x in range(100, 201, 3)]
+        rows = [(name, f"q{x}", flip(rng, logit), x) for name, x, logit in cells]
+        found = results(3, "--data", self.write(as_csv(HEAD + ",position", rows)))
+        self.assert_close(column(found, "users", "ideal_point", "user"), peaks, 20)
+        self.assert_says(found, "predict better")
+
+    def test_conditional_ml_gives_way_and_says_so(self):
+        path = self.write(as_csv(HEAD, votes(users=300, k=0)))
+        with mock.patch.object(lesson(1), "DENSE_LIMIT", 5):
+            rough = results(1, "--data", path)
+        self.assert_says(rough, "Marginal ML stands in")
+        for key in "appeal", "se":
+            self.assert_close(
+                column(rough, "items", key), column(results(1, "--data", path), "items", key), 0.03
+            )
+
+    def test_forced_choices_report_only_what_they_identify(self):
+        rng = random.Random(0)
+        rows = [[f"g{j}" for j in rng.sample(range(1, 16), 3)] for _ in range(100)]
+        found = results(
+            7, "--data", self.write(as_csv("target,chosen,other", rows)), "--features", self.write(TAGS)
+        )
+        self.assertEqual(
+            {"theta", "alpha", "beta", "theta_plus_alpha"} & set(found["figures"]),
+            {"beta", "theta_plus_alpha"},
+        )
+        self.assert_says(found, "cannot test asymmetry")
+
+    def test_equal_totals_identify_nothing(self):
+        rng, pairs = random.Random(0), (3, 5, 6, 9, 10, 12)
+        rows = [(f"g{a}", f"g{b}", rng.randint(1, 5) + 4 * bool(a & b), 10) for a in pairs for b in pairs]
+        flags = "--features", self.write(TAGS), "--equal-weights"
+        found = results(7, "--data", self.write(as_csv("a,b,same,total", rows)), *flags)
+        self.assertIsNone(found["figures"]["alpha"])
+        self.assert_says(found, "cannot be told apart")
+
+
+class HardData(Case):
+    def report(self, n, rows, *flags, head=HEAD):
+        return results(n, "--data", self.write(as_csv(head, rows)), *flags)
+
+    def test_all_zeros_or_all_ones(self):
+        rows = votes() + [("keen", f"q{j}", 1) for j in range(10)] + [(f"qu{i}", "dud", 0) for i in range(9)]
+        for n in 2, 3, 4, 6, 1:
+            found = self.report(n, rows)
+            self.assert_says(found, "All 0s or all 1s", "keen", "dud")
+        self.assertIsNone(column(found, "users", "appetite", "user")["keen"])
+        self.assertIsNone(column(found, "items", "appeal").get("dud"))
+
+    def test_unbeaten_and_winless_items(self):
+        found = self.report(5, ["AB", "BC", "CB", "CD"], head="winner,loser")
+        self.assert_says(found, "Unbeaten: A", "Winless: D", "penalty")
+        self.assertEqual(list(column(found, "items", "score"))[::3], ["A", "D"])
+        self.assert_says(
+            self.report(5, ["AB", "BA", "CD", "DC", "AC"], head="winner,loser"), "A, B", "penalty"
+        )
+
+    def test_sets_that_nothing_links(self):
+        for n in 1, 2, 3, 4, 6:
+            found = self.report(n, votes() + votes(items=5, name="r"))
+            self.assertEqual(list(column(found, "sets", "size", "set").values()), [10, 5])
+            for table in {"items", "rankings", "notes"} & set(found["tables"]):
+                self.assertEqual({row["item"][0] for row in found["tables"][table]}, {"q"})
+        found = self.report(5, ["AB", "AB", "BA", "CD", "CD", "CD", "DC"], head="winner,loser")
+        self.assertEqual(list(column(found, "items", "set").items()), [*zip("ABCD", (1, 1, 2, 2))])
+
+    def test_row_order_and_seed_change_no_axis(self):
+        rows = votes()
+        shuffled = random.Random(1).sample(rows, len(rows))
+        for n in 1, 2, 3, 4, 6:
+            self.assertEqual(self.report(n, rows), self.report(n, shuffled))
+        for n in 3, 6:
+            self.assertEqual(self.report(n, rows), self.report(n, rows, "--seed", 5))
+        for user in "qu1", "qu2", "qu3":
+            found = self.report(3, rows, "--positive", user)
+            self.assertGreater(column(found, "users", "ideal_point", "user")[user], 0)
+
+    def test_too_little_data(self):
+        for n in 1, 2, 3, 4, 6:
+            self.assert_refused(
+                n, ["--data", self.write(as_csv(HEAD, votes(users=1)))], "2 or more users", "has 1 and 10"
+            )
+            self.assert_refused(n, ["--data", self.write(as_csv(HEAD, votes(items=1)))], "has 50 and 1")
+            self.assert_refused(n, ["--data", self.write(HEAD)], "no data")
+        for n in 2, 4:
+            self.assert_says(self.report(n, votes(items=3)), "K stops at 2")
+        self.assert_refused(
+            1, ["--data", self.write(as_csv(HEAD, votes(items=3))), "--model", "3pl"], "4 or more"
+        )
+
+    def test_a_user_with_thousands_of_answers(self):
+        found = self.report(1, votes(users=4, items=1500, k=0), "--model", "mml")
+        self.assertTrue(all(abs(row["appetite"]) < 5 for row in found["tables"]["users"]))
+
+    def test_strangers_in_the_test_split_are_counted(self):
+        self.assert_says(
+            self.report(2, votes() + [(f"once{i}", "q1", i % 2) for i in range(40)]), "unseen in training"
+        )
+
+    def test_a_test_split_with_one_class(self):
+        found = self.report(2, [(i, j, 1) for i in range(8) for j in range(8)])
+        self.assertEqual(set(column(found, "models", "auc", "model").values()), {None})
+        self.assert_says(found, "no AUC")
+
+    def test_no_convergence_is_said(self):
+        descend = factor_models.descend
+        with mock.patch.object(factor_models, "descend", lambda *x, **k: descend(*x[:4], limit=1)):
+            for n in 1, 2, 3, 4, 6:
+                self.assert_says(self.report(n, votes()), "did not converge")
+
+    def test_featureless_items_and_self_comparisons(self):
+        features = "--features", self.write(TAGS)
+        self.assert_refused(
+            7, ["--data", self.write("a,b,same\ng1,g2,1\ng1,hat,0\n"), *features], "line 3", "hat"
+        )
+        self.assert_refused(
+            7, ["--data", self.write("target,chosen,other\ng1,g2,g2\n"), *features], "line 2", "itself"
+        )
+        self.assert_refused(5, ["--data", self.write("winner,loser\nA,B\nA,A\n")], "line 3", "itself")
+
+    def test_odd_names_stay_off_the_terminal_and_within_the_page(self):
+        rows = [("\x1b[31m" + u, "名" * 60 + j, y, "\a" + "g" * 90 + u[-1]) for u, j, y in votes(users=30)]
+        for n in 1, 2, 3, 4, 6:
+            for lang in "en", "zh":
+                status, text, _ = run(n, "--data", self.write(as_csv(HEAD + ",group", rows)), "--lang", lang)
+                self.assertEqual((status, text.replace("\n", "").isprintable()), (0, True))
+                self.assertLessEqual(max(map(cell_width, text.splitlines())), 80)
+
+    def test_small_random_files_give_results_or_messages(self):
+        rng, tags, seen = random.Random(0), self.write(TAGS), set()
+        for _ in range(25):
+            users, items, rate = rng.randint(2, 9), rng.randint(3, 8), rng.choice([0.1, 0.5, 1])
+            rows = [
+                (
+                    rng.randrange(users),
+                    *(f"g{j + 1}" for j in rng.sample(range(items), 3)),
+                    int(rng.random() < rate),
+                )
+                for _ in range(rng.choice([3, 22, 60]))
+            ]
+            for n, head, *flags in [
+                *((n, "user,item,x,z,response") for n in (2, 3, 4, 6)),
+                (1, "user,item,x,z,response", "--model", rng.choice(["cml", "mml", "2pl"])),
+                (5, "user,winner,loser,x,z"),
+                (7, rng.choice(["x,target,chosen,other,z", "x,a,b,z,same"]), "--features", tags),
+            ]:
+                seen.add(run(n, "--data", self.write(as_csv(head, rows)), *flags)[0])
+        self.assertEqual(seen, {0, 2})
