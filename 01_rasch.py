@@ -241,10 +241,11 @@ class Curve(NamedTuple):
 
 
 def grid_for(curves: Sequence[Curve], people: Counter[Pattern]) -> Vector:
-    """Points from −6 to 6, about as far apart as a typical user's θ is uncertain."""
+    """Points from −6 to 6, close enough for a typical user's posterior and for the steepest curve."""
     length = sum(n * len(pattern.items) for pattern, n in people.items()) / sum(people.values())
     precision = 1 + length * mean(curve.slope**2 for curve in curves) / 5
-    half = min(60, max(12, round(5 * math.sqrt(precision))))
+    sharpest = max(math.sqrt(precision), *(abs(curve.slope) for curve in curves))
+    half = min(60, max(12, round(5 * sharpest)))
     return [6 * n / half for n in range(-half, half + 1)]
 
 

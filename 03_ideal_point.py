@@ -465,7 +465,8 @@ def roll_calls(out: Report, data: Data, cells: list[Cell], positive: str) -> Non
     A vote weighs two outcomes, −(u − x_yea)² + (u − x_nay)². By demo 2's identity that is
     z_j + u·V_j. The user's own bias is on both sides and cancels, so there is no appetite.
     """
-    model = fit_line(cells, data.shape, Penalty(a=None, z=1, U=1, V=1))
+    l2 = 0.3 if len(cells) >= 30 * len(data.users) else 1  # short records need more restraint
+    model = fit_line(cells, data.shape, Penalty(a=None, z=0.1, U=l2, V=l2))
     points = centred([u for (u,) in model.U])
     spread = math.sqrt(mean(u * u for u in points))
     if spread < 0.01:
@@ -473,7 +474,7 @@ def roll_calls(out: Report, data: Data, cells: list[Cell], positive: str) -> Non
     sign = majority_sign([points[data.user(positive)]] if positive else points)
     points = [sign * u / spread for u in points]
 
-    logits, precision, tallies = model.logits(cells), [1.0] * len(points), defaultdict(list)
+    logits, precision, tallies = model.logits(cells), [float(l2)] * len(points), defaultdict(list)
     for (i, j, y), logit in zip(cells, logits):
         precision[i] += sigmoid(logit) * sigmoid(-logit) * model.V[j][0] ** 2
         tallies[j].append(y)
@@ -483,9 +484,9 @@ def roll_calls(out: Report, data: Data, cells: list[Cell], positive: str) -> Non
 
     side = positive or t("the larger side", "人数较多的一侧")
     out.say(
-        "The model is logit = z_j + u_i V_j with l2 = 1. The points have mean 0 and spread 1, and"
+        f"The model is logit = z_j + u_i V_j with l2 = {l2}. The points have mean 0 and spread 1, and"
         f" {side} is positive. A standard error takes the items as known.",
-        f"模型是 logit = z_j + u_i V_j，l2 = 1。理想点的均值为 0、标准差为 1，{side}为正。"
+        f"模型是 logit = z_j + u_i V_j，l2 = {l2}。理想点的均值为 0、标准差为 1，{side}为正。"
         "标准误把选项的参数当作已知。",
     )
     rows = sorted(zip(data.users, points, se, data.groups), key=lambda row: row[1])

@@ -117,7 +117,7 @@ def regress_items(
         downhill[k] -= pull
         curvature[j] += firmness
         curvature[k] += firmness
-    step = newton_steps(downhill, curvature)
+    step = [0.75 * x for x in newton_steps(downhill, curvature)]  # both ends move: whole steps overshoot
     rows = zip(firsts, seconds, xs, r, v)
     r[:] = [r_n - v_n * x * (step[j] - step[k]) for j, k, x, r_n, v_n in rows]
     return shifted(w, step)

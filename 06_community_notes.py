@@ -310,15 +310,38 @@ def majority_sweep(out: Report, rng: random.Random, users: int = 600, items: int
         " tenths. The table gives Kendall's tau with quality; a dash, that no second camp is seen.",
         "说明和随机数都不变，甲派的比例从一半增加到九成。表中是与真实质量的肯德尔 τ；横线表示看不出第二派。",
     )
-    shares, taus, state = (0.5, 0.6, 0.7, 0.8, 0.9), [], rng.getstate()
+    shares, studies, state = (0.5, 0.6, 0.7, 0.8, 0.9), [], rng.getstate()
     for share in shares:
         rng.setstate(state)
-        taus.append(study(rng, users, items, share).taus())
+        studies.append(study(rng, users, items, share))
+    taus = [found.taus() for found in studies]
     rows = [(f"{share:.0%}", *row) for share, row in zip(shares, taus)]
     head = [t("Camp A", "甲派比例"), *ranking_names()]
     out.table("sweep", head, rows, follow=[1, 2, 3], lecture=[[0.73, 0.79, 0.80]])
     series = {f"{mark} {name}": list(zip(shares, x)) for mark, name, x in zip("rim", head[1:], zip(*taus))}
     out.plot(t("share of camp A", "甲派的比例"), t("tau", "τ"), series, height=11)
+    _, cells, model, centres = studies[0]
+    low, high = centres or (math.nan, math.nan)
+    out.figure(
+        "even_half_gap",
+        (high - low) / 2,
+        "At 50%: half the gap between the camps",
+        "各占一半时：两派中心间距的一半",
+        0.72,
+    )
+    out.figure("even_midpoint", (high + low) / 2, "At 50%: their midpoint", "各占一半时：两派的中点", 0.0)
+    out.figure(
+        "even_rater_mean",
+        mean(stances(model)),
+        "At 50%: the mean of all raters",
+        "各占一半时：全体评价者的平均立场",
+        -0.04,
+    )
+    out.claim(
+        len({frozenset(top(scores)) for scores in rankings(cells, model, centres)}) == 1,
+        "As in the lecture, with equal camps the rankings agree on the top eight.",
+        "和讲义一样，两派人数相等时各种排序的前 8 名完全相同。",
+    )
     out.claim(
         abs(taus[0][2] - taus[0][1]) < 0.05,
         "With equal camps, the choice of zero moves tau by under 0.05.",

@@ -234,7 +234,8 @@ def logreg_newton(
         loss, r, v = logistic([offset + dot(w, x) for x, offset in zip(xs, offsets)], ys)
         downhill = [dot(r, x) - l2 * w_k for x, w_k in zip(features, w)]
         hessian = information(features, [v_n + 1e-10 for v_n in v], l2)  # never quite flat
-        return loss + l2 / 2 * dot(w, w), [shifted(w, solve(hessian, downhill))]
+        step, reach = solve(hessian, downhill), 10 + math.hypot(*w)
+        return loss + l2 / 2 * dot(w, w), [shifted(w, step, reach / max(reach, math.hypot(*step)))]
 
     return descend(sweep, [list(w0)], "", 1e-7, steps, momentum=False).blocks[0]
 
@@ -366,7 +367,8 @@ def fit_line(
 ) -> Factors:
     """The best K = 1 fit from up to `tries` fixed starts, so that no seed changes it."""
     starts = range(max(1, min(tries, 100_000 // len(cells))))  # small files have more local optima
-    fits = (fit_mf(cells, random_start(random.Random(n), shape, 1), l2, TOL, loss) for n in starts)
+    tol = TOL / 10 if len(starts) > 1 else TOL  # close enough to tell which start is best
+    fits = (fit_mf(cells, random_start(random.Random(n), shape, 1), l2, tol, loss) for n in starts)
     return min(fits, key=lambda model: model.objective)
 
 

@@ -20,7 +20,7 @@ from datetime import date
 from functools import lru_cache
 from itertools import chain, islice, product
 from operator import itemgetter
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple, Optional, cast
 
 from toy_world import Cell, Data, Duel, Problem, Report, Source, listing, numbering, t
 
@@ -125,13 +125,13 @@ def lines(source: Source) -> Iterator[str]:
                 f"{name} is over the limit of {MAX_MEGABYTES} MB.",
                 f"{name} 超过了 {MAX_MEGABYTES} MB 的上限。",
             )
-        with open(name, "rb") as file:
-            if file.peek(4).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        with open(name, encoding=source.encoding) as file:
+            if cast(io.BufferedReader, file.buffer).peek(4).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
                 raise Problem(
                     f"{name} is a workbook or an archive. Save it as CSV (UTF-8).",
                     f"{name} 是工作簿或压缩包，请另存为 CSV（UTF-8）。",
                 )
-            for line in io.TextIOWrapper(file, source.encoding):
+            for line in file:
                 if "\0" in line:
                     raise UnicodeError
                 yield re.sub(r'" +(?=[,;\t]|$)', '"', line) if '" ' in line else line
@@ -367,8 +367,8 @@ def wide_votes(sheet: Sheet, source: Source, out: Report) -> list[Vote]:
     meaning, header = vocabulary(source), sheet.header
     rows = ((sheet.line, row) for row in sheet.rows())
     top = list(islice(rows, 200))
-    first = [token(row[0]) for _, row in top]
-    unique = len(set(first)) == len(first) and not set(first) <= meaning.keys()
+    first = [tidy(row[0]) for _, row in top]
+    unique = len(set(first)) == len(first) and not set(map(token, first)) <= meaning.keys()
     if "user" not in sheet.at and sheet.at.get("group") != 0 and (unique or not header[0]):
         sheet.at["user"] = 0
     items = {n: name for n, name in enumerate(header) if name and n not in sheet.at.values()}

@@ -143,6 +143,8 @@ def thirds(values: Sequence[float]) -> list[list[int]]:
 WIDTH = 80
 Value = Union[str, float, None]  # what a table's cell holds
 Points = Sequence[tuple[float, float]]
+# A line may break after a Chinese character or a run of anything else, with its punctuation.
+WORD = re.compile(r" *[（“]?(?:[一-鿿]|[^ 一-鿿（“，。；：、]+|.)[，。；：、？）”]*")
 language = "en"
 
 
@@ -197,14 +199,11 @@ def printable(text: str) -> str:
 def wrap(text: str, width: int = WIDTH) -> list[str]:
     """Lines of at most `width` cells, broken at spaces or between Chinese characters."""
     lines = [""]
-    for word in re.findall(
-        r" *[（“]?(?:[一-鿿]|[^ 一-鿿（“，。；：、]+|.)[，。；：、？）”]*", printable(text)
-    ):
+    for word in WORD.findall(printable(text)):
         for piece in [word] if cell_width(word.lstrip()) <= width else word:
             if lines[-1] and cell_width(lines[-1] + piece) > width:
-                lines.append(piece.lstrip())
-            else:
-                lines[-1] += piece
+                lines.append("")
+            lines[-1] += piece if lines[-1] else piece.lstrip()
     return lines
 
 
@@ -468,6 +467,7 @@ def perform(demo: Demo, out: Report, seed: int, given: Mapping[str, Any]) -> Non
     settings = {name: given[name] for name in defaults if name in given}
     out.quoting = all(value == defaults[name] for name, value in settings.items())
     with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         warnings.simplefilter("default", RuntimeWarning)
         warnings.showwarning = lambda message, *_, **__: out.notice(str(message), str(message))
         demo(out, random.Random(seed), **settings)
