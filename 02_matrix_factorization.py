@@ -260,6 +260,7 @@ def validating(
 
 
 SMALL = 20_000  # up to this many training rows, the chosen models then learn from validation too
+LARGE = 150_000  # past this many, each K starts from the next larger one, which saves most sweeps
 
 
 def search(
@@ -277,8 +278,11 @@ def search(
         estimator = fit_discrimination if k == DISCRIMINATION else fit_mf
         return estimator(cells, start, Penalty(bias_l2, bias_l2, l2, l2), tol)
 
-    for k in ks:
+    for k in reversed(ks):
         start = random_start(rng, shape, k)._replace(a=rasch.a, z=rasch.z)
+        if len(train) > LARGE and k + 1 in choices:
+            wider = choices[k + 1].model
+            start = wider._replace(U=[row[:k] for row in wider.U], V=[row[:k] for row in wider.V])
         choices[k] = choose_l2(partial(fit, k, train), start, judge)
     start = blank._replace(z=rasch.z, U=[[a] for a in rasch.a], V=[[1.0]] * shape[1])
     choices[DISCRIMINATION] = choose_l2(partial(fit, DISCRIMINATION, train), start, judge)

@@ -367,7 +367,7 @@ def fit_line(
 ) -> Factors:
     """The best K = 1 fit from up to `tries` fixed starts, so that no seed changes it."""
     starts = range(max(1, min(tries, 100_000 // len(cells))))  # small files have more local optima
-    tol = TOL / 10 if len(starts) > 1 else TOL  # close enough to tell which start is best
+    tol = min(1e-3, max(2e-5, 2e-9 * len(cells)))  # and can afford more digits
     fits = (fit_mf(cells, random_start(random.Random(n), shape, 1), l2, tol, loss) for n in starts)
     return min(fits, key=lambda model: model.objective)
 
