@@ -16,7 +16,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Callable, NamedTuple
 
@@ -68,6 +68,7 @@ class Answer(NamedTuple):
     y: float
 
 
+Answers = tuple[Answer, ...]  # of one user
 Curve = Callable[[float], float]  # a user's logit as a function of x, without the offset
 
 
@@ -86,8 +87,8 @@ class Peak:
 class User(NamedTuple):
     kind: int  # 0 concise, 1 moderate, 2 detailed
     truth: Peak
-    train: list[Answer]
-    test: list[Answer]
+    train: Answers
+    test: Answers
 
 
 def make_world(rng: random.Random, users: int, c: float, train: int, contrarians: bool = False) -> list[User]:
@@ -103,7 +104,7 @@ def make_world(rng: random.Random, users: int, c: float, train: int, contrarians
     world = []
     for kind, truth in people:
         seen = rng.sample(answers, train + 15)
-        rows = [Answer(x, offset, flip(rng, offset + truth(x))) for x, offset in seen]
+        rows = tuple(Answer(x, offset, flip(rng, offset + truth(x))) for x, offset in seen)
         world.append(User(kind, truth, rows[:train], rows[train:]))
     return world
 
@@ -114,7 +115,8 @@ GRID = [n / 50 for n in range(51)]  # the ideal points that are tried
 CURVATURES = (4, 8, 12, 16, 20, 24)
 
 
-def fit_polynomial(rows: Sequence[Answer], degree: int) -> Curve:
+@lru_cache(10_000)  # demos 1 and 4 have most users in common, and fit each once
+def fit_polynomial(rows: Answers, degree: int) -> Curve:
     """One user's logistic regression on 1, x, …, x^degree."""
     powers = range(degree + 1)
     design = [([x**n for n in powers], offset, y) for x, offset, y in rows]
@@ -122,7 +124,8 @@ def fit_polynomial(rows: Sequence[Answer], degree: int) -> Curve:
     return lambda x: dot(w, [x**n for n in powers])
 
 
-def fit_peak(rows: Sequence[Answer], c: float, start: Peak) -> tuple[float, Peak]:
+@lru_cache(20_000)
+def fit_peak(rows: Answers, c: float, start: Peak) -> tuple[float, Peak]:
     """One user's best ideal point on the grid, a being fitted with l2 = 0.1; log-likelihood first.
 
     Most of the grid need not be tried. By demo 2's identity the logit is linear in u, so with an
@@ -143,17 +146,13 @@ def fit_peak(rows: Sequence[Answer], c: float, start: Peak) -> tuple[float, Peak
     return best, peak
 
 
-def fit_peaks(
-    users: Sequence[Sequence[Answer]], c: float, starts: Sequence[Peak]
-) -> tuple[float, list[Peak]]:
+def fit_peaks(users: Sequence[Answers], c: float, starts: Sequence[Peak]) -> tuple[float, list[Peak]]:
     """The total log-likelihood at one c, and everyone's peak."""
     found = [fit_peak(rows, c, start) for rows, start in zip(users, starts)]
     return sum(loglik for loglik, _ in found), [peak for _, peak in found]
 
 
-def fit_ideal_points(
-    users: Sequence[Sequence[Answer]], curvatures: Sequence[float] = CURVATURES
-) -> list[Peak]:
+def fit_ideal_points(users: Sequence[Answers], curvatures: Sequence[float] = CURVATURES) -> list[Peak]:
     """Everyone's peak, at the c with the highest total. Each c starts from the last one's peaks."""
     best = last = -math.inf, [Peak(0, 0.5, 0)] * len(users)
     for c in curvatures:
@@ -162,7 +161,7 @@ def fit_ideal_points(
     return best[1]
 
 
-def marginal_loglik(users: Sequence[Sequence[Answer]], c: float) -> float:
+def marginal_loglik(users: Sequence[Answers], c: float) -> float:
     """The log-likelihood of c when each user's a and u are integrated out, not maximised over.
 
     u is uniform on [0, 1], and a is normal with a mean and spread that EM estimates.
@@ -190,7 +189,7 @@ def marginal_loglik(users: Sequence[Sequence[Answer]], c: float) -> float:
     return -descend(sweep, [[1.0, 0.5]], "EM", 1e-3).loss
 
 
-def fit_shared_line(users: Sequence[Sequence[Answer]]) -> list[Curve]:
+def fit_shared_line(users: Sequence[Answers]) -> list[Curve]:
     """§4.3's rival: a bias for each answer from everyone's data, then a line for each user."""
     verdicts = defaultdict(list)
     for rows in users:
@@ -198,15 +197,15 @@ def fit_shared_line(users: Sequence[Sequence[Answer]]) -> list[Curve]:
             verdicts[x].append(([1.0], offset, y))
     z = {x: logreg_newton(rows, [0.0], l2=0.5)[0] for x, rows in verdicts.items()}
 
-    def personal(rows: Sequence[Answer]) -> Curve:
-        line = fit_polynomial([Answer(x, offset + z[x], y) for x, offset, y in rows], 1)
+    def personal(rows: Answers) -> Curve:
+        line = fit_polynomial(tuple(Answer(x, offset + z[x], y) for x, offset, y in rows), 1)
         return lambda x: z.get(x, 0) + line(x)
 
     return [personal(rows) for rows in users]
 
 
 def four_models(
-    users: Sequence[Sequence[Answer]], curvatures: Sequence[float] = CURVATURES
+    users: Sequence[Answers], curvatures: Sequence[float] = CURVATURES
 ) -> tuple[dict[str, Sequence[Curve]], list[Peak]]:
     """Each model's curve for each user, and the ideal point model's peaks."""
     peaks = fit_ideal_points(users, curvatures)
@@ -217,7 +216,7 @@ def four_models(
     return {**models, t("Ideal point", "理想点"): peaks}, peaks
 
 
-def held_out_auc(curves: Sequence[Curve], tests: Sequence[list[Answer]], who: list[int]) -> float:
+def held_out_auc(curves: Sequence[Curve], tests: Sequence[Answers], who: list[int]) -> float:
     """The AUC over all the test answers of those users."""
     rows = [(curves[i], row) for i in who for row in tests[i]]
     return auc([row.offset + curve(row.x) for curve, row in rows], [row.y for _, row in rows])
@@ -515,11 +514,14 @@ def compare_curves(
             "每个选项都要有位置，且不能全都相同。不用这一列请写 --columns position=",
         )
     name_extremes(out, data, cells)
-    parts = hold_out(out, rng, cells, 0.75)
-    trains, tests = ([list[Answer]() for _ in data.users] for _ in parts)
-    for part, answers in zip(parts, (trains, tests)):
+
+    def by_user(part: list[Cell]) -> list[Answers]:
+        answers: list[list[Answer]] = [[] for _ in data.users]
         for i, j, y in part:
             answers[i].append(Answer((places[data.items[j]] - low) / (high - low), 0.0, y))
+        return list(map(tuple, answers))
+
+    trains, tests = map(by_user, hold_out(out, rng, cells, 0.75))
     models, peaks = four_models(trains, (1, 2, 4, 8, 12, 16, 24, 32, 48))
     head = [t("User", "用户"), t("Ideal point", "理想点"), t("Appetite", "胃口")]
     found = zip(data.users, peaks, trains)

@@ -93,7 +93,7 @@ def fit_rivals(
     rivals: list[Rival] = []
     for k in sorted([*ks, *ks]):
         model = random_start(rng, shape, k)
-        for l2 in (2, 3, 5):  # each l2 carries on from the last, which saves sweeps
+        for l2 in (5, 3, 2):  # each l2 carries on from the last, which saves sweeps
             out.step = f"K = {k}, l2 = {l2} ({len(rivals) + 1}/{6 * len(ks)})"
             model = fit_mf(train, model, l2, tol=1e-4)  # an unfinished fit would pass for a rival
             picks = first_picks(model, menu)

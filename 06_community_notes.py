@@ -15,9 +15,10 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from operator import sub
-from typing import NamedTuple, Optional
+from typing import Any, NamedTuple, Optional
 
 from factor_models import (
     Penalty,
@@ -195,7 +196,11 @@ class Study(NamedTuple):
         return [*map(self.tau, rankings(self.cells, self.model, self.centres)), math.nan][:3]
 
 
-def study(rng: random.Random, users: int, items: int, share: float) -> Study:
+@lru_cache(5)
+def study(luck: tuple[Any, ...], users: int, items: int, share: float) -> Study:
+    """`luck` is a state of the random numbers. All four demos meet one world, and fit it once."""
+    rng = random.Random()
+    rng.setstate(luck)
     world, cells = make_world(rng, users, items, share)
     model = oriented(fit_mf(cells, random_start(rng, world.shape, 1), LECTURE), 1)
     return Study(world, cells, model, camps(cells, model))
@@ -236,7 +241,7 @@ def zero_problem(
         "说明的质量与立场无关。对三种排序，表中是与真实质量的肯德尔 τ、前 8 名的立场构成，"
         "以及其中有几条确实在前 8 名。",
     )
-    found = world, cells, model, centres = study(rng, users, items, majority_share)
+    found = world, cells, model, centres = study(rng.getstate(), users, items, majority_share)
     rows = []
     for name, scores in zip(ranking_names(), rankings(cells, model, centres)):
         sides = Counter(SIDES[note % 5] for note in top(scores))
@@ -286,7 +291,7 @@ def the_factor(
         "模型从未被告知谁是哪一派。因子的正负号是任意的，所以我们让多数评价者为正，并只比较相关的绝对值。"
         "图中每个记号是一条说明。",
     )
-    world, _, model, _ = study(rng, users, items, majority_share)
+    world, _, model, _ = study(rng.getstate(), users, items, majority_share)
     notes = list(zip(leans(model), model.z))
     marks = {1: t("A leans to A", "A 偏甲派"), -1: t("B leans to B", "B 偏乙派"), 0: t("o neutral", "o 中立")}
     series = {marks[side]: [xy for n, xy in enumerate(notes) if SIDES[n % 5] == side] for side in marks}
@@ -310,10 +315,8 @@ def majority_sweep(out: Report, rng: random.Random, users: int = 600, items: int
         " tenths. The table gives Kendall's tau with quality; a dash, that no second camp is seen.",
         "说明和随机数都不变，甲派的比例从一半增加到九成。表中是与真实质量的肯德尔 τ；横线表示看不出第二派。",
     )
-    shares, studies, state = (0.5, 0.6, 0.7, 0.8, 0.9), [], rng.getstate()
-    for share in shares:
-        rng.setstate(state)
-        studies.append(study(rng, users, items, share))
+    shares = 0.5, 0.6, 0.7, 0.8, 0.9
+    studies = [study(rng.getstate(), users, items, share) for share in shares]
     taus = [found.taus() for found in studies]
     rows = [(f"{share:.0%}", *row) for share, row in zip(shares, taus)]
     head = [t("Camp A", "甲派比例"), *ranking_names()]
@@ -365,7 +368,7 @@ def published(
         "Community Notes 用最小二乘拟合同一个公式，对截距的正则化是对因子的 5 倍。这把零点放在了哪里？"
         "“零点位置”为 0 表示在真实两派的正中间，为 1 表示在甲派的中心。",
     )
-    found = world, cells, model, _ = study(rng, users, items, majority_share)
+    found = world, cells, model, _ = study(rng.getstate(), users, items, majority_share)
     raters, notes, kept = renumbered(enough_ratings(cells))
     if len(notes) < 8:
         out.notice("Too few ratings pass its filter (10 a rater).", "通过筛选（每人 10 条评价）的数据太少。")

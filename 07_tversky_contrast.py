@@ -14,6 +14,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from operator import mul
 from typing import Callable, NamedTuple
 
@@ -111,10 +112,12 @@ def make_world(rng: random.Random, items: int, alpha: float, beta: float) -> tup
     return garments, Contrast(1.0, alpha, beta, [x / mean(w) for x in w])
 
 
-def ask(rng: random.Random, garments: list[Item], truth: Contrast, trials: int, size: int) -> list[Judgment]:
+def ask(
+    rng: random.Random, garments: list[Item], truth: Contrast, trials: int, size: int
+) -> tuple[Judgment, ...]:
     """Simulated answers about random pairs (size 2) or forced choices (size 3)."""
     shown = [tuple(rng.sample(garments, size)) for _ in range(trials)]
-    return [Judgment(items, flip(rng, truth.b0 + evidence(truth.S, items))) for items in shown]
+    return tuple(Judgment(items, flip(rng, truth.b0 + evidence(truth.S, items))) for items in shown)
 
 
 # -------------------------------------------------------------------------------- The estimators
@@ -226,6 +229,12 @@ def logits_of(model: Contrast, rows: Sequence[Judgment]) -> Vector:
 
 
 # ------------------------------------------------------------------------------------- The demos
+
+
+@lru_cache(2)
+def learn(rows: tuple[Judgment, ...]) -> Contrast:
+    """The model of these garment judgments. Demos 2 to 4 draw the same choices, and fit them once."""
+    return fit_contrast(Design(rows, DETAILS.stop))[0]
 
 
 def show_fits(out: Report, logits: dict[str, Vector], test: Sequence[Judgment]) -> Matrix:
@@ -340,7 +349,7 @@ def forced_choice(
     )
     garments, truth = make_world(rng, items, alpha, beta)
     train, test = (ask(rng, garments, truth, n, 3) for n in (trials, 1000))
-    model, _ = fit_contrast(Design(train, len(truth.w)))
+    model = learn(train)
     baselines: dict[str, Similarity] = {
         "Jaccard": jaccard,
         t("weighted Jaccard", "加权 Jaccard"): model._replace(alpha=1, beta=1).ratio,
@@ -390,7 +399,7 @@ def what_is_identified(
     garments, truth = make_world(rng, items, alpha, beta)
     choices, judgments = (ask(rng, garments, truth, trials, size) for size in (3, 2))
     twin = truth._replace(theta=0.3, alpha=0.7 + alpha)
-    forced, directed = (fit_contrast(Design(rows, len(truth.w)))[0] for rows in (choices, judgments))
+    forced, directed = learn(choices), learn(judgments)
     models = {
         t("truth", "真实值"): truth,
         t("its twin", "另一组参数"): twin,
@@ -461,7 +470,7 @@ def more_like_this(
         "模拟的访问）的推荐。星号表示确实在真实的前 5 名里。",
     )
     garments, truth = make_world(rng, items, alpha, beta)
-    model, _ = fit_contrast(Design(ask(rng, garments, truth, trials, 3), len(truth.w)))
+    model = learn(ask(rng, garments, truth, trials, 3))
     cosine, names = co_clicks(rng, garments, truth), feature_names()
 
     def picks(j: int) -> list[list[int]]:

@@ -83,7 +83,9 @@ def concordance(scores: Sequence[float], truth: Sequence[float]) -> float:
 
 def log_loss(logit: float, y: float) -> float:
     """−y·log σ(logit) − (1 − y)·log σ(−logit), finite however large the logit."""
-    return max(logit, 0) + math.log1p(math.exp(-abs(logit))) - y * logit
+    if logit > 0:
+        return math.log1p(math.exp(-logit)) + (1 - y) * logit
+    return math.log1p(math.exp(logit)) - y * logit
 
 
 def losses(model: Factors, cells: Iterable[Cell]) -> Vector:
@@ -302,16 +304,12 @@ def newton_steps(downhill: Iterable[float], curvature: Iterable[float]) -> Vecto
     return [1.0 if step > 1.0 else -1.0 if step < -1.0 else step for step in steps]
 
 
-def regress(
-    w: Vector, owners: Sequence[int], xs: Sequence[float], r: Vector, v: Vector, l2: float | None
-) -> Vector:
+def regress(w: Vector, owners: Sequence[int], xs: Sequence[float], r: Vector, v: Vector, l2: float) -> Vector:
     """One Newton step in many one-weight logistic regressions at once, one for each owner.
 
     Row n adds w[owners[n]]·xs[n] to its logit, and has residual r[n] and curvature v[n].
     The residuals are updated in place, so that the next weight sees what this one explained.
     """
-    if l2 is None:
-        return w
     downhill, curvature = [-l2 * w_i for w_i in w], [float(l2)] * len(w)
     for i, x, r_n, v_n in zip(owners, xs, r, v):
         downhill[i] += r_n * x
@@ -335,7 +333,7 @@ def fit_mf(
     A sweep gives every user one Newton step, a weight at a time, and then every item.
     """
     on = l2 if isinstance(l2, Penalty) else Penalty(l2, l2, l2, l2)
-    k, ones, everyone = len(start.V[0]), [1.0] * len(cells), [0] * len(cells)
+    k, ones = len(start.V[0]), [1.0] * len(cells)
     users, items = [i for i, _, _ in cells], [j for _, j, _ in cells]
     ys = [float(y) for _, _, y in cells]
     strengths = [on.mu or 0, on.a or 0, on.z, *[on.U] * k, *[on.V] * k]
@@ -343,14 +341,18 @@ def fit_mf(
     def sweep(blocks: Matrix) -> tuple[float, Matrix]:
         mu, a, z, *taste = blocks
         U, V = taste[:k], [[V_k[j] for j in items] for V_k in taste[k:]]  # V, cell by cell
-        logits = [mu[0] + a[i] + z[j] for i, j in zip(users, items)]
+        appeal = [mu[0] + z_j for z_j in z]
+        logits = [a[i] + appeal[j] for i, j in zip(users, items)]
         for U_k, V_k in zip(U, V):
             logits = [x + U_k[i] * V_kj for x, i, V_kj in zip(logits, users, V_k)]
         total, r, v = loss(logits, ys)
         total += dot(strengths, (dot(w, w) for w in blocks)) / 2
 
-        mu = regress(mu, everyone, ones, r, v, on.mu)
-        a = regress(a, users, ones, r, v, on.a)
+        if on.mu is not None:
+            step = newton_steps([sum(r) - on.mu * mu[0]], [sum(v) + on.mu])
+            mu, r = shifted(mu, step), shifted(r, v, -step[0])
+        if on.a is not None:
+            a = regress(a, users, ones, r, v, on.a)
         U = [regress(U_k, users, V_k, r, v, on.U) for U_k, V_k in zip(U, V)]
         z = regress(z, items, ones, r, v, on.z)
         V = [regress(V_k, items, [U_k[i] for i in users], r, v, on.V) for U_k, V_k in zip(U, taste[k:])]
