@@ -4,10 +4,9 @@ import random
 import sys
 import tempfile
 from collections import Counter
-from multiprocessing import Pool
 from pathlib import Path
 
-from tests.support import as_csv, lesson, results
+from tests.support import as_csv, lesson, outputs, parsed
 from toy_world import Factors, normals, observe, taste_world
 
 
@@ -42,20 +41,26 @@ FILES = {
 }
 
 
-def verdict(key, seed):
+def verdict(found):
     """The first words of the answer, or for lesson 06 whether it found a midpoint."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "simulated.csv")
-        path.write_text(FILES[key](random.Random(seed)))
-        found = results(key[0], "--data", path)
-    if key[0] == 6:
+    if "rater_mean" in found["figures"]:
         return "midpoint" if "midpoint" in found["figures"] else "no midpoint"
     return found["notices"][-1].split(".")[0].split(",")[0]
 
 
+def verdicts(worlds):
+    """The verdict on each (kind of file, seed)."""
+    with tempfile.TemporaryDirectory() as folder:
+        commands = []
+        for n, (key, seed) in enumerate(worlds):
+            path = Path(folder, f"{n}.csv")
+            path.write_text(FILES[key](random.Random(seed)))
+            commands.append([key[0], "--data", path, "--json"])
+        return [verdict(parsed(text)) for text in outputs(commands)]
+
+
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]) if sys.argv[1:] else 40)
-    with Pool() as pool:
-        for key in FILES:
-            counts = Counter(pool.starmap(verdict, [(key, seed) for seed in seeds]))
-            print(f"lesson 0{key[0]}, {key[1]}: {dict(counts)}", flush=True)
+    for key in FILES:
+        counts = Counter(verdicts((key, seed) for seed in seeds))
+        print(f"lesson 0{key[0]}, {key[1]}: {dict(counts)}", flush=True)

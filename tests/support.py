@@ -1,6 +1,7 @@
 """What the tests share: loading a lesson, running one, and writing files for it."""
 
 import contextlib
+import functools
 import importlib
 import io
 import json
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -34,6 +36,26 @@ def process(n, *flags, **environment):
     return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, check=False)
 
 
+def outputs(commands):
+    """What each (lesson, *flags) prints, run side by side on every core. None may fail."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = list(pool.map(lambda command: process(*command), commands))
+    for done in runs:
+        if done.returncode or done.stderr:
+            raise AssertionError(f"{done.args}: {done.stderr.decode()}")
+    return [done.stdout.decode().replace("\r\n", "\n") for done in runs]
+
+
+@functools.cache
+def default_runs():
+    """The text of each lesson with no flags."""
+    return dict(enumerate(outputs([n] for n in range(1, 8)), 1))
+
+
+def parsed(text):
+    return json.loads(text, parse_constant=int)  # int() refuses NaN and Infinity
+
+
 def run(n, *flags):
     """Run a lesson in this process, which is quicker: its status, its output and its errors."""
     out, err, status = io.StringIO(), io.StringIO(), 0
@@ -52,7 +74,7 @@ def results(n, *flags):
     status, out, err = run(n, "--json", *flags)
     if status:
         raise AssertionError(err)
-    return json.loads(out, parse_constant=int)  # int() refuses NaN and Infinity
+    return parsed(out)
 
 
 def column(found, table, key, by="item"):

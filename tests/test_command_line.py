@@ -8,11 +8,10 @@ import signal
 import subprocess
 import sys
 import unittest
-from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import toy_world
-from tests.support import ROOT, Case, lesson, process, results, run, script
+from tests.support import ROOT, Case, default_runs, lesson, outputs, parsed, process, results, run, script
 from toy_world import bar, cell_width, mean, pad, wrap
 
 SMALL = {1: ["--users", 200], 3: ["--users", 30], 6: ["--users", 60], 7: ["--items", 15, "--trials", 300]}
@@ -23,13 +22,10 @@ FRAGILE = ("As the lecture says", "As in the lecture", "It is at the midpoint")
 class DefaultRuns(Case):
     @classmethod
     def setUpClass(cls):
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            cls.runs = dict(enumerate(pool.map(process, range(1, 8)), 1))
-        cls.text = {n: done.stdout.decode().replace("\r\n", "\n") for n, done in cls.runs.items()}
+        cls.text = default_runs()
 
     def test_each_runs_cleanly_within_80_columns(self):
-        for n, done in self.runs.items():
-            self.assertEqual((done.returncode, done.stderr), (0, b""))
+        for n in self.text:
             self.assertEqual(len(re.findall(r"\nDemo \d: ", self.text[n])), len(lesson(n).LESSON.demos))
             self.assertLessEqual(max(map(cell_width, self.text[n].splitlines())), 80)
             self.assertTrue(self.text[n].rstrip().endswith(lesson(n).LESSON.example))
@@ -60,12 +56,12 @@ class DefaultRuns(Case):
 
 class Flags(Case):
     def test_both_languages_have_the_same_numbers_and_fit(self):
-        for n, flags in SMALL.items():
-            english, chinese = results(n, *flags), results(n, *flags, "--lang", "zh")
+        ways = ["--json"], ["--json", "--lang", "zh"], ["--lang", "zh"]
+        texts = outputs([n, *flags, *way] for n, flags in SMALL.items() for way in ways)
+        for english, chinese, text in zip(map(parsed, texts[::3]), map(parsed, texts[1::3]), texts[2::3]):
             self.assertEqual(list(english), ["tables", "figures", "claims", "notices"])
             self.assertEqual(english["figures"], chinese["figures"])
             self.assertEqual([x["holds"] for x in english["claims"]], [x["holds"] for x in chinese["claims"]])
-            text = run(n, *flags, "--lang", "zh")[1]
             self.assertLessEqual(max(map(cell_width, text.splitlines())), 80)
             self.assertIn("演示 1".encode("gbk"), text.encode("gbk"))
 
@@ -90,15 +86,13 @@ class Flags(Case):
         self.assert_says(results(1, "--demo", 2, "--items", 5), "--items does not change demo 2")
 
     def test_the_ends_of_the_knobs(self):
-        for n, small in SMALL.items():
-            knobs = [flag for flag in lesson(n).LESSON.flags if isinstance(flag.allowed, tuple)]
-            for end in 0, 1:
-                flags = [
-                    (f"--{k.name}", k.allowed[0 if k.name in ("users", "items", "trials") else end])
-                    for k in knobs
-                ]
-                with self.subTest(n=n, flags=flags):
-                    self.assertTrue(results(n, *small, *(x for pair in flags for x in pair))["claims"])
+        def knobs(n, end):
+            for name, allowed, *_ in lesson(n).LESSON.flags:
+                if isinstance(allowed, tuple):  # the sizes stay at their least, to be quick
+                    yield f"--{name}={allowed[0 if name in ('users', 'items', 'trials') else end]}"
+
+        for text in outputs([n, "--json", *knobs(n, end)] for n in SMALL for end in (0, 1)):
+            self.assertTrue(parsed(text)["claims"])
 
     def test_bad_flags(self):
         for flags, word in [

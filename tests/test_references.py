@@ -1,15 +1,19 @@
 """The reports against established tools, to the tolerances in docs/methods.md."""
 
 import json
+from functools import cache
 
 from factor_models import auc, correlation
+from real_world import read_comparisons, read_responses
 from tests.support import ROOT, SHARED, Case, column, needs_shared, results
+from toy_world import Report, Source
 
 
 def reference(name):
     return json.loads((SHARED / "reference" / f"{name}.json").read_text(encoding="utf-8"))
 
 
+@cache
 def report(n, name, *flags):
     return results(n, "--data", next(SHARED.glob(f"*data/{name}.csv")), *flags)
 
@@ -53,11 +57,8 @@ class References(Case):
         self.assertAlmostEqual(found["figures"]["marginal_loglik"], -2658.05, delta=0.1)
 
     def test_ideal_points_against_pscl(self):
-        for name, positive, least in (
-            ("senate109", "Sessions (R-AL)", 0.995),
-            ("supreme_court_2000", "Scalia", 0.99),
-        ):
-            found, pscl = report(3, name, "--positive", positive), reference(name)["ideal_pscl"]
+        for name, least in ("senate109", 0.995), ("supreme_court_2000", 0.99):  # the right wing is larger
+            found, pscl = report(3, name), reference(name)["ideal_pscl"]
             ours = column(found, "users", "ideal_point", "user")
             self.assertGreater(correlation([*ours.values()], [pscl["ideal_point"][x] for x in ours]), least)
             self.assertGreater(found["figures"]["classification_rate"], 0.895)
@@ -110,7 +111,10 @@ class References(Case):
         self.assert_says(found, "bound", "beta")
 
     def test_the_shipped_files_hold_the_same_data(self):
-        for n, name in (1, "lsat7"), (3, "senate109"), (5, "cems"):
-            self.assertEqual(
-                results(n, "--data", ROOT / "data" / f"{name}.csv")["tables"], report(n, name)["tables"]
-            )
+        for read, name in (
+            (read_responses, "lsat7"),
+            (read_responses, "senate109"),
+            (read_comparisons, "cems"),
+        ):
+            ours, theirs = (read(Source(str(x / "data" / f"{name}.csv")), Report()) for x in (ROOT, SHARED))
+            self.assertEqual(ours, theirs)

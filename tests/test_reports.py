@@ -21,16 +21,16 @@ def votes(seed=0, users=50, items=10, k=1, name="q"):
 
 class Verdicts(Case):
     def test_one_world_of_each_kind(self):
-        for key, expected in {
+        expected = {
+            (2, "2PL, 1000 users by 20 items"): "Discrimination",
             (2, "Rasch"): "Leniency",
             (2, "taste"): "Taste",
-            (2, "2PL, 1000 users by 20 items"): "Discrimination",
             (5, "Rasch"): "One BT is enough",
             (5, "taste"): "One BT is not enough",
             (6, "one camp"): "no midpoint",
             (6, "two camps"): "midpoint",
-        }.items():
-            self.assertEqual(calibration.verdict(key, 0), expected)
+        }
+        self.assertEqual(calibration.verdicts((key, 0) for key in expected), list(expected.values()))
 
     def test_k_and_l2_never_see_the_test_split(self):
         path = self.write(as_csv(HEAD, votes(users=80, items=15)))
@@ -148,8 +148,11 @@ class HardData(Case):
         )
 
     def test_a_user_with_thousands_of_answers(self):
-        found = self.report(1, votes(users=4, items=1500, k=0), "--model", "mml")
-        self.assertTrue(all(abs(row["appetite"]) < 5 for row in found["tables"]["users"]))
+        rows = votes(users=40, k=0) + [(f"qu{i}", f"x{j}", (i + j) % 2) for i in (0, 1) for j in range(1100)]
+        found = self.report(1, rows, "--model", "mml")
+        self.assertLess(found["figures"]["marginal_loglik"], -745)  # where e^x underflows
+        appetites = column(found, "users", "appetite", "user")
+        self.assert_close([appetites["qu0"], appetites["qu1"]], [0, 0], 0.1)
 
     def test_strangers_in_the_test_split_are_counted(self):
         self.assert_says(
