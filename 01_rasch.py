@@ -663,7 +663,7 @@ def show_users(
 ) -> None:
     head = [t("User", "用户"), t("Score", "接受数"), t("Answered", "回答数"), t("Appetite", "胃口")]
     rows = [(name, int(sum(p.ys)), len(p.ys), *a) for name, p, a in zip(data.users, people, appetites)]
-    out.table("users", [*head, t("se", "标准误")], rows)
+    out.table("users", [*head, t("se", "标准误")], sorted(rows, key=lambda row: math.isnan(row[3])))
 
 
 def andersen(out: Report, data: Data, people: Sequence[Pattern]) -> None:

@@ -145,13 +145,7 @@ def cold_start(out: Report, rng: random.Random, users: int = 200, items: int = 4
         train, test = split(rng, observe(rng, world, share), 0.8)
         rasch, taste = (loss_on(test)(fit_mf(train, random_start(rng, world.shape, k), l2)) for k in (0, 2))
         rows.append((f"{share:.0%}", len(train) / users, rasch, taste, rasch - taste))
-    head = [
-        t("Observed", "观察比例"),
-        t("Training a user", "每人训练数据"),
-        "Rasch",
-        "K = 2",
-        t("Gain", "收益"),
-    ]
+    head = [t("Observed", "观察比例"), t("Rows a user", "每人训练数据"), "Rasch", "K = 2", t("Gain", "收益")]
     out.table("cold_start", head, rows, follow=[4])
     gains = [row[4] for row in rows]
     out.claim(

@@ -48,6 +48,7 @@ from toy_world import (
     Problem,
     Report,
     Source,
+    Value,
     flip,
     mean,
     normals,
@@ -224,9 +225,9 @@ def held_out_auc(curves: Sequence[Curve], tests: Sequence[Answers], who: list[in
 
 # ------------------------------------------------------------------------------------- The demos
 
-LECTURE_AUC = [
+LECTURE_AUC: list[list[Value]] = [
     [0.695, 0.789, 0.821, 0.871, 0.894],
-    [0.710, 0.719, 0.724, 0.792, 0.818],
+    ["0.710", 0.719, 0.724, 0.792, 0.818],
     [0.622, 0.713, 0.755, 0.857, 0.882],
 ]
 
@@ -249,10 +250,12 @@ def single_peaks(
     out.heading("a straight line cannot draw 'moderate' (§4.2)", "单调模型画不出“适中”（§4.2）")
     out.say(
         f"{users} users like their answers concise, moderate or detailed. Each model learns from"
-        f" {train} answers a user and is tested on 15 more. The table gives test AUC: 0.5 is"
-        " chance, and the oracle knows the true probabilities.",
+        f" {train} answers a user and is tested on 15 more. The first three are polynomials"
+        " of degree 0, 1 and 2 in an answer's detail x. The table gives test AUC: 0.5 is chance,"
+        " and the oracle knows the true probabilities.",
         f"{users} 个用户分别喜欢简洁、适中或详尽的回答。每个模型用每人 {train} 个回答训练，"
-        "再用另外 15 个测试。表中是测试 AUC：0.5 相当于乱猜，上帝视角知道真实概率。",
+        "再用另外 15 个测试。前三种模型是详细程度 x 的 0、1、2 次多项式。"
+        "表中是测试 AUC：0.5 相当于乱猜，上帝视角知道真实概率。",
     )
     world = make_world(rng, users, curvature, train)
     models, peaks = four_models([user.train for user in world])

@@ -174,7 +174,13 @@ def rotating(
     out.table("changes", [*head, t("Change in P", "概率的变化"), t("Penalty", "正则化项")], rows)
     out.figure("rotation_gap", gaps[1], "Largest change in P after rotating", "旋转后概率的最大变化", 2.2e-16)
     free = (users + items) * 2 - 2**2
-    out.figure("free_parameters", free, "Exercise 2: (N + M) K - K^2", "练习 2：(N + M)K - K^2", 476)
+    out.figure(
+        "free_parameters",
+        free,
+        "Exercise 2: free parameters, (N + M) K - K^2",
+        "练习 2：有效参数的个数 (N + M)K - K^2",
+        476,
+    )
     out.claim(
         max(gaps) < 1e-12,
         "No change moves a prediction beyond rounding error.",
@@ -234,7 +240,7 @@ def other_starts(out: Report, rng: random.Random, users: int = 200, items: int =
     named = transform(first.V, procrustes(first.V, world.V))
     detail, formality = map(correlation, columns(named), columns(world.V))
     worst = min(row[5] for row in rows)
-    out.figure("aligned_r", worst, "Aligned to start 1: the lower r", "对齐到起点 1 后较小的 r", 1.0)
+    out.figure("aligned_r", worst, "Aligned to start 1: the lower r", "对齐到起点 1 后较小的 r", "1.000")
     out.figure(
         "detail_r", detail, "Aligned to the truth: r with detail", "对齐到真实风格后与详细程度的相关", 0.867
     )

@@ -248,7 +248,7 @@ def zero_problem(
         hits = len(set(top(scores)) & set(top(world.z)))
         rows.append((name, found.tau(scores), sides[1], sides[-1], sides[0], hits))
     head = [t("Ranking", "排序方法"), t("Tau", "τ"), t("Lean A", "偏甲派"), t("Lean B", "偏乙派")]
-    head += [t("Neutral", "中立"), t("Right", "命中")]
+    head += [t("Neutral", "中立"), t("Truly top", "命中")]
     out.table("rankings", head, rows, follow=[1])
     out.say(
         "The intercept is the view of a rater at stance 0. The penalty pulls 0 towards the"
@@ -299,7 +299,7 @@ def the_factor(
     r_notes, r_raters = (abs(correlation(part(model), part(world))) for part in (leans, stances))
     out.figure("note_r", r_notes, "Notes: |r| of factor and true lean", "说明的因子与真实倾向的 |r|", 0.992)
     out.figure(
-        "rater_r", r_raters, "Raters: |r| of factor and true stance", "评价者的因子与真实立场的 |r|", 0.930
+        "rater_r", r_raters, "Raters: |r| of factor and true stance", "评价者的因子与真实立场的 |r|", "0.930"
     )
     out.claim(
         min(r_notes, r_raters) > 0.9,
@@ -320,7 +320,7 @@ def majority_sweep(out: Report, rng: random.Random, users: int = 600, items: int
     taus = [found.taus() for found in studies]
     rows = [(f"{share:.0%}", *row) for share, row in zip(shares, taus)]
     head = [t("Camp A", "甲派比例"), *ranking_names()]
-    out.table("sweep", head, rows, follow=[1, 2, 3], lecture=[[0.73, 0.79, 0.80]])
+    out.table("sweep", head, rows, follow=[1, 2, 3], lecture=[[0.73, 0.79, "0.80"]])
     series = {f"{mark} {name}": list(zip(shares, x)) for mark, name, x in zip("rim", head[1:], zip(*taus))}
     out.plot(t("share of camp A", "甲派的比例"), t("tau", "τ"), series, height=11)
     _, cells, model, centres = studies[0]

@@ -250,10 +250,12 @@ def show_fits(out: Report, logits: dict[str, Vector], test: Sequence[Judgment]) 
 def worked_examples(out: Report, rng: random.Random, alpha: float = 0.6, beta: float = 0.2) -> None:
     out.heading("similarity has a direction (the article's model)", "相似度是有方向的（文章：对比模型）")
     out.say(
-        f"S(a, b) = f(shared) - {alpha:g} f(only a has) - {beta:g} f(only b has), where f counts"
-        " features. The prototype is a black coat with belt, pockets, buttons and collar. The"
+        f"S(a, b) = theta f(shared) - alpha f(only a has) - beta f(only b has). Here theta = 1,"
+        f" alpha = {alpha:g}, beta = {beta:g}, and f counts features."
+        " The prototype is a black coat with belt, pockets, buttons and collar. The"
         " variant is a black coat with a hood.",
-        f"S(a, b) = f(共有) - {alpha:g} f(只有 a 有) - {beta:g} f(只有 b 有)，f 是特征的个数。"
+        "S(a, b) = θf(共有) - αf(只有 a 有) - βf(只有 b 有)。"
+        f"这里 θ = 1，α = {alpha:g}，β = {beta:g}，f 是特征的个数。"
         "原型是有腰带、口袋、纽扣和翻领的黑色大衣；变体是带兜帽的黑色大衣。",
     )
     model = Contrast(1, alpha, beta, [1.0] * DETAILS.stop)
@@ -343,9 +345,11 @@ def forced_choice(
     out.say(
         f"Simulated shoppers see a target T among {items} garments and pick the more similar of A"
         f" and B, with P(A) = sigmoid(S(T, A) - S(T, B)). {trials} choices train and 1000 more"
-        " test. Weighted Jaccard borrows the contrast model's weights.",
+        " test. The contrast model learns a weight for each feature, which weighted Jaccard borrows."
+        " A log barrier keeps its theta, alpha and beta above 0.",
         f"模拟的顾客看到 {items} 件时装中的一件目标 T，从 A、B 中选更像的一件，P(A) = σ(S(T, A) - S(T, B))。"
-        f"{trials} 次选择用于训练，另外 1000 次用于测试。加权 Jaccard 借用对比模型学到的权重。",
+        f"{trials} 次选择用于训练，另外 1000 次用于测试。对比模型给每个特征学一个权重，"
+        "加权 Jaccard 借用这些权重；对数障碍项使 θ、α、β 保持为正。",
     )
     garments, truth = make_world(rng, items, alpha, beta)
     train, test = (ask(rng, garments, truth, n, 3) for n in (trials, 1000))
@@ -413,13 +417,10 @@ def what_is_identified(
         t("Beta", "β"),
         t("Theta + alpha", "θ + α"),
     ]
-    out.table("identified", head, [(name, *m[:3], m.theta + m.alpha) for name, m in models.items()])
+    rows = [(name, *m[:3], m.theta + m.alpha) for name, m in models.items()]
+    out.table("identified", head, rows, follow=[1, 2, 3])
     gap = max(abs(x - y) for x, y in zip(logits_of(truth, choices), logits_of(twin, choices)))
     out.figure("twin_gap", gap, "Largest gap in logit, truth against twin", "两组参数下 logit 的最大差别")
-    out.figure("forced_theta", forced.theta, "Theta from forced choices", "由强迫选择得到的 θ")
-    out.figure("directed_theta", directed.theta, "Theta from directed judgments", "由有方向的判断得到的 θ")
-    out.figure("directed_alpha", directed.alpha, "Alpha from directed judgments", "由有方向的判断得到的 α")
-    out.figure("directed_beta", directed.beta, "Beta from directed judgments", "由有方向的判断得到的 β")
     out.claim(
         gap < 1e-12,
         "The truth and its twin predict the same forced choices.",

@@ -602,9 +602,9 @@ def name_extremes(out: Report, data: Data, cells: Sequence[Cell], fate: str = ""
     """Name the users and items with only 0s or only 1s, and their fate. Return those items."""
     users = {i for i, _, y in cells if y > 0} ^ {i for i, _, y in cells if y < 1}
     items = {j for _, j, y in cells if y > 0} ^ {j for _, j, y in cells if y < 1}
-    sides = (t("users", "用户"), data.users, users), (t("items", "选项"), data.items, items)
+    sides = (t("of the users", "个用户"), data.users, users), (t("of the items", "个选项"), data.items, items)
     who = "; ".join(
-        f"{kind} {len(found):,} ({listing([names[n] for n in sorted(found)], 4)})"
+        f"{len(found):,} {kind} ({listing([names[n] for n in sorted(found)], 4)})"
         for kind, names, found in sides
         if found
     )

@@ -228,9 +228,9 @@ def show_figure(value: float | None) -> str:
     return f"{value:.1e}" if value and abs(value) < 5e-4 else show(value)
 
 
-def show_quote(value: float | None) -> str:
-    """A figure of the lecture's, with no digits added."""
-    return "" if value is None else f"{value:g}"
+def show_quote(value: Value) -> str:
+    """A figure of the lecture's, with no digits added. As text, it keeps a final 0."""
+    return value if isinstance(value, str) else "" if value is None else f"{value:g}"
 
 
 def listing(names: Sequence[str], most: int = 6) -> str:
@@ -305,7 +305,7 @@ def strip_lines(label: str, groups: Mapping[str, Sequence[float]]) -> list[str]:
 class Figure(NamedTuple):
     label: str
     value: float
-    lecture: float | None
+    lecture: Value
 
 
 def plain(value: Value) -> Value:
@@ -354,7 +354,7 @@ class Report:
         rows: Sequence[Sequence[Any]],
         digits: int = 3,
         follow: Sequence[int] = (),
-        lecture: Sequence[Sequence[float | None]] = (),
+        lecture: Sequence[Sequence[Value]] = (),
     ) -> None:
         """A table. --repeat follows the columns in `follow`; `lecture` has their quoted values."""
         keys = [json_key(label) for label in head]
@@ -373,7 +373,7 @@ class Report:
         if len(shown) > 30:
             shown[10:-10] = [["..."] * len(head)]
         self.write(table_lines(head, shown, digits))
-        if "auc" in (name, *keys) and any(plain(x) is None for row in rows for x in row):
+        if any(row[key] is None for row in self.tables[name] for key in keys if "auc" in (name, key)):
             self.notice(
                 "A dash: no AUC, because those test responses do not have both a 0 and a 1.",
                 "横线表示没有 AUC：那些测试数据里没有同时出现 0 和 1。",
@@ -387,7 +387,7 @@ class Report:
         """A picture of where each group's values lie on one axis."""
         self.write(strip_lines(label, groups))
 
-    def figure(self, name: str, value: float, en: str, zh: str, lecture: float | None = None) -> None:
+    def figure(self, name: str, value: float, en: str, zh: str, lecture: Value = None) -> None:
         """One number, beside the lecture's if the lecture quotes it."""
         quoted = lecture if self.quoting else None
         self.figures[name] = Figure(str(t(en, zh)), value, quoted)
@@ -525,7 +525,8 @@ def sum_up(
     for name, (label, _, lecture) in {k: v for world in figures for k, v in world.items()}.items():
         values = [world[name].value for world in figures if name in world]
         median, low, high = (quantile(values, share) for share in (0.5, 0.05, 0.95))
-        spread = {"median": median, "low": low, "high": high, "lecture": lecture}
+        quoted = None if lecture is None else float(lecture)
+        spread: dict[str, Value] = {"median": median, "low": low, "high": high, "lecture": quoted}
         out.figures[name] = Figure(label, median, lecture)
         row = {"demo": number, "figure": name, "label": label, **spread}
         out.tables.setdefault("figures", []).append({k: plain(v) for k, v in row.items()})
@@ -731,6 +732,12 @@ class Lesson(NamedTuple):
             out.subject = t(f"Demo {number}", f"演示 {number}")
             perform(demo, out, seed, given)
         if "demo" not in given:
+            out.say(
+                "Each claim is marked by this world's numbers, and one that fails is a result, not an"
+                " error. --repeat 30 tests them on 30 worlds, and --help lists the knobs.",
+                "每条结论都按这个世界的数字判定；不成立也是一种结果，不是程序出错。"
+                "--repeat 30 在 30 个世界上检验它们，--help 列出可调的参数。",
+            )
             invitation = t("Now try a file, from the project's folder:", "在项目目录下试试数据文件：")
             out.write([invitation, ("python " if os.name == "nt" else "python3 ") + self.example])
 

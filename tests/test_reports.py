@@ -163,6 +163,7 @@ class HardData(Case):
         found = self.report(2, [(i, j, 1) for i in range(8) for j in range(8)])
         self.assertEqual(set(column(found, "models", "auc", "model").values()), {None})
         self.assert_says(found, "no AUC")
+        self.assertNotIn("no AUC", str(self.report(2, votes())["notices"]))
 
     def test_no_convergence_is_said(self):
         descend = factor_models.descend
