@@ -36,6 +36,8 @@ from factor_models import (
     name_sets,
     newton_steps,
     random_start,
+    rebalance,
+    recentre,
     regress,
     shifted,
     strong_sets,
@@ -123,19 +125,6 @@ def regress_items(
     return shifted(w, step)
 
 
-def settle(z: Vector, U_k: Vector, V_k: Vector, l2: float) -> tuple[Vector, Vector, Vector]:
-    """Lower one dimension's penalty by the moves that change no prediction (§5.1).
-
-    Centre the items, move the users' shared taste into z, and balance U's length against V's.
-    Only the penalty pulls along these directions, so Newton steps would crawl there.
-    """
-    V_k = centred(V_k)
-    shared = (l2 * sum(U_k) - dot(z, V_k)) / (l2 * len(U_k) + dot(V_k, V_k))
-    z, U_k = centred(shifted(z, V_k, shared)), [u - shared for u in U_k]
-    scale = ((dot(V_k, V_k) + 1e-12) / (dot(U_k, U_k) + 1e-12)) ** 0.25
-    return z, [u * scale for u in U_k], [v / scale for v in V_k]
-
-
 def fit_factor_bt(duels: Sequence[Duel], start: Factors, l2: float, tol: float = 5e-4) -> Factors:
     """The personalized BT, by fit_mf's alternation. U and V have the penalty l2, and z has 1."""
     users, firsts, seconds = ([int(duel[n]) for duel in duels] for n in range(3))
@@ -157,8 +146,10 @@ def fit_factor_bt(duels: Sequence[Duel], start: Factors, l2: float, tol: float =
         z = regress_items(z, firsts, seconds, ones, r, v, 1)
         for n in range(dims):
             V[n] = regress_items(V[n], firsts, seconds, [U[n][i] for i in users], r, v, l2)
-            z, U[n], V[n] = settle(z, U[n], V[n], l2)
-        return loss, [z, *U, *V]
+            V[n] = centred(V[n])  # only the gaps between items matter
+            z, U[n] = recentre(z, U[n], V[n], 1, l2)
+            U[n], V[n] = rebalance(U[n], V[n])
+        return loss, [centred(z), *U, *V]
 
     fit = descend(sweep, [start.z, *columns(start.U), *columns(start.V)], f"K = {dims} BT", tol)
     return as_factors(fit, 0.0, start.a, fit.blocks[0], fit.blocks[1:])

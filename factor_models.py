@@ -319,6 +319,22 @@ def regress(w: Vector, owners: Sequence[int], xs: Sequence[float], r: Vector, v:
     return shifted(w, step)
 
 
+def recentre(bias: Vector, own: Vector, other: Vector, bias_l2: float, l2: float) -> tuple[Vector, Vector]:
+    """Move the part of a factor that all its owners share into the other side's bias.
+
+    Taking c from every `own` and adding c·`other` to the bias changes no prediction (§5.1), so
+    only the penalty pulls that way, and Newton steps would crawl. The best c has a closed form.
+    """
+    c = (l2 * sum(own) - bias_l2 * dot(bias, other)) / (l2 * len(own) + bias_l2 * dot(other, other))
+    return shifted(bias, other, c), [x - c for x in own]
+
+
+def rebalance(U_k: Vector, V_k: Vector, ratio: float = 1) -> tuple[Vector, Vector]:
+    """Likewise, the U·s and V/s with the least penalty. `ratio` is V's l2 over U's."""
+    s = ((ratio * dot(V_k, V_k) + 1e-12) / (dot(U_k, U_k) + 1e-12)) ** 0.25
+    return [u * s for u in U_k], [v / s for v in V_k]
+
+
 def fit_mf(
     cells: Sequence[Cell],
     start: Factors,
@@ -356,6 +372,13 @@ def fit_mf(
         U = [regress(U_k, users, V_k, r, v, on.U) for U_k, V_k in zip(U, V)]
         z = regress(z, items, ones, r, v, on.z)
         V = [regress(V_k, items, [U_k[i] for i in users], r, v, on.V) for U_k, V_k in zip(U, taste[k:])]
+        for n in range(k):
+            z, U[n] = recentre(z, U[n], V[n], on.z, on.U)
+            if on.a is not None:
+                a, V[n] = recentre(a, V[n], U[n], on.a, on.V)
+            U[n], V[n] = rebalance(U[n], V[n], on.V / on.U)
+        if on.a is not None:
+            z, a = recentre(z, a, [1.0] * len(z), on.z, on.a)
         return total, [mu, a, z, *U, *V]
 
     first = [[start.mu], start.a, start.z, *columns(start.U), *columns(start.V)]
