@@ -493,7 +493,8 @@ def roll_calls(out: Report, data: Data, cells: list[Cell], positive: str) -> Non
     )
     rows = sorted(zip(data.users, points, se, data.groups), key=lambda row: row[1])
     head = [t("User", "用户"), t("Ideal point", "理想点"), t("se", "标准误"), t("Group", "群体")]
-    out.table("users", head[: 3 + any(data.groups)], [row[: 3 + any(data.groups)] for row in rows])
+    width = 4 if any(data.groups) else 3
+    out.table("users", head[:width], [row[:width] for row in rows])
     out.strips(head[1], {name: [points[i] for i in who] for name, who in data.members().items()})
     out.figure("classification_rate", rate, "Votes classified, in sample", "样本内分类正确率")
     out.figure("majority_baseline", baseline, "By guessing each majority", "总猜多数一方的正确率")
