@@ -198,6 +198,13 @@ def rotating(
     )
 
 
+def overlay(out: Report, first: Matrix, second: Matrix, label: str) -> None:
+    """Plot two fits' items in one picture."""
+    names = t("o start 1", "o 起点 1"), t("x start 2, hiding any o under it", "x 起点 2（盖住同一位置的 o）")
+    series = {name: [(x, y) for x, y in V] for name, V in zip(names, (first, second))}
+    out.plot(t("dimension 1", "第 1 维"), label, series, height=11)
+
+
 def other_starts(out: Report, rng: random.Random, users: int = 200, items: int = 40, l2: float = 3.0) -> None:
     out.heading("another random start (§5.2)", "换个随机种子（§5.2）")
     out.say(
@@ -226,31 +233,14 @@ def other_starts(out: Report, rng: random.Random, users: int = 200, items: int =
     head = [t("Start", "起点"), t("Largest gap in P", "概率的最大差别"), t("Angle", "角度")]
     head += [t("Reflected", "翻转"), t("r before", "对齐前的 r"), t("r after", "对齐后的 r")]
     out.table("starts", head, rows, follow=[4])
-    for title, V in (t("before", "对齐前"), others[0].V), (t("after", "对齐后"), aligned[0]):
-        series = {
-            t("o start 1", "o 起点 1"): [(x, y) for x, y in first.V],
-            t("x start 2, hiding any o under it", "x 起点 2（会盖住同一位置的 o）"): [(x, y) for x, y in V],
-        }
-        out.plot(
-            t("dimension 1", "第 1 维"),
-            t(f"dimension 2, {title} Procrustes", f"第 2 维（{title}）"),
-            series,
-            11,
-        )
+    overlay(out, first.V, others[0].V, t("dimension 2, before Procrustes", "第 2 维（对齐前）"))
+    overlay(out, first.V, aligned[0], t("dimension 2, after Procrustes", "第 2 维（对齐后）"))
     named = transform(first.V, procrustes(first.V, world.V))
-    detail, formality = map(correlation, columns(named), columns(world.V))
+    detail, formal = map(correlation, columns(named), columns(world.V))
     worst = min(row[5] for row in rows)
     out.figure("aligned_r", worst, "Aligned to start 1: the lower r", "对齐到起点 1 后较小的 r", "1.000")
-    out.figure(
-        "detail_r", detail, "Aligned to the truth: r with detail", "对齐到真实风格后与详细程度的相关", 0.867
-    )
-    out.figure(
-        "formality_r",
-        formality,
-        "Aligned to the truth: r with formality",
-        "对齐到真实风格后与正式程度的相关",
-        0.965,
-    )
+    out.figure("detail_r", detail, "Aligned to the truth: r with detail", "对齐到真实风格：详细程度", 0.867)
+    out.figure("formality_r", formal, "And with formality", "对齐到真实风格：正式程度", 0.965)
     out.claim(
         all(row[1] < 0.01 for row in rows),
         "The starts' predictions agree within 0.01.",
@@ -263,7 +253,7 @@ def other_starts(out: Report, rng: random.Random, users: int = 200, items: int =
     )
     out.claim(worst > 0.999, "Once aligned, they are one solution.", "对齐之后，它们是同一个解。")
     out.claim(
-        min(detail, formality) > 0.8,
+        min(detail, formal) > 0.8,
         "The fit holds both true styles (r above 0.8), though it cannot name them.",
         "模型学到了两个真实的风格（r 大于 0.8），只是叫不出它们的名字。",
     )

@@ -276,39 +276,6 @@ def worked_examples(out: Report, rng: random.Random, alpha: float = 0.6, beta: f
         "S",
     ]
     out.table("examples", head, rows, digits=2)
-
-    out.say(
-        "The ratio model, f(shared) / (f(shared) + alpha f(only a) + beta f(only b)), holds three"
-        " familiar measures. The article leaves out Dice's factor of 2, and where it lists the"
-        " three parts it writes a union for the intersection.",
-        "比值模型 f(共有) / (f(共有) + αf(只有 a 有) + βf(只有 b 有)) 包含三种常见的度量。"
-        "文章漏掉了 Dice 的系数 2；它列出三个部分时写的 A∪B 应为 A∩B。",
-    )
-    shared = len(plain & rich)
-    cases = [
-        ("Jaccard", 1.0, 1.0, jaccard(plain, rich)),
-        ("Dice", 0.5, 0.5, 2 * shared / (len(plain) + len(rich))),
-        (t("containment", "包含度"), 1.0, 0.0, shared / len(plain)),
-    ]
-    measures = [(name, a, b, Contrast(1, a, b, model.w).ratio(plain, rich), x) for name, a, b, x in cases]
-    head = [
-        t("Measure", "度量"),
-        t("Alpha", "α"),
-        t("Beta", "β"),
-        t("Ratio model", "比值模型"),
-        t("Usual formula", "通常的公式"),
-    ]
-    out.table("measures", head, measures)
-
-    out.say(
-        "Call 1 minus the ratio a distance. Is the way from 'black' to 'coat' shorter through"
-        " 'black coat'? For a true distance it never is.",
-        "把 1 减去比值当作距离。从“黑色”到“大衣”，绕道“黑色大衣”会更近吗？真正的距离绝不会这样。",
-    )
-    a, b, c = frozenset([black]), frozenset([black, coat]), frozenset([coat])
-    direct, detour = 1 - model.ratio(a, c), 2 - model.ratio(a, b) - model.ratio(b, c)
-    out.figure("direct", direct, "Directly", "直接走")
-    out.figure("detour", detour, "Through 'black coat'", "绕道“黑色大衣”")
     backward, onward, swapped, belted = (row[4] for row in rows)
     out.claim(
         onward > backward + 1e-9,
@@ -325,11 +292,50 @@ def worked_examples(out: Report, rng: random.Random, alpha: float = 0.6, beta: f
         "Monotonicity: one more shared feature raises S.",
         "单调性：多一个共有特征，S 就变大。",
     )
+    three_measures(out, plain, rich, model.w)
+    triangle(out, model, frozenset([black]), frozenset([coat]))
+
+
+def three_measures(out: Report, plain: Item, rich: Item, w: Vector) -> None:
+    out.say(
+        "The ratio model, f(shared) / (f(shared) + alpha f(only a) + beta f(only b)), holds three"
+        " familiar measures. The article leaves out Dice's factor of 2, and where it lists the"
+        " three parts it writes a union for the intersection.",
+        "比值模型 f(共有) / (f(共有) + αf(只有 a 有) + βf(只有 b 有)) 包含三种常见的度量。"
+        "文章漏掉了 Dice 的系数 2；它列出三个部分时写的 A∪B 应为 A∩B。",
+    )
+    shared = len(plain & rich)
+    cases = [
+        ("Jaccard", 1.0, 1.0, jaccard(plain, rich)),
+        ("Dice", 0.5, 0.5, 2 * shared / (len(plain) + len(rich))),
+        (t("containment", "包含度"), 1.0, 0.0, shared / len(plain)),
+    ]
+    measures = [(name, a, b, Contrast(1, a, b, w).ratio(plain, rich), x) for name, a, b, x in cases]
+    head = [
+        t("Measure", "度量"),
+        t("Alpha", "α"),
+        t("Beta", "β"),
+        t("Ratio model", "比值模型"),
+        t("Usual formula", "通常的公式"),
+    ]
+    out.table("measures", head, measures)
     out.claim(
         all(abs(row[3] - row[4]) < 1e-12 for row in measures),
         "The ratio model gives all three measures.",
         "比值模型给出了全部三种度量。",
     )
+
+
+def triangle(out: Report, model: Contrast, black: Item, coat: Item) -> None:
+    out.say(
+        "Call 1 minus the ratio a distance. Is the way from 'black' to 'coat' shorter through"
+        " 'black coat'? For a true distance it never is.",
+        "把 1 减去比值当作距离。从“黑色”到“大衣”，绕道“黑色大衣”会更近吗？真正的距离绝不会这样。",
+    )
+    direct = 1 - model.ratio(black, coat)
+    detour = 2 - model.ratio(black, black | coat) - model.ratio(black | coat, coat)
+    out.figure("direct", direct, "Directly", "直接走")
+    out.figure("detour", detour, "Through 'black coat'", "绕道“黑色大衣”")
     out.claim(detour < direct - 1e-9, "The triangle inequality is broken.", "三角不等式被打破了。")
 
 
@@ -454,6 +460,20 @@ def co_clicks(rng: random.Random, garments: list[Item], truth: Contrast) -> Call
     return lambda j, k: len(visitors[j] & visitors[k]) / math.sqrt(len(visitors[j]) * len(visitors[k]) or 1)
 
 
+def explain(out: Report, key: str, which: str, garments: list[Item], j: int, picks: list[list[int]]) -> None:
+    """Print garment j's lists of picks, with the features behind each of the contrast model's."""
+    names, T, (best, *lists) = feature_names(), garments[j], picks
+
+    def words(features: Item) -> str:
+        return " ".join(names[n] for n in sorted(features)) or "-"
+
+    out.say(f"{which}, #{j + 1}: {words(T)}", f"{which}，#{j + 1}：{words(T)}")
+    ours, plain, cf = ([f"#{k + 1}{'*' * (k in best)}" for k in ks] + ["-"] * 5 for ks in lists)
+    reasons = ((words(T & garments[k]), words(T - garments[k])) for k in lists[0])
+    head = [t("Contrast", "对比模型"), t("Shares", "共有"), t("Lacks", "缺少"), "Jaccard", "CF"]
+    out.table(key, head, [(ours[n], *why, plain[n], cf[n]) for n, why in enumerate(reasons)])
+
+
 def more_like_this(
     out: Report,
     rng: random.Random,
@@ -472,7 +492,7 @@ def more_like_this(
     )
     garments, truth = make_world(rng, items, alpha, beta)
     model = learn(ask(rng, garments, truth, trials, 3))
-    cosine, names = co_clicks(rng, garments, truth), feature_names()
+    cosine = co_clicks(rng, garments, truth)
 
     def picks(j: int) -> list[list[int]]:
         """The top five by the truth, the model, Jaccard and CF. CF needs a shared visitor."""
@@ -481,25 +501,9 @@ def more_like_this(
         scores.append({k: x for k in others if (x := cosine(j, k))})
         return [sorted(s, key=s.__getitem__, reverse=True)[:5] for s in scores]
 
-    def words(features: Item) -> str:
-        return " ".join(names[n] for n in sorted(features)) or "-"
-
-    for key, j, which in (
-        ("popular", 0, t("The most popular", "最热门的一件")),
-        ("new", items - 1, t("A brand-new one", "刚上架的一件")),
-    ):
-        out.say(f"{which}, #{j + 1}: {words(garments[j])}", f"{which}，#{j + 1}：{words(garments[j])}")
-        best, *lists = picks(j)
-        ours, plain, cf = ([f"#{k + 1}{'*' * (k in best)}" for k in ks] + ["-"] * 5 for ks in lists)
-        T = garments[j]
-        rows = [
-            (ours[n], words(T & garments[k]), words(T - garments[k]), plain[n], cf[n])
-            for n, k in enumerate(lists[0])
-        ]
-        out.table(
-            key, [t("Contrast", "对比模型"), t("Shares", "共有"), t("Lacks", "缺少"), "Jaccard", "CF"], rows
-        )
     everything = [picks(j) for j in range(items)]
+    explain(out, "popular", t("The most popular", "最热门的一件"), garments, 0, everything[0])
+    explain(out, "new", t("A brand-new one", "刚上架的一件"), garments, items - 1, everything[-1])
     hits, by_jaccard, by_cf = (mean(len(set(p[0]) & set(p[n])) for p in everything) for n in (1, 2, 3))
     out.figure(
         "hits_contrast",
