@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -367,10 +367,12 @@ def report(out: Report, rng: random.Random, source: Source) -> None:
     out.heading("is one Bradley-Terry enough? (§6)", "一个 BT 够用吗？（§6）")
     data, duels = read_comparisons(source, out)
     leader = rank_items(out, data, duels)
-    if len(data.users) < 2 or len(duels) < 20:
+    repeated = [n for n in Counter(i for i, *_ in duels).values() if n > 1]
+    if len(repeated) < 2 or sum(repeated) < 20:
         out.answer(
-            f"{leader} Testing one BT needs a user column, 2 users and 20 comparisons.",
-            f"{leader}要检验一个 BT 是否够用，需要用户列、至少 2 个用户和 20 次比较。",
+            f"{leader} Testing one BT needs a user column, and 20 comparisons from 2 or more users"
+            " who each made several.",
+            f"{leader}要检验一个 BT 是否够用，需要用户列，以及至少 2 个比较过多次的用户的 20 次比较。",
         )
         return
     train, test = hold_out(out, rng, duels, 0.8)

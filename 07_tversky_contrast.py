@@ -562,7 +562,13 @@ def report(
     }
     targets = numbering(dict.fromkeys(row.items[0] for row in test))
     saved = gain([targets[row.items[0]] for row in test], *show_fits(out, logits, test))
-    if design.directed and told_apart:
+    least = 5 * (4 + len(slopes))  # a likelihood-ratio test needs several answers a parameter
+    if design.directed and sum(design.ns) < least:
+        word = t(
+            f"Too few judgments to test asymmetry: these parameters need {least}. ",
+            f"判断太少，无法检验不对称：这么多参数需要 {least} 条。",
+        )
+    elif design.directed and told_apart:
         _, symmetric = fit_contrast(Design(rows, len(names), symmetric=True), equal_weights)
         p = chi_square_p(2 * (symmetric - loss) / dispersion, 1)
         out.figure("asymmetry_p", p, "p-value of alpha = beta", "α = β 的 p 值")

@@ -53,28 +53,29 @@ NAMES = {
     "b": "b / itemb second 物品b 乙",
     "same": "same / similar 相同 相似",
     "total": "total / n trials 总数 总次数",
-    "feature": "feature / tag attribute 特征 标签 属性",
+    "feature": "feature / features tag tags attribute attributes 特征 标签 属性",
 }
 # Each kind of file: the roles that it needs, and those that it may have.
 KINDS = {
     "notes": ("user item level", "helpful not_helpful group time"),
+    "old_notes": ("user item helpful not_helpful", "group time"),
     "long": ("user item response", "group position time"),
     "arena": ("model_a model_b winner", "user group"),
     "duels": ("winner loser", "user group"),
     "choices": ("target chosen other", ""),
     "judgments": ("a b same", "total"),
     "features": ("item feature", ""),
-    "wide": ("", "user group"),
+    "wide": ("", "user group time"),
 }
 NO_NAME = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
-MISSING = NO_NAME | {"none", "missing", ".", "-", "--", "–", "—", "?", "缺失", "空"}
+MISSING = NO_NAME | {"none", "missing", ".", "-", "--", "–", "—", "?", "缺失", "空", "(空)", "(跳过)"}
 ANSWERS = dict.fromkeys(["1", "yes", "y", "true", "yea", "agree", "是", "对", "接受", "同意", "赞成"], 1.0)
 ANSWERS |= dict.fromkeys(
     ["0", "no", "n", "false", "nay", "disagree", "否", "错", "拒绝", "不同意", "反对"], 0.0
 )
 LEVELS = {"helpful": 1.0, "somewhat_helpful": 0.5, "not_helpful": 0.0}
-TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合计", "总计", "平均"}
-TIES = {"tie", "tiebothbad", "bothbad", "draw", "equal", "平", "平局"}
+TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合计", "总计", "总分", "平均"}
+TIES = {"tie", "tiebothbad", "tieinconsistent", "bothbad", "draw", "equal", "平", "平局"}
 SKIPPED = -1.0  # a value that --yes and --no do not list, such as a pass
 
 
@@ -144,14 +145,21 @@ def lines(source: Source) -> Iterator[str]:
         ) from None
 
 
+def column_names(source: Source) -> list[tuple[str, str]]:
+    """The (role, name) pairs of --columns."""
+    parts = (part.partition("=") for part in re.split("[,，]", source.columns) if part)
+    return [(role.strip().lower(), letters(name)) for role, _, name in parts]
+
+
 def match(header: Sequence[str], kind: str, named: dict[str, str]) -> dict[str, list[int]]:
     """For each role of that kind of file, the columns with the best claim to it."""
     keys, found = [letters(cell) for cell in header], {}
     free = ["" if key in named.values() else key for key in keys]
-    stems = [re.sub("(id|编号)$", "", key) for key in free]
+    stems = [re.sub("(id|编号)$", "", key) * key.endswith(("id", "编号")) for key in free]
     for role in " ".join(KINDS[kind]).split():
         ranks = NAMES[role].split("/")[: 2 if kind in ("arena", "duels") else None]  # id: a row's
-        tries = [(names, rank.split()) for rank in ranks for names in (free, stems)]
+        spellings = (stems, free) if role in ("user", "item") else (free, stems)  # an id names best
+        tries = [(names, rank.split()) for rank in ranks for names in spellings]
         for names, wanted in [(keys, [named[role]])] if role in named else tries:
             if columns := [n for n, name in enumerate(names) if name and name in wanted]:
                 found[role] = columns
@@ -166,25 +174,27 @@ class Sheet:
         self.name = source.data
         self.groups: dict[str, str] = {}
         self.missing = 0
-        pairs = (part.partition("=") for part in re.split("[,，]", source.columns) if part)
-        named = {role.strip().lower(): letters(name) for role, _, name in pairs}
+        pairs = column_names(source)
+        named = {role: name for role, name in pairs if role != "ignore"}
+        self.ignored = {name for role, name in pairs if role == "ignore"}
         roles = dict.fromkeys(" ".join(chain(*(KINDS[kind] for kind in kinds))).split())
         if not named.keys() <= roles.keys():
             raise Problem(
                 f"--columns takes ROLE=NAME, with the roles {', '.join(roles)}.",
                 f"--columns 的写法是 角色=列名，角色可以是 {', '.join(roles)}。",
             )
-        text = lines(source)
+        csv.field_size_limit(10**9)  # a cell may hold a whole conversation
+        text, self.meaning = lines(source), vocabulary(source)
         top = [line.lstrip("\ufeff") for line in islice(text, 100)]
         separator, self.start, self.kind = self.find_header(top, kinds, named)
         rest = chain(top[self.start :], text)
         self.reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         self.header: list[str] = []
-        self.total_row: list[str] = []
+        self.total_rows: list[list[str]] = []
         self.sums = False
         self.header = [tidy(cell) for cell in next(self.rows(), [])]
         self.sums = self.kind in ("long", "wide", "judgments")  # these may end in a row of totals
-        found = match(self.header, self.kind, named)
+        found = match([x * (letters(x) not in self.ignored) for x in self.header], self.kind, named)
         self.at = {role: columns[0] for role, columns in found.items()}
         for role in roles:
             if len(found.get(role, [])) > 1 or (named.get(role) and role not in found):
@@ -207,12 +217,14 @@ class Sheet:
                 if kind in kinds:
                     return mark, n, kind
                 kinds = [kind for kind in kinds if kind != "wide"]
-        if "wide" in kinds and not named.keys() - {"user", "group"}:
-            for mark, grid in grids.items():  # the header is the first of the fullest rows
-                filled = [1 + sum(bool(cell.strip()) for cell in row[1:]) for row in grid]
+        if "wide" in kinds and not named.keys() - {"user", "group", "time"}:
+            for mark, grid in grids.items():  # the header has the most names that are not responses
+                filled = [len(set(map(token, row[1:])) - self.meaning.keys()) for row in grid]
                 if 2 * sum(len(row) > 1 for row in grid) > sum(bool(x.strip()) for x in top):
                     return mark, filled.index(max(filled)), "wide"
-        usual = " / ".join(KINDS[kind][0].replace(" ", ",") for kind in kinds if kind != "wide")
+        usual = " / ".join(
+            KINDS[kind][0].replace(" ", ",") for kind in kinds if kind not in ("wide", "old_notes")
+        )
         usual = usual.replace("user,item,level", "noteId,participantId,helpfulnessLevel")
         raise Problem(
             f"{self.name} has no header with the columns {usual}. If they have other names, use"
@@ -241,12 +253,13 @@ class Sheet:
                         f"单元格多于表头的 {width} 个。是不是有分隔符没加引号？",
                     )
                 if "".join(row).strip() and row != self.header:
-                    if self.total_row:  # it was not the last row, so it is data after all
-                        yield self.total_row
                     row += [""] * (width + 1 - len(row)) if width else []
-                    self.total_row = row if self.sums and letters(row[0]) in TOTALS else []
-                    if not self.total_row:
-                        yield row
+                    if self.sums and letters(row[0]) in TOTALS:
+                        self.total_rows.append(row)
+                        continue
+                    while self.total_rows:  # they were not the last rows, so they are data after all
+                        yield self.total_rows.pop(0)
+                    yield row
         except csv.Error:
             raise self.problem("a quotation mark is not closed.", "引号没有配对。") from None
 
@@ -289,8 +302,10 @@ class Sheet:
             f"Read {rows:,} observations: {who}{len(items):,} items ({how}).",
             f"读入 {rows:,} 条数据：{who}{len(items):,} 个选项（{how}）。",
         )
-        if self.total_row:
-            out.notice("Skipped the last row, which holds totals.", "最后一行是合计，已跳过。")
+        if totals := listing([row[0] for row in self.total_rows]):
+            out.notice(f"Rows of totals, skipped: {totals}.", f"合计行已跳过：{totals}。")
+        if "NA" in users or "NA" in items:
+            out.notice("An id 'NA' is read as a name, like any other.", "编号“NA”按普通的名字读入。")
         if self.missing:
             out.notice(f"Skipped as missing: {self.missing:,}.", f"跳过缺失值 {self.missing:,} 个。")
         return Data(users, items, [self.groups.get(user, "") for user in users])
@@ -313,8 +328,8 @@ def vocabulary(source: Source) -> dict[str, float | None]:
     return {**dict.fromkeys(MISSING), **(listed or ANSWERS)}
 
 
-def unknown_value(sheet: Sheet, value: str, line: int = 0) -> Problem:
-    if sheet.kind == "notes":
+def unknown_value(sheet: Sheet, value: str, line: int = 0, column: str = "") -> Problem:
+    if "level" in sheet.at:
         return sheet.problem(
             f"'{value[:40]}' is not HELPFUL, SOMEWHAT_HELPFUL or NOT_HELPFUL.",
             f"“{value[:40]}”不是 HELPFUL、SOMEWHAT_HELPFUL 或 NOT_HELPFUL。",
@@ -327,17 +342,18 @@ def unknown_value(sheet: Sheet, value: str, line: int = 0) -> Problem:
             "或用 --yes 1 --no 0,-1 把 0 算作反对。",
             line,
         )
+    ignore = t(" To drop its column: ", "不用这一列请写 ") + f'--columns "ignore={column}"' if column else ""
     return sheet.problem(
-        f"'{value[:40]}' is not a yes or a no. Say which values are, as in --yes 4,5 --no 1,2,3.",
-        f"“{value[:40]}”不是“是”或“否”。请指明取值，例如 --yes 4,5 --no 1,2,3。",
+        f"'{value[:40]}' is not a yes or a no. Say which values are, as in --yes 4,5 --no 1,2,3.{ignore}",
+        f"“{value[:40]}”不是“是”或“否”。请指明取值，例如 --yes 4,5 --no 1,2,3。{ignore}",
         line,
     )
 
 
 def long_votes(sheet: Sheet, source: Source, places: dict[str, float] | None) -> Iterator[Vote]:
     """The votes of a file with a row for each. Fills in the items' `places`, if wanted."""
-    notes, timed = sheet.kind == "notes", "time" in sheet.at
-    meaning = vocabulary(source) | (LEVELS if notes and not source.yes else {})
+    notes, timed = sheet.kind.endswith("notes"), "time" in sheet.at
+    meaning = sheet.meaning | (LEVELS if notes and not source.yes else {})
     roles = ("level" if notes else "response") + " user item group position time helpful not_helpful"
     for value, user, item, group, place, time, helpful, not_helpful in sheet.cells(roles):
         word = token(value)
@@ -362,48 +378,63 @@ def long_votes(sheet: Sheet, source: Source, places: dict[str, float] | None) ->
         yield user, item, y, (time, sheet.line) if timed else None
 
 
-def wide_votes(sheet: Sheet, source: Source, out: Report) -> list[Vote]:
-    """The votes of a file with a row for each user. A column without responses is ignored."""
-    meaning, header = vocabulary(source), sheet.header
-    rows = ((sheet.line, row) for row in sheet.rows())
-    top = list(islice(rows, 200))
-    first = [tidy(row[0]) for _, row in top]
-    unique = len(set(first)) == len(first) and not set(map(token, first)) <= meaning.keys()
-    if "user" not in sheet.at and sheet.at.get("group") != 0 and (unique or not header[0]):
+def wide_items(sheet: Sheet, top: Sequence[list[str]]) -> tuple[dict[int, str], set[str]]:
+    """The columns that may be items, and those to drop. The first rows settle the id and time too."""
+
+    def responses(n: int) -> bool:
+        return all(token(row[n]) in sheet.meaning for row in top)
+
+    if "time" in sheet.at and responses(sheet.at["time"]):  # an item that is called "time"
+        del sheet.at["time"]
+    unique = len({tidy(row[0]) for row in top}) == len(top) and not responses(0)
+    if "user" not in sheet.at and 0 not in sheet.at.values() and (unique or not sheet.header[0]):
         sheet.at["user"] = 0
-    items = {n: name for n, name in enumerate(header) if name and n not in sheet.at.values()}
-    odd: dict[int, dict[str, int]] = defaultdict(dict)  # a column's other values, and their lines
-    if len(set(items.values())) < len(items) or {token(x) for x in items.values()} <= set(meaning):
+    items = {n: name for n, name in enumerate(sheet.header) if name and n not in sheet.at.values()}
+    if len(set(items.values())) < len(items) or set(map(token, items.values())) <= sheet.meaning.keys():
         raise sheet.problem(
             "the header needs a different name for each item.",
             "表头要给每个选项一个不同的名字。",
             sheet.start + 1,
         )
+    sums = TOTALS | {"score", "totalscore", "得分"}
+    totals = {name for n, name in items.items() if letters(name) in sums and not responses(n)}
+    return items, totals | {name for name in items.values() if letters(name) in sheet.ignored}
+
+
+def wide_votes(sheet: Sheet, source: Source, out: Report) -> list[Vote]:
+    """The votes of a file with a row for each user. Totals and columns without responses are ignored."""
+    rows = ((sheet.line, row) for row in sheet.rows())
+    top = list(islice(rows, 200))
+    named, dropped = wide_items(sheet, [row for _, row in top])
+    items = {n: name for n, name in named.items() if name not in dropped}
+    odd: dict[int, dict[str, int]] = defaultdict(dict)  # a column's other values, and their lines
 
     def votes() -> Iterator[Vote]:
         for position, (line, row) in enumerate(chain(top, rows), 1):
             user = tidy(row[sheet.at["user"]]) if "user" in sheet.at else str(position)
+            when = (row[sheet.at["time"]], line) if "time" in sheet.at else None
             sheet.join(user, row[sheet.at.get("group", -1)])
             for n, item in items.items():
-                y = meaning.get(token(row[n]), SKIPPED)
+                y = sheet.meaning.get(token(row[n]), SKIPPED)
                 if y == SKIPPED and len(odd[n]) <= 20:
                     odd[n].setdefault(row[n], line)
                 if y is None:
                     sheet.missing += 1
                 else:
-                    yield user, item, y, None
+                    yield user, item, y, when
 
     found = sheet.collect(votes(), 2)
-    ignored = set(items.values()) - {item for _, item, y, _ in found if y != SKIPPED}
+    ignored = set(named.values()) - {item for _, item, y, _ in found if y != SKIPPED}
     ignored |= {items[n] for n in odd if source.yes and len(odd[n]) > 20}  # ids, ages, comments
-    strays = [(line, x) for n in odd if items[n] not in ignored for x, line in odd[n].items()]
-    if len(ignored) == len(items) or any(token(x) == "-1" for n in odd for x in odd[n]):
-        strays = [(line, x) for n in odd for x, line in odd[n].items()]
+    strays = [(line, x, items[n]) for n in odd for x, line in odd[n].items()]
+    if len(ignored) < len(named) and not any(token(x) == "-1" for _, x, _ in strays):
+        strays = [stray for stray in strays if stray[2] not in ignored]
     if strays and not source.yes:
-        raise unknown_value(sheet, min(strays)[1], min(strays)[0])
+        line, value, column = min(strays)
+        raise unknown_value(sheet, value, line, column)
     if ignored:
         names = listing(sorted(ignored, key=natural))
-        out.notice(f"Columns without responses, ignored: {names}.", f"没有反馈的列已忽略：{names}。")
+        out.notice(f"Columns that are not items, ignored: {names}.", f"不是选项的列已忽略：{names}。")
     return [vote for vote in found if vote[1] not in ignored]
 
 
@@ -449,7 +480,7 @@ def read_responses(
     source: Source, out: Report, notes: bool = False, places: dict[str, float] | None = None
 ) -> tuple[Data, list[Cell]]:
     """Responses, long or wide, or with `notes` also Community Notes ratings."""
-    sheet = Sheet(source, ["notes", "long", "wide"][not notes :])
+    sheet = Sheet(source, ["notes", "old_notes"] * notes + ["long", "wide"])
     if sheet.kind == "wide":
         votes = wide_votes(sheet, source, out)
     else:
@@ -464,12 +495,19 @@ def read_responses(
             f"Skipped as neither --yes nor --no: {skipped:,}.",
             f"{skipped:,} 条不在 --yes 和 --no 之列，已跳过。",
         )
-    if min(data.shape) < 2:
+    if min(data.shape) < 2 or (sheet.kind == "wide" and replaced > 2 * len(last)):
         raise Problem(
-            "A model needs 2 or more users and 2 or more items; the file has {} and {}. If it has"
-            " a row a response, try --columns user=NAME,item=NAME,response=NAME.".format(*data.shape),
-            "模型至少需要 2 个用户和 2 个选项，文件里分别是 {} 个和 {} 个。如果每行是一条反馈，"
-            "请试试 --columns user=列名,item=列名,response=列名。".format(*data.shape),
+            "A model needs 2 or more users and 2 or more items, and a wide file one row a user. This"
+            " file has {} and {}. If it has a row a response, try --columns"
+            " user=NAME,item=NAME,response=NAME.".format(*data.shape),
+            "模型至少需要 2 个用户和 2 个选项，宽表应当每个用户一行。文件里分别是 {} 个和 {} 个。"
+            "如果每行是一条反馈，请试试 --columns user=列名,item=列名,response=列名。".format(*data.shape),
+        )
+    if len({last[key] for key in kept}) < 2:
+        raise Problem(
+            "Every response is the same, so there is nothing to explain, and no AUC. A blank counts"
+            " as missing; write 0 for a no.",
+            "所有反馈都相同，没有可解释的东西，也没有 AUC。空白算作缺失；“否”请写成 0。",
         )
     i, j = numbering(data.users), numbering(data.items)
     return data, sorted((i[user], j[item], last[user, item]) for user, item in kept)
@@ -478,32 +516,45 @@ def read_responses(
 # ------------------------------------------------------------------- Comparisons and similarities
 
 
-def outcome(sheet: Sheet, winner: str, a: str, b: str) -> float:
-    """1, 0 or ½, for a winner given as its column, its own name, its side, or a tie."""
+def outcome(sheet: Sheet, winner: str, a: str, b: str) -> tuple[float | None, float | None]:
+    """1, 0 or ½, reading the winner as an item's name, and as a side. None where it is not one."""
     said = letters(winner)
     titles = [letters(sheet.header[sheet.at[role]]) for role in ("model_a", "model_b")]
-    for word, sides in (winner, [a, b]), (said, titles), (said.removeprefix("model"), ["a", "b"]):
-        if word in sides:
-            return float(word == sides[0])
-    if said not in TIES:
+    sides = dict.fromkeys(TIES, 0.5) | {"a": 1.0, "b": 0.0, "modela": 1.0, "modelb": 0.0}
+    by_side = (sides | dict(zip(titles, (1.0, 0.0)))).get(said)
+    by_name = {a: 1.0, b: 0.0}.get(winner, None if said in ("a", "b") else by_side)
+    if by_name is None and by_side is None:
         raise sheet.problem(
             f"the winner '{winner}' is not model_a, model_b or tie.",
             f"胜者“{winner}”不是 model_a、model_b 或 tie。",
         )
-    return 0.5
+    return by_name, by_side
+
+
+def one_reading(sheet: Sheet, outcomes: Sequence[tuple[Any, Any]]) -> Sequence[float]:
+    """The outcomes by name or by side. The two can clash when items are called A and B."""
+    if all(name == side or None in (name, side) for name, side in set(outcomes)):
+        return [side if name is None else name for name, side in outcomes]
+    whole = [reading for reading in zip(*outcomes) if None not in reading]
+    if len(whole) != 1:
+        raise Problem(
+            f"{sheet.name}: a winner could be an item's name or a side. Write model_a or model_b.",
+            f"{sheet.name}：分不清胜者写的是选项的名字还是左右两方。请写成 model_a 或 model_b。",
+        )
+    return whole[0]
 
 
 def read_comparisons(source: Source, out: Report) -> tuple[Data, list[Duel]]:
     """Comparisons, with y = ½ for a tie. Without a user column, all are one nameless user's."""
     sheet = Sheet(source, ["arena", "duels"])
 
-    def duels() -> Iterator[tuple[str, str, str, float]]:
+    def duels() -> Iterator[tuple[str, str, str, tuple[float | None, float | None]]]:
         for row in sheet.cells("user winner loser model_a model_b group"):
             user, winner, loser, a, b, group = map(tidy, row)
             if token(winner) in NO_NAME or (sheet.kind == "duels" and token(loser) in NO_NAME):
                 sheet.missing += 1
                 continue
-            y = 1.0
+            y: tuple[float | None, float | None] = 1.0, 1.0
             if sheet.kind == "arena":
                 y, winner, loser = outcome(sheet, winner, a, b), a, b
             if winner == loser != "":
@@ -513,10 +564,11 @@ def read_comparisons(source: Source, out: Report) -> tuple[Data, list[Duel]]:
 
     rows = sheet.collect(duels(), 2 + ("user" in sheet.at))
     data = sheet.announce(out, len(rows), (r[2] for r in rows), (x for r in rows for x in r[:2]))
-    if ties := sum(y == 0.5 for *_, y in rows):
+    ys = one_reading(sheet, [row[3] for row in rows])
+    if ties := ys.count(0.5):
         out.notice(f"Ties, half a win each: {ties:,}.", f"平局 {ties:,} 次，各算半次获胜。")
     i, j = numbering(data.users), numbering(data.items)
-    numbered = ((i[user], j[a], j[b], y) for a, b, user, y in rows)
+    numbered = ((i[user], j[a], j[b], y) for (a, b, user, _), y in zip(rows, ys))
     return data, sorted((u, a, b, y) if a < b else (u, b, a, 1 - y) for u, a, b, y in numbered)
 
 
@@ -528,16 +580,26 @@ class Judgment(NamedTuple):
     n: float = 1.0  # out of how many
 
 
+def read_features(source: Source) -> dict[str, set[str]]:
+    """Each item's features, from rows that have one, or a list of them."""
+    sheet, lists = Sheet(source, ["features"]), defaultdict(set)
+    rows = ((item, re.split(r"(?<!\d),|,(?!\d)|[;|，；、]", x)) for item, x in sheet.cells("item feature"))
+    pairs = ((tidy(item), tidy(x)) for item, xs in rows for x in xs if token(x) not in NO_NAME)
+    for item, feature in sheet.collect(pairs, 1):
+        lists[item].add(feature)
+    return lists
+
+
 def read_similarities(source: Source, features: str, out: Report) -> tuple[list[str], list[Judgment]]:
     """The names of the features in use, and forced choices or directed judgments."""
-    sheet, meaning = Sheet(source, ["choices", "judgments"]), vocabulary(source)
+    own, theirs = (
+        ",".join(f"{role}={x}" for role, x in column_names(source) if (role in ("item", "feature")) == side)
+        for side in (False, True)
+    )
+    sheet = Sheet(source._replace(columns=own), ["choices", "judgments"])
     if not features:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
-    tags = Sheet(Source(features, encoding=source.encoding), ["features"])
-    lists = defaultdict(set)
-    pairs = (tuple(map(tidy, row)) for row in tags.cells("item feature"))
-    for item, feature in tags.collect((p for p in pairs if token(p[1]) not in NO_NAME), 1):
-        lists[item].add(feature)
+    lists, meaning = read_features(Source(features, theirs, encoding=source.encoding)), sheet.meaning
 
     def judgments() -> Iterator[tuple[tuple[str, ...], float, float]]:
         forced = sheet.kind == "choices"
@@ -553,7 +615,7 @@ def read_similarities(source: Source, features: str, out: Report) -> tuple[list[
             if y is None or n == y == 0:
                 sheet.missing += 1
                 continue
-            if not (0 <= y <= n and n.is_integer()):
+            if not (0 <= y <= n and n.is_integer() and y.is_integer()):
                 raise sheet.problem(
                     f"'{same}' out of '{total}' is not a count.", f"“{total}”次中的“{same}”次不是有效的计数。"
                 )

@@ -70,6 +70,39 @@ class Reader(Case):
         self.assertEqual(self.responses(odd, columns="user=p,item=Q,response=r"), CLEAN)
         self.assertEqual(self.responses("A,B\n1,0\n0,NA\n"), {("1", "A"): 1, ("1", "B"): 0, ("2", "A"): 0})
 
+    def test_what_surrounds_a_wide_table(self):
+        for text in [
+            "user,Q2,Q10,\n007,0,1,\n7,1,0,late\nAnn Lee,1,(空),\n",
+            "user,Q2,Q10,Total\n007,0,1,1\n7,1,0,1\nAnn Lee,1,,2\nTotal,2,1,3\nMean,0.7,0.5,1\n",
+            "subject,student_id,Q2,Q10\nart,007,0,1\nart,7,1,0\nlaw,Ann Lee,1,\n",
+            "Timestamp,Name,Q2,Q10\n2024-10-03,007,0,1\n2024-10-02,7,1,0\n,Ann Lee,1,\n2024-10-01,007,1,0\n",
+        ]:
+            self.assertEqual(self.responses(text), CLEAN)
+        finished = WIDE.replace("\n", ",1\n").replace("Q10,1", "Q10,Finished")
+        self.assertEqual(self.responses(finished, columns="ignore=finished"), CLEAN)
+        self.assertEqual(self.responses("user,time,x\nNA,1,0\nb,0,1\n")["NA", "time"], 1)
+
+    def test_items_called_a_and_b(self):
+        head, expected = "model_a,model_b,winner\n", self.duels("winner,loser\nA,C\nC,A\nD,C\n")
+        self.assertEqual(self.duels(head + "A,C,A\nC,A,A\nC,D,B\n"), expected)
+        self.assertEqual(self.duels(head + "C,A,A\nC,A,C\nC,D,D\n"), expected)
+        self.assert_refused(5, ["--data", self.write(head + "A,B,A\nB,A,A\n")], "name or a side")
+
+    def test_features_in_lists_or_under_other_names(self):
+        judged = "a,b,same\nx,y,1\ny,z,0\n"
+        listed = 'item,tags\nx,"red, coat"\ny,red\nz,hat\n'
+        self.assertEqual(self.similarities(judged, listed), self.similarities(judged))
+        source, odd = Source(self.write(judged), "feature=trait"), listed.replace("tags", "trait")
+        self.assertEqual(
+            real_world.read_similarities(source, self.write(odd), Report())[0], ["coat", "hat", "red"]
+        )
+        self.assertRaisesRegex(Problem, "not a count", self.similarities, "a,b,same,total\nx,y,0.35,20\n")
+
+    def test_a_very_long_cell(self):
+        self.assertEqual(
+            self.duels("winner,loser,chat\nA,B," + "x" * 200_000), self.duels("winner,loser\nA,B")
+        )
+
     def test_missing_is_never_zero(self):
         for blank in "", "NA", "n/a", "NaN", "null", ".":
             self.assertEqual(self.responses(LONG + f"Ann Lee,Q10,{blank}\n"), CLEAN)
@@ -89,7 +122,7 @@ class Reader(Case):
             ("2024/1/10 1:00 PM", "2024/1/10 12:30 PM"),
             ("01/02/2024", "31/01/2024"),
         ]:
-            text = f"user,item,response,timestamp\na,x,1,{late}\na,x,0,{early}\nb,y,1,\n"
+            text = f"user,item,response,timestamp\na,x,1,{late}\na,x,0,{early}\nb,y,0,\n"
             self.assertEqual(self.responses(text)["a", "x"], 1)
         passed = "user,item,response,time\na,x,0,2\na,x,1,1\nb,x,1,1\nc,y,-1,1\n"
         self.assertNotIn(("a", "x"), self.responses(passed, yes="1", no="-1"))
@@ -103,9 +136,11 @@ class Reader(Case):
         ]
         text = as_csv("noteId,raterParticipantId,helpfulnessLevel,helpful,notHelpful", rows)
         self.assertEqual(self.responses(text, True), {("a", "1"): 0, ("b", "1"): 1, ("a", "2"): 0.5})
+        old = "noteId,participantId,helpful,notHelpful\n1,a,1,0\n2,b,0,1\n"
+        self.assertEqual(self.responses(old, True), {("a", "1"): 1, ("b", "2"): 0})
 
     def test_comparisons_in_either_form(self):
-        arena = "model_a,model_b,winner,judge\nA,B,model_a,u\nA,C,model_b,u\nB,A,A,v\n"
+        arena = "model_a,model_b,winner,judge\nA,B,model_a,u\nA,C,model_b,u\nB,A,model_b,v\n"
         self.assertEqual(self.duels(arena), self.duels(DUELS))
         self.assertEqual(self.duels("model_a,model_b,winner\nA,B,tie (bothbad)\n")[1], [(0, 0, 1, 0.5)])
         self.assertEqual(self.duels("id,winner,loser\n1,A,B\n2,A,B\n")[1], [(0, 0, 1, 1)] * 2)
@@ -123,7 +158,9 @@ class Reader(Case):
         timed = "user,item,response,date\na,x,1,01/02/2024\na,x,0,02/01/2024\nb,y,1,\n"
         for n, text, *words in [
             (1, LONG + "b,Q2,4\n", "line 7", "'4'", "--yes 4,5 --no 1,2,3"),
-            (1, WIDE + "b,1,maybe\n", "line 5", "'maybe'"),
+            (1, WIDE + "b,1,maybe\n", "line 5", "'maybe'", "ignore=Q10"),
+            (1, "user,Q1,Q2\n" + "a,1,0\nb,0,1\n" * 4, "one row a user"),
+            (2, "user,Q1,Q2\na,1,\nb,1,1\n", "Every response is the same"),
             (1, LONG + "b,Q2,-1\n", "line 7", "ambiguous"),
             (1, LONG + "Lee, Bo,Q2,1\n", "line 7", "more cells"),
             (1, LONG + '"b,Q2,1\nc,Q2,1\n', "quotation"),

@@ -85,6 +85,12 @@ class Verdicts(Case):
         )
         self.assert_says(found, "cannot test asymmetry")
 
+    def test_no_verdict_without_the_data_for_one(self):
+        once = as_csv("user,winner,loser", [(i, *("AB", "BA")[i % 2]) for i in range(200)])
+        self.assert_says(results(5, "--data", self.write(once)), "each made several")
+        few = as_csv("a,b,same", [(f"g{j}", f"g{15 - j}", j % 2) for j in range(1, 15)])
+        self.assert_says(results(7, "--data", self.write(few), "--features", self.write(TAGS)), "Too few")
+
     def test_equal_totals_identify_nothing(self):
         rng, pairs = random.Random(0), (3, 5, 6, 9, 10, 12)
         rows = [(f"g{a}", f"g{b}", rng.randint(1, 5) + 4 * bool(a & b), 10) for a in pairs for b in pairs]
@@ -160,7 +166,7 @@ class HardData(Case):
         )
 
     def test_a_test_split_with_one_class(self):
-        found = self.report(2, [(i, j, 1) for i in range(8) for j in range(8)])
+        found = self.report(2, [(i, j, int(i + j > 0)) for i in range(8) for j in range(8)])
         self.assertEqual(set(column(found, "models", "auc", "model").values()), {None})
         self.assert_says(found, "no AUC")
         self.assertNotIn("no AUC", str(self.report(2, votes())["notices"]))
