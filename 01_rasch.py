@@ -6,7 +6,8 @@
     z_j   appeal: how much everyone likes the item            ε   e^z
 
 Three estimators of z differ in what they do with a: joint ML estimates it, conditional ML cancels
-it, and marginal ML integrates it out.
+it, and marginal ML integrates it out. ML is maximum likelihood. On a first reading, go from
+"The world" to "The demos": demos 1 and 2 need none of the three.
 """
 
 from __future__ import annotations
@@ -104,7 +105,8 @@ def fit_by_score(people: Iterable[Pattern], items: int, moments: Moments) -> Sco
 
     Users who accept everything or nothing say nothing about z, and are left out.
     """
-    totals, scores = [0.0] * items, defaultdict[tuple[int, ...], Counter[int]](Counter)
+    totals = [0.0] * items
+    scores: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)  # for each set of answered items
     for (answered, ys), n in Counter(people).items():
         if 0 < sum(ys) < len(ys):
             scores[answered][int(sum(ys))] += n
@@ -112,7 +114,8 @@ def fit_by_score(people: Iterable[Pattern], items: int, moments: Moments) -> Sco
                 totals[j] += n
 
     def measure(z: Vector) -> tuple[float, Vector, Links]:
-        loglik, gradient, links = (dot(totals, z), list(totals), defaultdict[tuple[int, int], float](float))
+        loglik, gradient = dot(totals, z), list(totals)
+        links: dict[tuple[int, int], float] = defaultdict(float)
         for answered, counts in scores.items():
             normaliser, expected, pairs = moments([z[j] for j in answered], counts)
             loglik -= normaliser
@@ -179,7 +182,8 @@ def conditional(z: Vector, counts: Counter[int]) -> tuple[float, Vector, Links]:
     expected = [sum(ones_j) for ones_j in ones]
 
     # A link is minus the covariance of two answers. P(both | r) = (ε_j·P_k − ε_k·P_j)/(ε_j − ε_k).
-    links, twins, spare = {}, defaultdict(list), [e - dot(*x) for e, *x in zip(expected, ones, p)]
+    links, twins = {}, defaultdict(list)
+    spare = [expected[j] - dot(ones[j], p[j]) for j in range(len(z))]  # variance, less the links so far
     for j, k in combinations(range(len(z)), 2):
         if abs(z[j] - z[k]) < 1e-6:
             twins[j].append(k)
@@ -226,7 +230,7 @@ STEEPEST, FURTHEST = 6.0, 20.0  # a slope or an intercept beyond these is pulled
 
 
 class Curve(NamedTuple):
-    """An item's curve over appetite θ ~ N(0, 1). 1PL: one slope for all. 2PL: no guessing."""
+    """An item's curve over θ, the appetite scaled to N(0, 1). 1PL: one slope for all. 2PL: no guessing."""
 
     intercept: float
     slope: float
@@ -262,7 +266,7 @@ def posteriors(
         yield softmax(list(map(sum, zip(prior, *[logs[j][y > 0] for j, y in zip(*pattern)]))))
 
 
-def item_slopes(
+def item_gradient(
     curve: Curve, grid: Vector, no: Sequence[float], yes: Sequence[float], size: int
 ) -> tuple[Vector, Matrix]:
     """The gradient and information of one curve's parameters, given its 0s and 1s at each θ."""
@@ -314,7 +318,7 @@ def fit_marginal(
                 seen[j][y > 0].append(spread)
         counts = ([list(map(sum, zip(*side))) for side in sides] for sides in seen)
         size = max(2, parameters)
-        slopes = [item_slopes(c, grid, no, yes, size) for c, (no, yes) in zip(curves, counts)]
+        slopes = [item_gradient(c, grid, no, yes, size) for c, (no, yes) in zip(curves, counts)]
         if parameters > 1:
             return loss, [list(c) for c in as_curves([improved(c, *s) for c, s in zip(curves, slopes)])]
         steps = newton_steps((g[0] for g, _ in slopes), (H[0][0] for _, H in slopes))
@@ -348,10 +352,11 @@ def stretch(estimate: Vector, truth: Vector) -> float:
 def recovery(out: Report, rng: random.Random, users: int = 300, items: int = 20, l2: float = 0.5) -> None:
     out.heading("appetite and appeal (§2.2)", "胃口与吸引力（§2.2）")
     out.say(
-        f"{users} users each accept or reject {items} items, with P = sigmoid(a + z). We estimate"
-        f" every appetite a and every appeal z together, with l2 = {l2}.",
-        f"{users} 个用户各自接受或拒绝 {items} 个选项，概率是 σ(a + z)。"
-        f"我们同时估计所有的胃口 a 和吸引力 z，l2 = {l2}。",
+        f"{users} users each accept or reject {items} items, with P = sigmoid(a + z). Appetites a have"
+        f" spread 1, and appeals z 1.5. We estimate them all together, with a penalty l2 = {l2} on"
+        " their squares.",
+        f"{users} 个用户各自接受或拒绝 {items} 个选项，概率是 σ(a + z)。胃口 a 的标准差是 1，"
+        f"吸引力 z 的是 1.5。我们同时估计它们，正则化强度 l2 = {l2}。",
     )
     world = Factors(normals(rng, users), normals(rng, items, 1.5), [[]] * users, [[]] * items)
     cells = observe(rng, world, 1)
@@ -374,9 +379,9 @@ def recovery(out: Report, rng: random.Random, users: int = 300, items: int = 20,
         "shift_gap", gap, "Largest change in P under a + 3, z - 3", "改成 a + 3、z - 3 后概率的最大变化"
     )
     out.claim(
-        (r_z > r_a) == (users > items),
-        "The side with more responses each is estimated better.",
-        "数据多的一方估得更准。",
+        r_z > r_a and users > items,
+        "Appeals rest on more responses each than appetites do, and are estimated better.",
+        "每个吸引力依据的数据比每个胃口多，也估得更准。",
     )
     out.claim(
         gap < 1e-12,
@@ -419,9 +424,9 @@ def objectivity(out: Report, rng: random.Random, users: int = 6000) -> None:
 def incidental(out: Report, rng: random.Random, users: int = 3000) -> None:
     out.heading("incidental parameters (§2.4)", "附带参数问题（§2.4）")
     out.say(
-        f"{users} users each answer the same n items. Joint ML estimates every appetite too."
-        " Bradley-Terry uses only pairs of which exactly one was accepted. Neither has a penalty."
-        " The table gives the slope of estimated on true appeal, which should be 1.",
+        f"{users} users each answer the same n items. Joint maximum likelihood (ML) estimates every"
+        " appetite too. Bradley-Terry uses only pairs of which exactly one was accepted. Neither has a"
+        " penalty. The table gives the slope of estimated on true appeal, which should be 1.",
         f"{users} 个用户回答同样的 n 个选项。JMLE 连每个胃口也一起估计；条件比较只用恰好接受一个的"
         "选项对来拟合 BT。两者都不加正则化。表中是估计的吸引力对真实值的斜率，应当是 1。",
     )
@@ -435,7 +440,7 @@ def incidental(out: Report, rng: random.Random, users: int = 3000) -> None:
     _, joints, pairs = columns(rows)
     out.claim(
         abs(joints[0] - 2 * pairs[0]) < 1e-5,
-        "At n = 2, joint ML is exactly twice the conditional estimate.",
+        "At n = 2, joint ML is exactly twice Bradley-Terry.",
         "n = 2 时，JMLE 恰好是条件估计的两倍。",
     )
     out.claim(
@@ -466,16 +471,18 @@ def remedies(out: Report, rng: random.Random, users: int = 3000, items: int = 5,
     out.heading("three remedies (beyond §2.4)", "三种补救办法（§2.4 的延伸）")
     out.say(
         f"{users} users answer {items} items. A penalty (l2 = {l2}) shrinks the appetites."
-        " Conditional ML cancels them, given each user's raw score. Marginal ML integrates them"
-        " out. The table gives the estimated appeals.",
+        " Conditional ML cancels them, given how many items each user accepted. Marginal ML"
+        " integrates them out. The table gives the estimated appeals, and conditional ML's errors.",
         f"{users} 个用户回答 {items} 个选项。正则化（l2 = {l2}）压缩胃口；条件最大似然在给定每人"
-        "接受个数的条件下消掉胃口；边际最大似然把胃口积分掉。表中是估计的吸引力。",
+        "接受个数的条件下消掉胃口；边际最大似然把胃口积分掉。表中是估计的吸引力，"
+        "以及条件最大似然的标准误。",
     )
     z, people = exam(rng, users, items)
     if not finite(out, people):
         return
     cells = [(i, j, y) for i, pattern in enumerate(people) for j, y in zip(*pattern)]
-    exact, ((curves, _),) = (fit_by_score(people, items, conditional), fit_ladder(Counter(people), items, 1))
+    exact = fit_by_score(people, items, conditional)
+    curves, _ = fit_ladder(Counter(people), items, 1)[0]
     estimates = {
         t("Joint", "JMLE"): fit_by_score(people, items, joint).z,
         t("Penalty", "正则化"): centred(fit_mf(cells, random_start(rng, (users, items), 0), l2).z),
@@ -504,10 +511,12 @@ def item_curves(out: Report, rng: random.Random, users: int = 2000) -> None:
     out.heading("1PL, 2PL and 3PL (beyond §2.2)", "1PL、2PL 与 3PL（§2.2 的延伸）")
     out.say(
         "Here P = guess + (1 - guess) sigmoid(intercept + slope a), and 8 items differ in all"
-        f" three. 1PL fits one slope for all, 2PL one each, 3PL adds guessing. {users} users"
-        " train, and as many again test.",
-        "这里的接受概率是 猜测 + (1 - 猜测)σ(截距 + 区分度×a)，8 个选项的三个参数各不相同。"
-        f"1PL 共用一个区分度，2PL 每题一个，3PL 再加上猜测。{users} 个用户训练，同样多的用户测试。",
+        " three, the guess being from 0.05 to 0.30."
+        f" 1PL fits one slope for all, 2PL one each, 3PL adds guessing. {users} users"
+        " train, and as many again test. The oracle has the true curves; lower loss is better.",
+        "这里的接受概率是 猜对率 + (1 - 猜对率)σ(截距 + 区分度×a)，8 个选项的三个参数各不相同，"
+        "猜对率在 0.05 到 0.30 之间。"
+        f"1PL 共用一个区分度，2PL 每题一个，3PL 再加上猜对率。{users} 个用户训练，同样多的用户测试。",
     )
     truth = [Curve(rng.gauss(0, 1), 0.5 + j * 2 / 7, rng.uniform(0.05, 0.3)) for j in range(8)]
 
@@ -518,7 +527,7 @@ def item_curves(out: Report, rng: random.Random, users: int = 2000) -> None:
     train, test = sample(), sample()
     one, two, three = (curves for curves, _ in fit_ladder(train, 8, 3))
     head = [t("Item", "选项"), t("True slope", "真实区分度"), "1PL", "2PL", "3PL"]
-    head += [t("True guess", "真实猜测"), t("3PL guess", "3PL 猜测")]
+    head += [t("True guess", "真实猜对率"), t("3PL guess", "3PL 猜对率")]
     fitted = enumerate(zip(truth, one, two, three), 1)
     rows = [[j, *(c.slope for c in cs), cs[0].guess, cs[3].guess] for j, cs in fitted]
     out.table("curves", head, rows, digits=2)
@@ -536,18 +545,18 @@ def item_curves(out: Report, rng: random.Random, users: int = 2000) -> None:
     out.table("pl", [t("Model", "模型"), t("Test loss", "测试损失")], rows_of_loss, 4, follow=[1])
     error = mean(abs(fit.guess - true.guess) for fit, true in zip(three, truth))
     blind = mean(abs(0.175 - true.guess) for true in truth)
-    out.figure("guess_error", error, "3PL's mean error in guessing", "3PL 猜测参数的平均误差")
-    out.figure("blind_error", blind, "That of saying 0.175 for every item", "一律取 0.175 的平均误差")
+    out.figure("guess_error", error, "3PL's mean error in guessing", "3PL 猜对率的平均误差")
+    out.figure("blind_error", blind, "The error of using the middle of its range", "一律取范围中点的平均误差")
     out.claim(loss[1] < loss[0], "2PL predicts better than 1PL.", "2PL 的预测好于 1PL。")
     out.claim(
         loss[1] - loss[2] < (loss[0] - loss[1]) / 2,
-        "Guessing, though real, adds less than half as much again.",
-        "猜测虽然真实存在，加上它的收益却不到这一步的一半。",
+        "3PL gains less than half as much over 2PL as 2PL does over 1PL.",
+        "3PL 相对 2PL 的提升，不到 2PL 相对 1PL 的一半。",
     )
     out.claim(
         error > blind,
         "Guessing is recovered poorly: the middle of its range is a closer estimate.",
-        "猜测参数估得很差：还不如直接取它所在范围的中点。",
+        "猜对率估得很差：还不如直接取它所在范围的中点。",
     )
 
 
@@ -558,8 +567,8 @@ def report(out: Report, rng: random.Random, source: Source, model: str = "cml") 
     out.heading("appetite and appeal (§2)", "胃口与吸引力（§2）")
     whole, cells = read_responses(source, out)
     fate = t(
-        "They have no finite maximum likelihood estimate, and such items are left out.",
-        "它们没有有限的最大似然估计，这样的选项不参与拟合。",
+        "Neither a user nor an item of that kind has a finite maximum likelihood estimate.",
+        "这样的用户和选项都没有有限的最大似然估计。",
     )
     unanimous = name_extremes(out, whole, cells, fate)
     if model == "cml":
@@ -624,7 +633,7 @@ def report_rasch(out: Report, data: Data, people: list[Pattern], model: str) -> 
         appetites, (_, infit, outfit) = residuals(people, z)
         out.figure("conditional_loglik", loglik, "Conditional log-likelihood", "条件对数似然")
     else:
-        ((curves, loglik),) = fit_ladder(Counter(people), items, 1)
+        curves, loglik = fit_ladder(Counter(people), items, 1)[0]
         z, extra = centred([curve.intercept for curve in curves]), list(zip(*curves))
         appetites, (se, infit, outfit) = residuals(people, z)
         out.notice("The standard errors are approximate.", "标准误是近似值。")
@@ -650,12 +659,12 @@ def report_rasch(out: Report, data: Data, people: list[Pattern], model: str) -> 
     odd = listing(misfits) or t("none", "无")
     out.answer(
         f"Appeal runs from {bottom} to {top}, with 95% margins. Items with infit outside 0.7 to 1.3: {odd}.",
-        f"吸引力从 {bottom} 到 {top}，括号内是 95% 误差。Infit 不在 0.7 到 1.3 之间的选项：{odd}。",
+        f"吸引力从 {bottom} 到 {top}，+/- 后是 95% 置信区间的半宽。Infit 不在 0.7 到 1.3 之间的选项：{odd}。",
     )
 
 
 def curve_head() -> list[str]:
-    return [t("Intercept", "截距"), t("Slope", "区分度"), t("Guess", "猜测")]
+    return [t("Intercept", "截距"), t("Slope", "区分度"), t("Guess", "猜对率")]
 
 
 def show_users(
@@ -719,7 +728,7 @@ def report_curves(out: Report, data: Data, people: list[Pattern], parameters: in
     out.say(
         "P = guess + (1 - guess) sigmoid(intercept + slope a). Appetites are posterior means,"
         " shrunk towards the population's N(0, 1).",
-        "接受概率是 猜测 + (1 - 猜测)σ(截距 + 区分度×a)。胃口取后验均值，向人群的 N(0, 1) 收缩。",
+        "接受概率是 猜对率 + (1 - 猜对率)σ(截距 + 区分度×a)。胃口取后验均值，向人群的 N(0, 1) 收缩。",
     )
     show_users(out, data, people, [found[pattern] for pattern in people])
     lr, df = max(0, 2 * (loglik - simpler)), items - (parameters == 2)
@@ -741,7 +750,12 @@ LESSON = Lesson(
         Flag("users", (30, 100_000), "number of users", "用户数"),
         Flag("items", (2, 60), "number of items", "选项数"),
         Flag("l2", (0.01, 100.0), "strength of the penalty", "正则化强度"),
-        Flag("model", ["cml", "mml", "2pl", "3pl"], "with --data: the estimator", "配合 --data：估计方法"),
+        Flag(
+            "model",
+            ["cml", "mml", "2pl", "3pl"],
+            "with --data: conditional ML, marginal ML, or slopes too",
+            "配合 --data：条件最大似然、边际最大似然，或带区分度的模型",
+        ),
     ],
     example="01_rasch.py --data data/lsat7.csv",
 )

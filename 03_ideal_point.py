@@ -249,12 +249,14 @@ def single_peaks(
 ) -> None:
     out.heading("a straight line cannot draw 'moderate' (§4.2)", "单调模型画不出“适中”（§4.2）")
     out.say(
-        f"{users} users like their answers concise, moderate or detailed. Each model learns from"
-        f" {train} answers a user and is tested on 15 more. The first three are polynomials"
-        " of degree 0, 1 and 2 in an answer's detail x. The table gives test AUC: 0.5 is chance,"
-        " and the oracle knows the true probabilities.",
-        f"{users} 个用户分别喜欢简洁、适中或详尽的回答。每个模型用每人 {train} 个回答训练，"
-        "再用另外 15 个测试。前三种模型是详细程度 x 的 0、1、2 次多项式。"
+        f"{users} users like their answers concise, moderate or detailed: at detail x, the logit is"
+        f" a + 1.5 quality - c (x - u)^2, with appetite a, ideal point u and c = {curvature}. Against"
+        f" that model stand polynomials in x of degree 0 (None), 1 and 2. Each learns from {train}"
+        " answers a user, and is tested on 15 more. The table gives test AUC: 0.5 is chance, and"
+        " the oracle knows the true probabilities.",
+        f"{users} 个用户分别喜欢简洁、适中或详尽的回答：详细程度为 x 时，logit 是 a + 1.5×质量 - c(x - u)^2，"
+        f"a 是胃口，u 是理想点，c = {curvature}。与理想点模型比较的是 x 的 0、1、2 次多项式。"
+        f"每人 {train} 个回答用于训练，另外 15 个用于测试。"
         "表中是测试 AUC：0.5 相当于乱猜，上帝视角知道真实概率。",
     )
     world = make_world(rng, users, curvature, train)
@@ -264,6 +266,11 @@ def single_peaks(
     rows = [(name, *row) for name, row in zip(kind_names(), aucs)]
     out.table("auc", head, rows, follow=range(1, 6), lecture=LECTURE_AUC)
     out.figure("c", peaks[0].c, "c chosen from 4, 8, ..., 24", "从 4, 8, ..., 24 中选出的 c", 20)
+    if peaks[0].c in (CURVATURES[0], CURVATURES[-1]):
+        out.notice(
+            "That is the end of the range; the best c may lie beyond.",
+            "已到范围的边界，最优的 c 可能在范围之外。",
+        )
     for i in [i for i, user in enumerate(world) if user.kind == 1][:1]:
         draw_user(out, world[i].truth, fit_polynomial(world[i].train, 1), peaks[i])
 
@@ -285,8 +292,9 @@ def single_peaks(
     )
     out.claim(
         any(all(aucs[1][3] - aucs[1][n] > row[3] - row[n] for row in aucs[::2]) for n in range(3)),
-        "As the lecture says, moderate users gain most from it, over at least one other model.",
-        "如讲义所说，喜欢适中的用户提升最大（以另外三种模型中的至少一种为基准）。",
+        "The lecture reports that moderate users gain most from it. That needs their"
+        " row to rise most from None, Linear or Quadratic to Ideal point.",
+        "讲义说喜欢适中的用户提升最大。这要求从前三列的某一列到“理想点”一列，他们那一行涨得最多。",
     )
 
 
@@ -339,7 +347,7 @@ def the_identity(out: Report, rng: random.Random) -> None:
     out.claim(
         plain > squared == 2,
         "K = 2 holds the squared distance, but not the plain one.",
-        "K = 2 装得下平方距离，装不下绝对距离。",
+        "K = 2 能表示平方距离，不能表示绝对距离。",
     )
 
 
@@ -358,10 +366,10 @@ def why_twenty(
     out.heading("why is c overestimated? (beyond §4.2)", "c 为什么被高估？（§4.2 的延伸）")
     out.say(
         f"The true c is {curvature}. Maximising over every user's a and u fits some of their"
-        " noise, so the peaks look too sharp: the incidental parameters of §2.4 again."
-        " Integrating a and u out does not. Each column is the log-likelihood below its best.",
-        f"真实的 c 是 {curvature}。对每个用户的 a 和 u 取最大会拟合一部分噪声，峰就显得太陡："
-        "这又是 §2.4 的附带参数问题。把 a 和 u 积分掉则不会。每一列是对数似然与本列最大值之差。",
+        " noise, which tends to sharpen the peaks: the incidental parameters of §2.4 again."
+        " Integrating a and u out avoids that. Each column is the log-likelihood below its best.",
+        f"真实的 c 是 {curvature}。对每个用户的 a 和 u 取最大会拟合一部分噪声，峰往往显得太陡："
+        "这又是 §2.4 的附带参数问题。把 a 和 u 积分掉可以避免这一点。每一列是对数似然与本列最大值之差。",
     )
     data = [user.train for user in make_world(rng, users, curvature, train)]
     peaks = [Peak(0, 0.5, 0)] * users
@@ -401,12 +409,12 @@ def climb(height: Callable[[int], float], c: int) -> int:
 def the_price(
     out: Report, rng: random.Random, users: int = 300, curvature: int = 16, train: int = 20
 ) -> None:
-    out.heading("the constraint's price, and a rival (§4.3)", "约束的代价与它的对手（§4.3）")
+    out.heading("the constraint's price, and a rival (§4.3)", "约束的代价，以及另一种做法（§4.3）")
     out.say(
         "Demo 1's world again, then one whose moderate users are turned upside down and like"
         " both extremes (exercise 4b). 'Shared + line' is §4.3's rival: item biases learned from"
         " everyone, plus a line for each user. The table gives test AUC.",
-        "先是演示 1 的世界，再把其中喜欢适中的用户倒过来，让他们喜欢两头（练习 4b）。"
+        "先是演示 1 的世界，再把其中喜欢适中的用户的曲线上下翻转，让他们喜欢两头（练习 4b）。"
         "“共享 + 斜线”是 §4.3 的做法：用所有人的数据学选项偏置，再给每人加一条斜线。表中是测试 AUC。",
     )
     aucs, state = [], rng.getstate()
@@ -427,6 +435,11 @@ def the_price(
         usual[1][2] > usual[1][0],
         "For moderate users, shared biases plus a line beat the line alone.",
         "对喜欢适中的用户，共享偏置加斜线胜过单独一条斜线。",
+    )
+    out.claim(
+        all(row[2] > row[0] for row in usual),
+        "The lecture reports that in general, so it should be true of all three types.",
+        "讲义说的是一般情形，所以这对三类用户都应成立。",
     )
     out.claim(
         extremes[3] < extremes[1],
@@ -497,7 +510,9 @@ def roll_calls(out: Report, data: Data, cells: list[Cell], positive: str) -> Non
     out.table("users", head[:width], [row[:width] for row in rows])
     out.strips(head[1], {name: [points[i] for i in who] for name, who in data.members().items()})
     out.figure("classification_rate", rate, "Votes classified, in sample", "样本内分类正确率")
-    out.figure("majority_baseline", baseline, "By guessing each majority", "总猜多数一方的正确率")
+    out.figure(
+        "majority_baseline", baseline, "The same, guessing each item's majority", "总猜多数一方的正确率"
+    )
     out.answer(
         f"One line, from {rows[0][0]} to {rows[-1][0]}, classifies {rate:.1%} of the"
         f" {len(cells):,} divided votes, against {baseline:.1%} for guessing the majority."
@@ -560,7 +575,7 @@ LESSON = Lesson(
     flags=[
         Flag("users", (30, 3000), "number of users", "用户数"),
         Flag("curvature", (1, 32), "the world's true c", "真实的曲率 c"),
-        Flag("train", (5, 45), "training answers a user", "每人用于训练的回答数"),
+        Flag("train", (5, 45), "training answers per user", "每人用于训练的回答数"),
         Flag("positive", "ID", "with --data: a user on the positive side", "配合 --data：位于正方向的用户"),
     ],
     example="03_ideal_point.py --data data/senate109.csv",

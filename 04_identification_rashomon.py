@@ -248,8 +248,8 @@ def other_starts(out: Report, rng: random.Random, users: int = 200, items: int =
     )
     out.claim(
         all(abs(row[4]) < 0.3 for row in rows),
-        "As in the lecture, the first dimensions are almost unrelated (|r| below 0.3).",
-        "和讲义一样，各次的第 1 维几乎无关（|r| 小于 0.3）。",
+        "The lecture reports that the first dimensions are almost unrelated (|r| below 0.3).",
+        "讲义说各次的第 1 维几乎无关（|r| 小于 0.3）。",
     )
     out.claim(worst > 0.999, "Once aligned, they are one solution.", "对齐之后，它们是同一个解。")
     out.claim(

@@ -443,7 +443,7 @@ def rank_items(out: Report, data: Data, duels: Sequence[Duel]) -> str:
     where = t(" in set 1", "集合 1 中") * (len(sets) > 1)
     return t(
         f"First{where} is {first}, then {second}, with 95% margins.",
-        f"{where}第一名是 {first}，第二名是 {second}，括号内是 95% 误差。",
+        f"{where}第一名是 {first}，第二名是 {second}，+/- 后是 95% 置信区间的半宽。",
     )
 
 
@@ -471,7 +471,7 @@ LESSON = Lesson(
     seed=1952,
     demos=[what_cancels, three_models, who_loses, is_one_enough],
     report=report,
-    flags=[*TASTE_FLAGS, Flag("comparisons", (2, 200), "comparisons a user", "每人比较的次数")],
+    flags=[*TASTE_FLAGS, Flag("comparisons", (2, 200), "comparisons per user", "每人比较的次数")],
     example="05_pairwise_personalization.py --data data/cems.csv",
 )
 

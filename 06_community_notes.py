@@ -276,8 +276,8 @@ def zero_problem(
     )
     out.claim(
         right == 8,
-        "As in the lecture, the midpoint intercept gets the top eight exactly right.",
-        "和讲义一样，中点截距的前 8 名与真实质量的前 8 名完全一致。",
+        "The lecture reports that the midpoint intercept gets the top eight exactly right.",
+        "讲义说中点截距的前 8 名与真实质量的前 8 名完全一致。",
     )
 
 
@@ -342,8 +342,8 @@ def majority_sweep(out: Report, rng: random.Random, users: int = 600, items: int
     )
     out.claim(
         len({frozenset(top(scores)) for scores in rankings(cells, model, centres)}) == 1,
-        "As in the lecture, with equal camps the rankings agree on the top eight.",
-        "和讲义一样，两派人数相等时各种排序的前 8 名完全相同。",
+        "The lecture reports that with equal camps the rankings agree on the top eight.",
+        "讲义说两派人数相等时各种排序的前 8 名完全相同。",
     )
     out.claim(
         abs(taus[0][2] - taus[0][1]) < 0.05,

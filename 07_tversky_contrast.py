@@ -125,26 +125,31 @@ def ask(
 MU = 100  # the barrier's μ. The log loss is a sum, so the barrier is faint beside it
 
 
-class Design:
-    """The judgments, filed by feature and by the role that the feature plays in them.
+Role = tuple[float, float, float]  # (p, q, s): the feature adds w·(θ·p + α·q + β·s) to the logit
 
-    A role (p, q, s) adds w·(θ·p + α·q + β·s) to the logit of each row that is filed under it.
-    """
+
+def roles_in(items: Sequence[Item], symmetric: bool) -> list[tuple[Role, Item]]:
+    """The features that move one judgment's logit, sorted by the role that they play in it."""
+    if len(items) == 2:  # S(A, B)
+        A, B = items
+        if symmetric:
+            return [((1, 0, 0), A & B), ((0, -0.5, -0.5), A ^ B)]
+        return [((1, 0, 0), A & B), ((0, -1, 0), A - B), ((0, 0, -1), B - A)]
+    # S(T, A) − S(T, B). What A and B both have, or both lack, cancels. A feature of T that only A
+    # has is shared with A (+θ) and missing from B (−(−α)), so θ and α always come together.
+    T, A, B = items
+    gained, lost = A - B, B - A
+    return [((1, 1, 0), gained & T), ((0, 0, -1), gained - T), ((-1, -1, 0), lost & T), ((0, 0, 1), lost - T)]
+
+
+class Design:
+    """The judgments, filed so that roles[feature][role] lists the rows where it plays that role."""
 
     def __init__(self, rows: Sequence[Judgment], features: int, symmetric: bool = False) -> None:
         self.directed, self.ys, self.ns = len(rows[0].items) == 2, [x.y for x in rows], [x.n for x in rows]
-        self.roles: list[dict[tuple[float, ...], list[int]]] = [defaultdict(list) for _ in range(features)]
-        a_only, b_only = ((0, -0.5, -0.5),) * 2 if symmetric else ((0, -1, 0), (0, 0, -1))
-        for n, ((A, B, *other), _, _) in enumerate(rows):
-            parts: list[tuple[tuple[float, ...], Item]] = [
-                ((1, 0, 0), A & B),
-                (a_only, A - B),
-                (b_only, B - A),
-            ]
-            for C in other:  # S(A, B) − S(A, C), in which what B and C both have or both lack cancels
-                parts = [((1, 1, 0), (B - C) & A), ((0, 0, -1), B - C - A)]
-                parts += [((-1, -1, 0), (C - B) & A), ((0, 0, 1), C - B - A)]
-            for role, part in parts:
+        self.roles: list[dict[Role, list[int]]] = [defaultdict(list) for _ in range(features)]
+        for n, row in enumerate(rows):
+            for role, part in roles_in(row.items, symmetric):
                 for feature in part:
                     self.roles[feature][role].append(n)
 
@@ -159,7 +164,7 @@ class Design:
         return [*X, [float(self.directed)] * len(self.ys)]
 
     def loss(self, X: Matrix, coefficients: Sequence[float]) -> tuple[float, Vector, Vector]:
-        """`logistic`, with each row counted as often as it was asked."""
+        """The log loss, residuals r and curvatures v, each row counting as often as it was asked."""
         (logits,) = transform([coefficients], X)
         _, r, v = logistic(logits, self.ys)
         total = dot(self.ns, map(log_loss, logits, self.ys))
@@ -167,7 +172,7 @@ class Design:
 
 
 def barrier_step(X: Matrix, r: Vector, v: Vector, x: Vector) -> Vector:
-    """Newton's step in (θ, α, β, b₀) for loss − (log θ + log α + log β)/μ, kept short of 0."""
+    """Newton's step in x = (θ, α, β, b₀) for loss − (log θ + log α + log β)/μ, kept short of 0."""
     downhill, H = [dot(r, column) for column in X], information(X, v, 1e-9)
     for n in range(3):  # where the data push towards 0, their own slope says how soon to brake
         H[n][n] += max(1 / (MU * x[n]), -downhill[n]) / x[n]
@@ -202,7 +207,8 @@ def fit_contrast(design: Design, equal_weights: bool = False) -> tuple[Contrast,
         for feature, roles in enumerate([] if equal_weights else design.roles):
             effects = [(dot(role, (theta, alpha, beta)), rows) for role, rows in roles.items()]
             downhill = sum(effect * sum([r[n] for n in rows]) for effect, rows in effects)
-            downhill += 3 / (MU * features) * bool(effects)  # the barrier, by way of the mean weight
+            if effects:  # a heavier weight raises the mean, and so θ, α and β in the barrier's three logs
+                downhill += 3 / (MU * features)
             curvature = sum(effect**2 * sum([v[n] for n in rows]) for effect, rows in effects)
             move = max(-w[feature], *newton_steps([downhill], [curvature]))
             w[feature] += move
@@ -280,12 +286,12 @@ def worked_examples(out: Report, rng: random.Random, alpha: float = 0.6, beta: f
     out.claim(
         onward > backward + 1e-9,
         "The variant is more like the prototype than the reverse.",
-        "变体像原型，胜过原型像变体。",
+        "“变体像原型”的程度高于“原型像变体”。",
     )
     out.claim(
         swapped == onward,
-        "Matching: only the three parts count, not which features they hold.",
-        "匹配性：只看三个部分，不看里面具体是哪些特征。",
+        "Matching: S depends on the three parts alone, and with equal weights on their sizes.",
+        "匹配性：S 只取决于这三个部分；权重相等时，只取决于它们的大小。",
     )
     out.claim(
         belted > onward,
@@ -336,7 +342,11 @@ def triangle(out: Report, model: Contrast, black: Item, coat: Item) -> None:
     detour = 2 - model.ratio(black, black | coat) - model.ratio(black | coat, coat)
     out.figure("direct", direct, "Directly", "直接走")
     out.figure("detour", detour, "Through 'black coat'", "绕道“黑色大衣”")
-    out.claim(detour < direct - 1e-9, "The triangle inequality is broken.", "三角不等式被打破了。")
+    out.claim(
+        detour < direct - 1e-9,
+        "The detour is shorter, which the triangle inequality forbids.",
+        "绕道反而更近，这违反了三角不等式。",
+    )
 
 
 def forced_choice(
@@ -378,6 +388,11 @@ def forced_choice(
         {"o": list(zip(truth.w, model.w))},
         11,
     )
+    out.say(
+        "A lead over these measures is no proof of asymmetry: it also comes from the weights, and"
+        " from the form of S. Demo 3 asks what such choices can tell.",
+        "胜过这些度量并不能证明不对称：领先也来自权重和 S 的形式。演示 3 讨论这类选择能说明什么。",
+    )
     r = correlation(truth.w, model.w)
     out.figure("weight_r", r, "Correlation of learned and true weights", "学到的权重与真实权重的相关")
     out.claim(
@@ -386,7 +401,7 @@ def forced_choice(
         "对比模型的损失低于全部四种对称的度量。",
     )
     out.claim(contrast < oracle + 0.02, "It comes within 0.02 of the oracle.", "它与上帝视角相差不到 0.02。")
-    out.claim(r > 0.9, "The weights are recovered (r above 0.9).", "权重被学了出来（r 大于 0.9）。")
+    out.claim(r > 0.9, "The weights are recovered (r above 0.9).", "学到的权重接近真实值（r 大于 0.9）。")
 
 
 def what_is_identified(
@@ -400,10 +415,10 @@ def what_is_identified(
     out.heading("what forced choices cannot tell (compare §5.1)", "强迫选择分不出什么（对照 §5.1）")
     out.say(
         "Each feature of the target is shared or missing, so f(shared) + f(only T has) = f(T) for"
-        " both alternatives. Only theta + alpha can then affect a choice, as only dot products"
-        " did in lesson 4. Directed judgments, 'is a like b?', have no such blind spot.",
+        " both alternatives. So theta and alpha act only through their sum, as U and V did through"
+        " their product in lesson 4. Directed judgments, 'is a like b?', have no such blind spot.",
         "目标的每个特征要么共有、要么缺失，所以对两个备选都有 f(共有) + f(只有 T 有) = f(T)。"
-        "于是只有 θ + α 能影响选择，正如代码 04 里只有点积起作用。"
+        "于是 θ 和 α 只通过两者之和起作用，正如代码 04 里 U 和 V 只通过点积起作用。"
         "有方向的判断（“a 像 b 吗？”）没有这个盲点。",
     )
     garments, truth = make_world(rng, items, alpha, beta)
@@ -465,7 +480,7 @@ def explain(out: Report, key: str, which: str, garments: list[Item], j: int, pic
     names, T, (best, *lists) = feature_names(), garments[j], picks
 
     def words(features: Item) -> str:
-        return " ".join(names[n] for n in sorted(features)) or "-"
+        return t(" ", "、").join(names[n] for n in sorted(features)) or "-"
 
     out.say(f"{which}, #{j + 1}: {words(T)}", f"{which}，#{j + 1}：{words(T)}")
     ours, plain, cf = ([f"#{k + 1}{'*' * (k in best)}" for k in ks] + ["-"] * 5 for ks in lists)
@@ -522,6 +537,9 @@ def more_like_this(
 
 
 # ------------------------------------------------------------------------------- A person's file
+
+
+SYMBOLS = {"theta": "θ", "alpha": "α", "beta": "β", "theta_plus_alpha": "θ + α", "intercept": "截距"}
 
 
 def report(
@@ -622,7 +640,7 @@ def show_parameters(out: Report, model: Contrast, slopes: Matrix, X: Matrix, v: 
     for n, (name, value) in enumerate(found.items(), len(slopes)):
         se = math.hypot(*forward(L, [float(m == n) for m in range(len(L))])) if apart else math.nan
         label = name.replace("_plus_", " + ")
-        out.figure(name, value, f"{label} (se {show(se)})", f"{label}（标准误 {show(se)}）")
+        out.figure(name, value, f"{label} (se {show(se)})", f"{SYMBOLS[name]}（标准误 {show(se)}）")
     if bound := listing([name for name, x in found.items() if name != "intercept" and x < 0.005]):
         out.notice(f"At the bound of 0, or nearly: {bound}.", f"停在下界 0 或其附近的参数：{bound}。")
     return apart

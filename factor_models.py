@@ -392,7 +392,7 @@ def fit_line(
 ) -> Factors:
     """The best K = 1 fit from up to `tries` fixed starts, so that no seed changes it."""
     starts = range(max(1, min(tries, 100_000 // len(cells))))  # small files have more local optima
-    tol = min(1e-3, max(2e-5, 2e-9 * len(cells)))  # and can afford more digits
+    tol = min(TOL, max(2e-5, 2e-9 * len(cells)))  # and can afford more digits
     fits = (fit_mf(cells, random_start(random.Random(n), shape, 1), l2, tol, loss) for n in starts)
     return min(fits, key=lambda model: model.objective)
 
@@ -625,12 +625,13 @@ def name_extremes(out: Report, data: Data, cells: Sequence[Cell], fate: str = ""
     """Name the users and items with only 0s or only 1s, and their fate. Return those items."""
     users = {i for i, _, y in cells if y > 0} ^ {i for i, _, y in cells if y < 1}
     items = {j for _, j, y in cells if y > 0} ^ {j for _, j, y in cells if y < 1}
-    sides = (t("of the users", "个用户"), data.users, users), (t("of the items", "个选项"), data.items, items)
-    who = "; ".join(
-        f"{len(found):,} {kind} ({listing([names[n] for n in sorted(found)], 4)})"
-        for kind, names, found in sides
-        if found
-    )
+
+    def named(found: set[int], names: list[str], en: str, zh: str) -> list[str]:
+        some = listing([names[n] for n in sorted(found)], 4)
+        return [t(f"{len(found):,} of the {en} ({some})", f"{len(found):,} 个{zh}（{some}）")] * bool(found)
+
+    parts = named(users, data.users, "users", "用户") + named(items, data.items, "items", "选项")
+    who = t("; ", "；").join(parts)
     fate = fate or t("Only the penalty keeps their estimates finite.", "其估计值靠正则化才是有限的。")
     if who:
         out.notice(f"All 0s or all 1s: {who}. {fate}", f"全 0 或全 1：{who}。{fate}")

@@ -296,11 +296,12 @@ class Sheet:
         """Say what was read, and put the names in order."""
         users, items = sorted(set(users), key=natural), sorted(set(items), key=natural)
         who = t(f"{len(users):,} users, ", f"{len(users):,} 个用户，") * any(users)
-        roles = [f"{role}={self.header[n]}" for role, n in self.at.items()]
-        how = ", ".join([t("a column an item", "每列一个选项")] * (self.kind == "wide") + roles)
+        renamed = [f"{role}={self.header[n]}" for role, n in self.at.items() if self.header[n] != role]
+        how = ", ".join([t("one column per item", "每列一个选项")] * (self.kind == "wide") + renamed)
+        how = t(f" ({how})", f"（{how}）") * bool(how)
         out.notice(
-            f"Read {rows:,} observations: {who}{len(items):,} items ({how}).",
-            f"读入 {rows:,} 条数据：{who}{len(items):,} 个选项（{how}）。",
+            f"Read {rows:,} observations: {who}{len(items):,} items{how}.",
+            f"读入 {rows:,} 条数据：{who}{len(items):,} 个选项{how}。",
         )
         if totals := listing([row[0] for row in self.total_rows]):
             out.notice(f"Rows of totals, skipped: {totals}.", f"合计行已跳过：{totals}。")

@@ -144,7 +144,7 @@ WIDTH = 80
 Value = Union[str, float, None]  # what a table's cell holds
 Points = Sequence[tuple[float, float]]
 # A line may break after a Chinese character or a run of anything else, with its punctuation.
-WORD = re.compile(r" *[（“]?(?:[一-鿿]|[^ 一-鿿（“，。；：、]+|.)[，。；：、？）”]*")
+WORD = re.compile(r" *[（“]?(?:[一-鿿]|[^ 一-鿿（“，。；：、]+|.)[，。；：、？）”)]*")
 language = "en"
 
 
@@ -236,7 +236,7 @@ def show_quote(value: Value) -> str:
 def listing(names: Sequence[str], most: int = 6) -> str:
     """The first few names, and how many are left."""
     rest = len(names) - most
-    return ", ".join(names[:most]) + (t(f" and {rest} more", f" 及另外 {rest} 个") * (rest > 0))
+    return t(", ", "、").join(names[:most]) + (t(f" and {rest} more", f" 及另外 {rest} 个") * (rest > 0))
 
 
 def table_lines(head: Sequence[str], rows: Sequence[Sequence[Value]], digits: int = 3) -> list[str]:
@@ -291,10 +291,10 @@ def strip_lines(label: str, groups: Mapping[str, Sequence[float]]) -> list[str]:
     for name in sorted(groups, key=lambda name: -len(groups[name]))[:8]:
         bins = Counter(round((x - left) / (right - left or 1) * (width - 1)) for x in groups[name])
         unit = math.ceil(max(bins.values(), default=1) / 5)
+        key = t(f" (a # is up to {unit})", f"（一个 # 至多代表 {unit} 个）") if unit > 1 else ""
+        lines += hang("  ", name + key)
         for level in reversed(range(0, max(bins.values(), default=1), unit)):
-            marks = "".join("#" if bins[n] > level else " " for n in range(width))
-            lead = "" if level else wrap(name, 8)[0]
-            lines.append(f"{pad(lead, 8, 'right')} |{marks}{'' if level else f' #={unit}'}".rstrip())
+            lines.append((" " * 9 + "|" + "".join(" #"[bins[n] > level] for n in range(width))).rstrip())
         lines.append(" " * 9 + "+" + "-" * width)
     return lines + axis_lines(label, left, right)
 
@@ -669,9 +669,10 @@ def read_flags(title: str, flags: Sequence[Flag], demos: Sequence[Demo]) -> dict
             parser.add_argument(f"--{flag.name}", action="store_true", help=text)
             continue
         if isinstance(flag.allowed, tuple) and name != "seed":
-            text += " [{}, {}]".format(*flag.allowed)
+            text += t(", {} to {}", "，{} 到 {}").format(*flag.allowed)
         usual = dict.fromkeys(str(s[name]) for s in map(settings_of, demos) if s.get(name))
         text += t("; default ", "；默认 ") + " / ".join(usual) if usual else ""
+        text += t(", by demo", "（因演示而异）") * (len(usual) > 1)
         word = "|".join(flag.allowed) if isinstance(flag.allowed, list) else flag.allowed
         metavar = word if isinstance(word, str) else "N"
         parser.add_argument(f"--{flag.name}", type=flag.read, metavar=metavar, help=text)

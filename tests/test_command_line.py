@@ -16,7 +16,7 @@ from toy_world import bar, cell_width, mean, pad, wrap
 
 SMALL = {1: ["--users", 200], 3: ["--users", 30], 6: ["--users", 60], 7: ["--items", 15, "--trials", 300]}
 SMALL |= {n: ["--users", 30, "--items", 8] for n in (2, 4, 5)}
-FRAGILE = ("As the lecture says", "As in the lecture", "It is at the midpoint")
+FRAGILE = ("The lecture reports", "It is at the midpoint")
 
 
 class DefaultRuns(Case):
