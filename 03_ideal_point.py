@@ -49,6 +49,7 @@ from toy_world import (
     Report,
     Source,
     Value,
+    Vector,
     flip,
     mean,
     normals,
@@ -178,14 +179,21 @@ def marginal_loglik(users: Sequence[Answers], c: float) -> float:
         slices = (logliks[n : n + len(us)] for n in range(0, len(logliks), len(us)))
         given_a.append([softmax(at_a)[0] - math.log(len(us)) for at_a in slices])
 
+    def moments(shares: Vector) -> Vector:
+        centre = dot(shares, appetites)
+        return [centre, dot(shares, [(a - centre) ** 2 for a in appetites])]
+
+    def within_grid(centre: float, variance: float) -> Vector:
+        return [centre, min(4.0, max(0.1, variance))]
+
     def sweep(blocks: Matrix) -> tuple[float, Matrix]:
-        centre, variance = blocks[0][0], max(0.1, blocks[0][1])  # the grid resolves no less
+        """Move the prior until, on the grid, its mean and variance are the posteriors' together."""
+        centre, variance = now = within_grid(*blocks[0])
         prior = [-((a - centre) ** 2) / (2 * variance) for a in appetites]
         logliks, posteriors = zip(*(softmax(shifted(prior, user)) for user in given_a))
-        shares = [mean(at_a) for at_a in zip(*posteriors)]
-        centre = dot(shares, appetites)
-        variance = max(0.1, dot(shares, [(a - centre) ** 2 for a in appetites]))
-        return len(users) * softmax(prior)[0] - sum(logliks), [[centre, variance]]
+        total, shares = softmax(prior)
+        gap = shifted(moments([mean(at_a) for at_a in zip(*posteriors)]), moments(shares), -1)
+        return len(users) * total - sum(logliks), [within_grid(*shifted(now, gap))]
 
     return -descend(sweep, [[1.0, 0.5]], "EM", 1e-3).loss
 

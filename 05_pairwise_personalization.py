@@ -97,14 +97,15 @@ def tally(duels: Iterable[Duel]) -> dict[tuple[int, int], float]:
 def fit_global(duels: Sequence[Duel], shape: tuple[int, int]) -> Factors:
     """One BT for everyone, with l2 = 1: a factor model with K = 0."""
     users, items = shape
-    return Factors([0.0] * users, fit_bradley_terry(tally(duels), items, 1).z, [[]] * users, [[]] * items)
+    z = fit_bradley_terry(tally(duels), items, 1, most=100).z  # no standard errors are needed
+    return Factors([0.0] * users, z, [[]] * users, [[]] * items)
 
 
 def fit_separately(duels: Sequence[Duel], shape: tuple[int, int]) -> Matrix:
     """A BT for each user, with l2 = 0.5. That is one BT in which no two users share an item."""
     users, items = shape
     private = ((i, i * items + j, i * items + k, y) for i, j, k, y in duels)
-    z = fit_bradley_terry(tally(private), users * items, 0.5).z
+    z = fit_bradley_terry(tally(private), users * items, 0.5, most=0).z
     return [[round(x, 9) for x in z[i * items : (i + 1) * items]] for i in range(users)]
 
 

@@ -416,13 +416,18 @@ class Scores(NamedTuple):
 
 
 def fit_scores(
-    measure: Callable[[Vector], tuple[float, Vector, Links]], items: int, name: str, l2: float = 0
+    measure: Callable[[Vector], tuple[float, Vector, Links]],
+    items: int,
+    name: str,
+    l2: float = 0,
+    most: int = DENSE_LIMIT,
 ) -> Scores:
     """Maximise a log-likelihood that depends only on the gaps between item scores.
 
     measure(z) returns it, its gradient, and its curvature as a weight on each pair of items.
+    Past `most` items, only the diagonal of the Hessian is used.
     """
-    dense = items <= DENSE_LIMIT
+    dense = items <= most
 
     def diagonal(links: Links) -> Vector:
         totals = [float(l2)] * items
@@ -460,7 +465,9 @@ def fit_scores(
     return Scores(z, [math.hypot(*gap) for gap in gaps], loglik)
 
 
-def fit_bradley_terry(wins: Mapping[tuple[int, int], float], items: int, l2: float = 0) -> Scores:
+def fit_bradley_terry(
+    wins: Mapping[tuple[int, int], float], items: int, l2: float = 0, most: int = DENSE_LIMIT
+) -> Scores:
     """The scores of P(j beats k) = σ(z_j − z_k), where wins[j, k] counts j's wins over k."""
 
     def measure(z: Vector) -> tuple[float, Vector, Links]:
@@ -474,7 +481,7 @@ def fit_bradley_terry(wins: Mapping[tuple[int, int], float], items: int, l2: flo
             links[pair] = n * upset * (1 - upset)
         return loglik, gradient, links
 
-    return fit_scores(measure, items, "Bradley-Terry", l2)
+    return fit_scores(measure, items, "Bradley-Terry", l2, most)
 
 
 def strong_sets(nodes: int, arrows: Iterable[tuple[int, int]]) -> list[list[int]]:
