@@ -32,6 +32,7 @@ from factor_models import (
     name_extremes,
     name_sets,
     random_start,
+    strongest,
 )
 from real_world import read_responses
 from toy_world import (
@@ -60,6 +61,17 @@ DISCRIMINATION = -1  # the key of fit_discrimination's model, among the values o
 def fit_popularity(cells: Sequence[Cell], start: Factors, l2: float) -> Factors:
     """The baseline: one number an item, and nothing about the user. `start` has K = 0."""
     return fit_mf(cells, start, Penalty(a=None, z=l2, U=l2, V=l2))
+
+
+def fit_each_k(
+    rng: random.Random, cells: Sequence[Cell], shape: tuple[int, int], ks: Sequence[int], l2: float
+) -> dict[int, Factors]:
+    """Rasch, then a model for each K. The largest starts from a random V, and each other from the next."""
+    rasch = fit_mf(cells, random_start(rng, shape, 0), l2)
+    model, fits = random_start(rng, shape, max(ks))._replace(a=rasch.a, z=rasch.z), {0: rasch}
+    for k in sorted(ks, reverse=True):
+        model = fits[k] = fit_mf(cells, strongest(model, k), l2)
+    return dict(sorted(fits.items()))
 
 
 def fit_discrimination(cells: Sequence[Cell], start: Factors, l2: Penalty, tol: float) -> Factors:
@@ -106,7 +118,7 @@ def choosing_k(
     )
     world = taste_world(rng, users, items)
     train, test = split(rng, observe(rng, world, observed), 0.8)
-    fits = {k: fit_mf(train, random_start(rng, world.shape, k), l2) for k in (0, 1, 2, 3, 5, 8)}
+    fits = fit_each_k(rng, train, world.shape, (1, 2, 3, 5, 8), l2)
     models = {
         t("popularity", "只看流行度"): fit_popularity(train, random_start(rng, world.shape, 0), l2),
         **{name_of(k): model for k, model in fits.items()},
@@ -275,8 +287,7 @@ def search(
     for k in reversed(ks):
         start = random_start(rng, shape, k)._replace(a=rasch.a, z=rasch.z)
         if len(train) > LARGE and k + 1 in choices:
-            wider = choices[k + 1].model
-            start = wider._replace(U=[row[:k] for row in wider.U], V=[row[:k] for row in wider.V])
+            start = strongest(choices[k + 1].model, k)
         choices[k] = choose_l2(partial(fit, k, train), start, judge)
     start = blank._replace(z=rasch.z, U=[[a] for a in rasch.a], V=[[1.0]] * shape[1])
     choices[DISCRIMINATION] = choose_l2(partial(fit, DISCRIMINATION, train), start, judge)

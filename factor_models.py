@@ -601,23 +601,41 @@ def transform(rows: Iterable[Sequence[float]], A: Matrix) -> Matrix:
     return [[dot(row, column) for column in by_column] for row in rows]
 
 
+def identity(k: int) -> Matrix:
+    return [[float(m == n) for n in range(k)] for m in range(k)]
+
+
+def orthogonalise(vectors: Matrix) -> tuple[Matrix, Matrix]:
+    """The vectors turned in pairs until they are orthogonal, longest first (Jacobi's method).
+
+    Second comes Q, the identity after the same turns.
+    """
+    turned, Q = list(vectors), identity(len(vectors))
+    for m, n in chain.from_iterable(repeat(list(combinations(range(len(Q)), 2)), 10)):
+        x, y = turned[m], turned[n]
+        angle = math.atan2(2 * dot(x, y), dot(x, x) - dot(y, y)) / 2
+        cos, sin = math.cos(angle), math.sin(angle)
+        for M in (turned, Q):
+            M[m], M[n] = transform([[cos, sin], [-sin, cos]], [M[m], M[n]])
+    return turned, Q
+
+
+def strongest(model: Factors, k: int) -> Factors:
+    """The model rotated to its principal axes and cut to the first k: a good start for that K."""
+    _, Q = orthogonalise(transform(columns(model.V), model.V))
+    axes = columns(Q[:k])
+    return model._replace(U=transform(model.U, axes), V=transform(model.V, axes))
+
+
 def procrustes(X: Matrix, Y: Matrix) -> Matrix:
     """The rotation or reflection R that brings the rows of X·R closest to those of Y (§5.2).
 
-    If XᵀY = P·S·Qᵀ, then R = P·Qᵀ. Jacobi's method turns the columns of XᵀY in pairs until they
-    are orthogonal, which leaves P·S. The same turns, applied to the identity, build Q.
+    If XᵀY = P·S·Qᵀ, then R = P·Qᵀ. Making the columns of XᵀY orthogonal gives P·S and Q.
     """
-    PS = transform(columns(Y), X)
-    axes = [[float(m == n) for n in range(len(PS))] for m in range(len(PS))]
-    Q = list(axes)
-    for m, n in chain.from_iterable(repeat(list(combinations(range(len(PS)), 2)), 30)):
-        angle = math.atan2(2 * dot(PS[m], PS[n]), dot(PS[m], PS[m]) - dot(PS[n], PS[n])) / 2
-        cos, sin = math.cos(angle), math.sin(angle)
-        for M in (PS, Q):
-            M[m], M[n] = transform([[cos, sin], [-sin, cos]], [M[m], M[n]])
+    PS, Q = orthogonalise(transform(columns(Y), X))
     P: Matrix = []
     for column in PS:  # longest first. Where XᵀY has no length left, any unused direction serves
-        options = [column] if math.hypot(*column) > 1e-9 * math.hypot(*PS[0]) else axes
+        options = [column] if math.hypot(*column) > 1e-9 * math.hypot(*PS[0]) else identity(len(Q))
         for done in P:
             options = [shifted(x, done, -dot(x, done)) for x in options]
         longest = max(options, key=lambda x: dot(x, x))

@@ -125,6 +125,15 @@ class Factorization(Case):
         for ours, truth in zip([fit.z, *fm.columns(aligned)], [world.z, *fm.columns(world.V)]):
             self.assertGreater(fm.correlation(ours, truth), 0.95)
 
+    def test_the_strongest_axes(self):
+        rng = random.Random(5)
+        world = taste_world(rng, 6, 30, 3)
+        self.assert_close(fm.strongest(world, 3).scores(0), world.scores(0), 1e-12)
+        (kept,) = fm.columns(fm.strongest(world, 1).V)
+        for axis in (normals(rng, 3) for _ in range(300)):
+            along = [fm.dot(row, axis) / math.hypot(*axis) for row in world.V]
+            self.assertLess(math.hypot(*along), math.hypot(*kept))
+
     def test_a_miss_is_reported(self):
         rng = random.Random(2)
         cells = observe(rng, taste_world(rng, 30, 10), 1)
