@@ -1,0 +1,52 @@
+"""The manual: its commands run, its sample output is real, and its links lead somewhere."""
+
+import re
+import shlex
+
+from tests.simulate_example import example
+from tests.support import ROOT, Case, default_runs, lesson, outputs
+
+READMES = ROOT / "README.md", ROOT / "docs" / "README.zh.md"
+PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, kind):
+    return re.findall(rf"```{kind}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(page):
+    """The lessons that the page's shell blocks run, as (lesson, *flags). Each script must exist."""
+    lines = (shlex.split(x, comments=True) for block in blocks(page, "sh") for x in block.splitlines())
+    return [(int((ROOT / x[1]).resolve(strict=True).name[:2]), *x[2:]) for x in lines if x[1] != "-m"]
+
+
+class Manual(Case):
+    @classmethod
+    def setUpClass(cls):
+        done = {(n,): text for n, text in default_runs().items()}
+        rest = sorted({command for page in PAGES for command in commands(page)} - set(done))
+        cls.printed = done | dict(zip(rest, outputs(rest)))
+
+    def test_the_samples_are_what_the_first_command_prints(self):
+        for page in READMES:
+            (sample,) = blocks(page, "text")
+            for part in sample.split("\n\n"):
+                self.assertIn(part, self.printed[commands(page)[0]])
+
+    def test_the_exercises_come_out_as_the_lecture_says(self):
+        _, seven, eight, *_ = (self.printed[command] for command in commands(READMES[0]))
+        taus = re.findall(r"\n  (?:Intercept|Midpoint intercept) +([\d.]+)", seven)
+        self.assertAlmostEqual(*map(float, taus), delta=0.05)
+        self.assertAlmostEqual(float(re.search(r"\n +2 +([\d.]+)", eight)[1]), 2, delta=0.1)
+
+    def test_links_and_example_files_exist(self):
+        for page in PAGES:
+            for target in re.findall(r"\]\(([^):]+)\)", page.read_text(encoding="utf-8")):
+                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+        for n in range(1, 8):
+            for word in lesson(n).LESSON.example.split():
+                self.assertTrue(word.startswith("--") or (ROOT / word).exists(), word)
+
+    def test_the_simulated_files_are_what_their_script_writes(self):
+        for name, text in example().items():
+            self.assertEqual((ROOT / "data" / name).read_text(), text)
