@@ -566,9 +566,9 @@ def compare_curves(
     held = [(i, row) for i, answers in enumerate(tests) for row in answers]
     _, line, _, peak = ([log_loss(m[i](x), y) for i, (x, _, y) in held] for m in models.values())
     saved = gain([i for i, _ in held], line, peak)
-    better = (
-        t("better than", "好于") if saved.low > 0 else t("no better, within the error, than", "并不明显好于")
-    )
+    better = t("no better, within the error, than", "并不明显好于")
+    if saved.low > 0 or saved.high < 0:
+        better = t("better than", "好于") if saved.mean > 0 else t("worse than", "不如")
     out.answer(
         f"Single peaks predict {better} straight lines. Their gain in test loss is {saved}.",
         f"单峰模型的预测{better}单调模型：测试损失上的收益是 {saved}。",
