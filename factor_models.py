@@ -372,12 +372,12 @@ def fit_mf(
         U = [regress(U_k, users, V_k, r, v, on.U) for U_k, V_k in zip(U, V)]
         z = regress(z, items, ones, r, v, on.z)
         V = [regress(V_k, items, [U_k[i] for i in users], r, v, on.V) for U_k, V_k in zip(U, taste[k:])]
-        for n in range(k):
+        for n in range(k if on.U and on.V else 0):  # without a penalty these moves have no best
             z, U[n] = recentre(z, U[n], V[n], on.z, on.U)
             if on.a is not None:
                 a, V[n] = recentre(a, V[n], U[n], on.a, on.V)
             U[n], V[n] = rebalance(U[n], V[n], on.V / on.U)
-        if on.a is not None:
+        if on.a:
             z, a = recentre(z, a, [1.0] * len(z), on.z, on.a)
         return total, [mu, a, z, *U, *V]
 

@@ -125,6 +125,17 @@ class Factorization(Case):
         for ours, truth in zip([fit.z, *fm.columns(aligned)], [world.z, *fm.columns(world.V)]):
             self.assertGreater(fm.correlation(ours, truth), 0.95)
 
+    def test_without_a_penalty_the_fit_has_the_observed_totals(self):
+        rng = random.Random(0)
+        world = taste_world(rng, 60, 60, 1)
+        cells = observe(rng, world, 1)
+        for k, on in (0, 0), (1, fm.Penalty(0, 0, 1, 1)):
+            fit = fm.fit_mf(cells, fm.random_start(rng, world.shape, k), on, 1e-7)
+            totals = [sum(y for i, _, y in cells if i == user) for user in range(60)]
+            self.assert_close([sum(map(sigmoid, fit.scores(i))) for i in range(60)], totals, 1e-3)
+        with self.assertWarnsRegex(RuntimeWarning, "did not converge"):
+            fm.fit_mf(cells, fm.random_start(rng, world.shape, 1), 0, limit=3)
+
     def test_the_strongest_axes(self):
         rng = random.Random(5)
         world = taste_world(rng, 6, 30, 3)
