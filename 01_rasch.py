@@ -38,6 +38,7 @@ from factor_models import (
     item_sets,
     largest_set,
     log_loss,
+    mean_and_variance,
     name_extremes,
     newton_steps,
     random_start,
@@ -318,11 +319,11 @@ def fit_marginal(
                 seen[j][y > 0].append(spread)
         counts = ([list(map(sum, zip(*side))) for side in sides] for sides in seen)
         size = max(2, parameters)
-        slopes = [item_gradient(c, grid, no, yes, size) for c, (no, yes) in zip(curves, counts)]
+        gradients = [item_gradient(c, grid, no, yes, size) for c, (no, yes) in zip(curves, counts)]
         if parameters > 1:
-            return loss, [list(c) for c in as_curves([improved(c, *s) for c, s in zip(curves, slopes)])]
-        steps = newton_steps((g[0] for g, _ in slopes), (H[0][0] for _, H in slopes))
-        (shared,) = newton_steps([sum(g[1] for g, _ in slopes)], [sum(H[1][1] for _, H in slopes)])
+            return loss, [list(c) for c in as_curves([improved(c, *s) for c, s in zip(curves, gradients)])]
+        steps = newton_steps((g[0] for g, _ in gradients), (H[0][0] for _, H in gradients))
+        (shared,) = newton_steps([sum(g[1] for g, _ in gradients)], [sum(H[1][1] for _, H in gradients)])
         return loss, [shifted(curve, [step, shared, 0]) for curve, step in zip(curves, steps)]
 
     fit = descend(sweep, [list(curve) for curve in start], f"{parameters}PL", 2e-5, limit=500)
@@ -723,8 +724,8 @@ def report_curves(out: Report, data: Data, people: list[Pattern], parameters: in
     )
     grid, found = grid_for(curves, counts), {}
     for pattern, (_, shares) in zip(counts, posteriors(curves, counts, grid)):
-        a = dot(shares, grid)
-        found[pattern] = a, math.sqrt(dot(shares, [(theta - a) ** 2 for theta in grid]))
+        a, variance = mean_and_variance(shares, grid)
+        found[pattern] = a, math.sqrt(variance)
     out.say(
         "P = guess + (1 - guess) sigmoid(intercept + slope a). Appetites are posterior means,"
         " shrunk towards the population's N(0, 1).",

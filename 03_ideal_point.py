@@ -34,6 +34,7 @@ from factor_models import (
     log_loss,
     logreg_newton,
     majority_sign,
+    mean_and_variance,
     name_extremes,
     shifted,
     softmax,
@@ -179,10 +180,6 @@ def marginal_loglik(users: Sequence[Answers], c: float) -> float:
         slices = (logliks[n : n + len(us)] for n in range(0, len(logliks), len(us)))
         given_a.append([softmax(at_a)[0] - math.log(len(us)) for at_a in slices])
 
-    def moments(shares: Vector) -> Vector:
-        centre = dot(shares, appetites)
-        return [centre, dot(shares, [(a - centre) ** 2 for a in appetites])]
-
     def within_grid(centre: float, variance: float) -> Vector:
         return [centre, min(4.0, max(0.1, variance))]
 
@@ -192,7 +189,8 @@ def marginal_loglik(users: Sequence[Answers], c: float) -> float:
         prior = [-((a - centre) ** 2) / (2 * variance) for a in appetites]
         logliks, posteriors = zip(*(softmax(shifted(prior, user)) for user in given_a))
         total, shares = softmax(prior)
-        gap = shifted(moments([mean(at_a) for at_a in zip(*posteriors)]), moments(shares), -1)
+        pooled = [mean(at_a) for at_a in zip(*posteriors)]
+        gap = shifted(mean_and_variance(pooled, appetites), mean_and_variance(shares, appetites), -1)
         return len(users) * total - sum(logliks), [within_grid(*shifted(now, gap))]
 
     return -descend(sweep, [[1.0, 0.5]], "EM", 1e-3).loss

@@ -110,6 +110,12 @@ def softmax(logs: Sequence[float]) -> tuple[float, Vector]:
     return top + math.log(total), [term / total for term in terms]
 
 
+def mean_and_variance(shares: Sequence[float], points: Sequence[float]) -> Vector:
+    """Of the distribution that puts these shares on these points."""
+    centre = dot(shares, points)
+    return [centre, dot(shares, [(x - centre) ** 2 for x in points])]
+
+
 def chi_square_p(statistic: float, df: int) -> float:
     """The chance that a χ² with df degrees of freedom exceeds the statistic."""
     if statistic <= 0:
