@@ -145,12 +145,6 @@ def lines(source: Source) -> Iterator[str]:
         ) from None
 
 
-def column_names(source: Source) -> list[tuple[str, str]]:
-    """The (role, name) pairs of --columns."""
-    parts = (part.partition("=") for part in re.split("[,，]", source.columns) if part)
-    return [(role.strip().lower(), letters(name)) for role, _, name in parts]
-
-
 def match(header: Sequence[str], kind: str, named: dict[str, str]) -> dict[str, list[int]]:
     """For each role of that kind of file, the columns with the best claim to it."""
     keys, found = [letters(cell) for cell in header], {}
@@ -170,12 +164,14 @@ def match(header: Sequence[str], kind: str, named: dict[str, str]) -> dict[str, 
 class Sheet:
     """A CSV file whose separator, header, kind and columns have been found."""
 
-    def __init__(self, source: Source, kinds: Sequence[str]) -> None:
+    def __init__(self, source: Source, kinds: Sequence[str], leave: Sequence[str] = ()) -> None:
+        """`leave` has the roles of --columns that are meant for another file."""
         self.name = source.data
         self.groups: dict[str, str] = {}
         self.missing = 0
-        pairs = column_names(source)
-        named = {role: name for role, name in pairs if role != "ignore"}
+        parts = (part.partition("=") for part in re.split("[,，]", source.columns) if part)
+        pairs = [(role.strip().lower(), letters(name)) for role, _, name in parts]
+        named = {role: name for role, name in pairs if role not in ("ignore", *leave)}
         self.ignored = {name for role, name in pairs if role == "ignore"}
         roles = dict.fromkeys(" ".join(chain(*(KINDS[kind] for kind in kinds))).split())
         if not named.keys() <= roles.keys():
@@ -516,13 +512,20 @@ def read_responses(
 
 # ------------------------------------------------------------------- Comparisons and similarities
 
+Readings = tuple[Optional[float], Optional[float]]  # of a winner: as a name, and as a side
 
-def outcome(sheet: Sheet, winner: str, a: str, b: str) -> tuple[float | None, float | None]:
+
+def side_words(sheet: Sheet) -> dict[str, float]:
+    """The words for a winning side or a tie, the titles of the two sides' columns among them."""
+    titles = (letters(sheet.header[sheet.at[role]]) for role in ("model_a", "model_b"))
+    usual = dict.fromkeys(TIES, 0.5) | {"a": 1.0, "b": 0.0, "modela": 1.0, "modelb": 0.0}
+    return usual | dict(zip(titles, (1.0, 0.0)))
+
+
+def outcome(sheet: Sheet, sides: dict[str, float], winner: str, a: str, b: str) -> Readings:
     """1, 0 or ½, reading the winner as an item's name, and as a side. None where it is not one."""
     said = letters(winner)
-    titles = [letters(sheet.header[sheet.at[role]]) for role in ("model_a", "model_b")]
-    sides = dict.fromkeys(TIES, 0.5) | {"a": 1.0, "b": 0.0, "modela": 1.0, "modelb": 0.0}
-    by_side = (sides | dict(zip(titles, (1.0, 0.0)))).get(said)
+    by_side = sides.get(said)
     by_name = {a: 1.0, b: 0.0}.get(winner, None if said in ("a", "b") else by_side)
     if by_name is None and by_side is None:
         raise sheet.problem(
@@ -548,16 +551,17 @@ def one_reading(sheet: Sheet, outcomes: Sequence[tuple[Any, Any]]) -> Sequence[f
 def read_comparisons(source: Source, out: Report) -> tuple[Data, list[Duel]]:
     """Comparisons, with y = ½ for a tie. Without a user column, all are one nameless user's."""
     sheet = Sheet(source, ["arena", "duels"])
+    sides = side_words(sheet) if sheet.kind == "arena" else {}
 
-    def duels() -> Iterator[tuple[str, str, str, tuple[float | None, float | None]]]:
+    def duels() -> Iterator[tuple[str, str, str, Readings]]:
         for row in sheet.cells("user winner loser model_a model_b group"):
             user, winner, loser, a, b, group = map(tidy, row)
             if token(winner) in NO_NAME or (sheet.kind == "duels" and token(loser) in NO_NAME):
                 sheet.missing += 1
                 continue
-            y: tuple[float | None, float | None] = 1.0, 1.0
+            y: Readings = 1.0, 1.0
             if sheet.kind == "arena":
-                y, winner, loser = outcome(sheet, winner, a, b), a, b
+                y, winner, loser = outcome(sheet, sides, winner, a, b), a, b
             if winner == loser != "":
                 raise sheet.problem(f"{winner} is compared with itself.", f"{winner} 在和自己比较。")
             sheet.join(user, group)
@@ -583,7 +587,8 @@ class Judgment(NamedTuple):
 
 def read_features(source: Source) -> dict[str, set[str]]:
     """Each item's features, from rows that have one, or a list of them."""
-    sheet, lists = Sheet(source, ["features"]), defaultdict(set)
+    sheet = Sheet(source, ["features"], leave=["target", "chosen", "other", "a", "b", "same", "total"])
+    lists = defaultdict(set)
     rows = ((item, re.split(r"(?<!\d),|,(?!\d)|[;|，；、]", x)) for item, x in sheet.cells("item feature"))
     pairs = ((tidy(item), tidy(x)) for item, xs in rows for x in xs if token(x) not in NO_NAME)
     for item, feature in sheet.collect(pairs, 1):
@@ -593,14 +598,10 @@ def read_features(source: Source) -> dict[str, set[str]]:
 
 def read_similarities(source: Source, features: str, out: Report) -> tuple[list[str], list[Judgment]]:
     """The names of the features in use, and forced choices or directed judgments."""
-    own, theirs = (
-        ",".join(f"{role}={x}" for role, x in column_names(source) if (role in ("item", "feature")) == side)
-        for side in (False, True)
-    )
-    sheet = Sheet(source._replace(columns=own), ["choices", "judgments"])
+    sheet = Sheet(source, ["choices", "judgments"], leave=["item", "feature"])
     if not features:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
-    lists, meaning = read_features(Source(features, theirs, encoding=source.encoding)), sheet.meaning
+    lists, meaning = read_features(source._replace(data=features)), sheet.meaning
 
     def judgments() -> Iterator[tuple[tuple[str, ...], float, float]]:
         forced = sheet.kind == "choices"
