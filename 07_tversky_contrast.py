@@ -19,6 +19,7 @@ from operator import mul
 from typing import Callable, NamedTuple
 
 from factor_models import (
+    Gain,
     chi_square_p,
     cholesky,
     correlation,
@@ -568,18 +569,7 @@ def report(
         out.table("weights", [t("Feature", "特征"), t("Weight", "权重")], weights)
         out.say("The weights have mean 1.", "权重的均值为 1。")
 
-    train, test = split(rng, rows, 0.8)
-    held_out, _ = fit_contrast(Design(train, len(names)), equal_weights)
-    out.say(
-        "Refitted on four fifths of the rows, and tested on the rest:",
-        "用五分之四的数据重新拟合，在其余数据上测试：",
-    )
-    logits = {
-        "Jaccard": calibrated(jaccard, train, test),
-        t("contrast", "对比模型"): logits_of(held_out, test),
-    }
-    targets = numbering(dict.fromkeys(row.items[0] for row in test))
-    saved = gain([targets[row.items[0]] for row in test], *show_fits(out, logits, test))
+    saved = against_jaccard(out, rng, rows, len(names), equal_weights)
     least = 5 * (4 + len(slopes))  # a likelihood-ratio test needs several answers a parameter
     if design.directed and sum(design.ns) < least:
         word = t(
@@ -604,6 +594,24 @@ def report(
         f"{word}The contrast model's gain over Jaccard in test loss is {saved}.",
         f"{word}在测试损失上，对比模型对 Jaccard 的收益是 {saved}。",
     )
+
+
+def against_jaccard(
+    out: Report, rng: random.Random, rows: list[Judgment], features: int, equal_weights: bool
+) -> Gain:
+    """Print both models' held-out fit, and return the contrast model's gain."""
+    train, test = split(rng, rows, 0.8)
+    held_out, _ = fit_contrast(Design(train, features), equal_weights)
+    out.say(
+        "Refitted on four fifths of the rows, and tested on the rest:",
+        "用五分之四的数据重新拟合，在其余数据上测试：",
+    )
+    logits = {
+        "Jaccard": calibrated(jaccard, train, test),
+        t("contrast", "对比模型"): logits_of(held_out, test),
+    }
+    targets = numbering(dict.fromkeys(row.items[0] for row in test))
+    return gain([targets[row.items[0]] for row in test], *show_fits(out, logits, test))
 
 
 def weight_slopes(out: Report, design: Design, model: Contrast) -> Matrix:
