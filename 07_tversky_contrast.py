@@ -570,7 +570,8 @@ def report(
         out.say("The weights have mean 1.", "权重的均值为 1。")
 
     saved = against_jaccard(out, rng, rows, len(names), equal_weights)
-    least = 5 * (4 + len(slopes))  # a likelihood-ratio test needs several answers a parameter
+    parameters = 4 if equal_weights else 3 + len(names)  # the weights' mean is fixed
+    least = 5 * parameters  # a likelihood-ratio test needs several answers a parameter
     if design.directed and sum(design.ns) < least:
         word = t(
             f"Too few judgments to test asymmetry: these parameters need {least}. ",
