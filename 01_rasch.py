@@ -442,7 +442,7 @@ def incidental(out: Report, rng: random.Random, users: int = 3000) -> None:
     out.claim(
         abs(joints[0] - 2 * pairs[0]) < 1e-5,
         "At n = 2, joint ML is exactly twice Bradley-Terry.",
-        "n = 2 时，JMLE 恰好是条件估计的两倍。",
+        "n = 2 时，JMLE 恰好是条件比较的两倍。",
     )
     out.claim(
         joints[0] > joints[1] > joints[2] > joints[3] > 1,

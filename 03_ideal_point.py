@@ -444,8 +444,9 @@ def the_price(
     )
     out.claim(
         all(row[2] > row[0] for row in usual),
-        "The lecture reports that in general, so it should be true of all three types.",
-        "讲义说的是一般情形，所以这对三类用户都应成立。",
+        "The lecture reports that shared biases plus a line beat the line alone. That needs all"
+        " three types to gain.",
+        "讲义说共享偏置加斜线胜过单独一条斜线。这要求三类用户都有提升。",
     )
     out.claim(
         extremes[3] < extremes[1],

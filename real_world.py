@@ -492,13 +492,20 @@ def read_responses(
             f"Skipped as neither --yes nor --no: {skipped:,}.",
             f"{skipped:,} 条不在 --yes 和 --no 之列，已跳过。",
         )
-    if min(data.shape) < 2 or (sheet.kind == "wide" and replaced > 2 * len(last)):
+    hint = t(" If it has a row a response, try", "如果每行是一条反馈，请试试")
+    hint += t(
+        " --columns user=NAME,item=NAME,response=NAME.", " --columns user=列名,item=列名,response=列名。"
+    )
+    users, items = data.shape
+    if min(users, items) < 2:
         raise Problem(
-            "A model needs 2 or more users and 2 or more items, and a wide file one row a user. This"
-            " file has {} and {}. If it has a row a response, try --columns"
-            " user=NAME,item=NAME,response=NAME.".format(*data.shape),
-            "模型至少需要 2 个用户和 2 个选项，宽表应当每个用户一行。文件里分别是 {} 个和 {} 个。"
-            "如果每行是一条反馈，请试试 --columns user=列名,item=列名,response=列名。".format(*data.shape),
+            f"A model needs 2 or more users and 2 or more items; the file has {users} and {items}.{hint}",
+            f"模型至少需要 2 个用户和 2 个选项，文件里分别是 {users} 个和 {items} 个。{hint}",
+        )
+    if sheet.kind == "wide" and replaced > 2 * len(last):
+        raise Problem(
+            f"A wide file has one row a user, but most of this one's rows repeat a user.{hint}",
+            f"宽表应当每个用户一行，但这个文件的多数行都在重复同一批用户。{hint}",
         )
     if len({last[key] for key in kept}) < 2:
         raise Problem(
