@@ -1,4 +1,4 @@
-"""Lesson 3 (§4). When a preference peaks in the middle, which model can find the peak?
+"""Script 03 (§4). When a preference peaks in the middle, which model can find the peak?
 
     P(user i accepts answer j) = σ(a_i + 1.5·quality_j − c·(x_j − u_i)²)
 
@@ -12,72 +12,66 @@ from __future__ import annotations
 
 import math
 import random
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import accumulate
+from functools import partial
 from typing import Callable, NamedTuple
 
-from factor_models import (
-    Penalty,
-    auc,
+from factor_evidence import fit_line, gain, majority_sign
+from factor_models import PINNED, Cell, Factors, Penalty, auc, dot, log_loss, logreg_newton
+from factor_solvers import (
+    Z_95,
+    Matrix,
+    Vector,
     centred,
+    columns,
     descend,
-    dot,
-    fit_appetite,
-    fit_line,
-    gain,
-    hold_out,
-    largest_set,
-    log_loss,
-    logreg_newton,
-    majority_sign,
     mean_and_variance,
-    name_extremes,
+    rank,
     shifted,
     softmax,
 )
-from real_world import read_responses
-from toy_world import (
-    Cell,
-    Data,
-    Flag,
-    Lesson,
-    Matrix,
-    Problem,
-    Report,
-    Source,
-    Value,
-    Vector,
-    flip,
-    mean,
-    normals,
-    sigmoid,
-    t,
+from lesson_flags import Flag
+from lesson_page import Page, label
+from lesson_plots import Series
+from lesson_runner import Lesson
+from lesson_text import Value
+from real_files import Problem, Source
+from real_reports import (
+    everyone,
+    explain_dashes,
+    groups_or_all,
+    hold_out,
+    in_words,
+    largest_set,
+    name_extremes,
+    show_account,
 )
+from real_world import Responses, read_responses
+from toy_world import flip, mean, normals, sigmoid, t
 
 # ------------------------------------------------------------------------------------- The world
 
-SHARES, CENTRES = (0.35, 0.30, 0.35), (0.2, 0.5, 0.85)  # concise, moderate, detailed
+SHARES = {"concise": 0.35, "moderate": 0.30, "detailed": 0.35}  # of the three types of user
+CENTRES = {"concise": 0.2, "moderate": 0.5, "detailed": 0.85}  # of their ideal points
 
 
-class Answer(NamedTuple):
+class Rating(NamedTuple):
     """One user's verdict on one answer."""
 
     x: float
     offset: float  # the known part of the logit, 1.5·quality
-    y: float
+    y: float  # 1 accepted, 0 rejected
 
 
-Answers = tuple[Answer, ...]  # of one user
 Curve = Callable[[float], float]  # a user's logit as a function of x, without the offset
+Models = dict[str, Sequence[Curve]]  # for each model's name, its curve for each user
 
 
 @dataclass(frozen=True)
 class Peak:
-    """The curve a − c·(x − u)²."""
+    """The curve a − c·(x − u)². Call it like a function: peak(x)."""
 
     a: float
     u: float
@@ -88,148 +82,145 @@ class Peak:
 
 
 class User(NamedTuple):
-    kind: int  # 0 concise, 1 moderate, 2 detailed
+    kind: str
     truth: Peak
-    train: Answers
-    test: Answers
+    train: list[Rating]
+    test: list[Rating]
 
 
-def make_world(rng: random.Random, users: int, c: float, train: int, contrarians: bool = False) -> list[User]:
-    """The lecture's world, draw for draw. As contrarians, the moderate users like both ends."""
+def make_world(rng: random.Random, users: int, c: float, train: int, both_ends: bool = False) -> list[User]:
+    """The lecture's world, draw for draw. With `both_ends`, the moderate users' curves are upside down."""
     xs = [rng.random() for _ in range(60)]
-    answers = list(zip(xs, [1.5 * quality for quality in normals(rng, 60, 0.5)]))
+    offsets = [1.5 * quality for quality in normals(rng, 60, 0.5)]
     people = []
     for _ in range(users):
-        kind = bisect(list(accumulate(SHARES[:-1])), rng.random())
+        (kind,) = rng.choices(list(SHARES), weights=list(SHARES.values()))
         u = min(1.0, max(0.0, rng.gauss(CENTRES[kind], 0.08)))
         a = rng.gauss(1, 0.5)
-        people.append((kind, Peak(-a, u, -c) if contrarians and kind == 1 else Peak(a, u, c)))
+        truth = Peak(-a, u, -c) if both_ends and kind == "moderate" else Peak(a, u, c)
+        people.append((kind, truth))
     world = []
     for kind, truth in people:
-        seen = rng.sample(answers, train + 15)
-        rows = tuple(Answer(x, offset, flip(rng, offset + truth(x))) for x, offset in seen)
-        world.append(User(kind, truth, rows[:train], rows[train:]))
+        seen = rng.sample(range(60), train + 15)
+        ratings = [Rating(xs[j], offsets[j], flip(rng, offsets[j] + truth(xs[j]))) for j in seen]
+        world.append(User(kind, truth, train=ratings[:train], test=ratings[train:]))
     return world
 
 
 # -------------------------------------------------------------------------------- The estimators
 
 GRID = [n / 50 for n in range(51)]  # the ideal points that are tried
-CURVATURES = (4, 8, 12, 16, 20, 24)
+CURVATURES = (4, 8, 12, 16, 20, 24)  # and the values of c
+APPETITE_L2 = 0.1
 
 
-@lru_cache(10_000)  # demos 1 and 4 have most users in common, and fit each once
-def fit_polynomial(rows: Answers, degree: int) -> Curve:
-    """One user's logistic regression on 1, x, …, x^degree."""
-    powers = range(degree + 1)
-    design = [([x**n for n in powers], offset, y) for x, offset, y in rows]
-    w = logreg_newton(design, [0.0] * len(powers), l2=0.5)
-    return lambda x: dot(w, [x**n for n in powers])
+def fit_polynomial(ratings: list[Rating], degree: int, l2: float = 0.5) -> Curve:
+    """One user's logistic regression on 1, x, …, x^degree. Degree 0 knows only their appetite."""
+
+    def powers(x: float) -> Vector:
+        return [x**n for n in range(degree + 1)]
+
+    w = logreg_newton([(powers(x), offset, y) for x, offset, y in ratings], [0.0] * (degree + 1), l2)
+    return lambda x: dot(w, powers(x))
 
 
-@lru_cache(20_000)
-def fit_peak(rows: Answers, c: float, start: Peak) -> tuple[float, Peak]:
-    """One user's best ideal point on the grid, a being fitted with l2 = 0.1; log-likelihood first.
+def fit_appetite(logits: Vector, ys: Vector, a: float) -> tuple[float, float]:
+    """The best appetite to add to these logits, by Newton's method from `a`, and its log-likelihood.
 
-    Most of the grid need not be tried. By demo 2's identity the logit is linear in u, so with an
-    unpenalised a the log-likelihood is concave in u, and it is never below the penalised one.
-    Walk out from `start` both ways: where even that ceiling falls short, nothing lies beyond.
+    This is a logistic regression with one weight. It runs 90,000 times in demo 1, so it works with
+    the odds e^logit, which need computing only once: σ(a + logit) = odds / (odds + e^−a).
     """
-    ys, first = [row.y for row in rows], GRID.index(start.u)
-    best, peak = -math.inf, start
-    for path in (GRID[first:], GRID[:first][::-1]):
-        a = peak.a
-        for u in path:
-            logits = [offset - c * (x - u) ** 2 for x, offset, _ in rows]
-            a, loglik = fit_appetite(logits, ys, 0.1, a)
-            if loglik > best:
-                best, peak = loglik, Peak(a, u, c)
-            elif 0 < sum(ys) < len(ys) and fit_appetite(logits, ys, 0, a)[1] < best:
-                break
-    return best, peak
+    odds = [math.exp(logit) for logit in logits]
+    accepted = sum(ys)
+    step = math.inf
+    while abs(step) > 1e-3:  # the next step would be about this one squared
+        against = math.exp(-a)
+        ps = [x / (x + against) for x in odds]
+        expected = sum(ps)
+        slope = accepted - expected - APPETITE_L2 * a
+        curvature = expected - dot(ps, ps) + APPETITE_L2  # Σ p(1 − p), and the penalty's
+        step = slope / curvature
+        a += step if abs(step) < 1 else math.copysign(1, step)
+    # One answer's log-likelihood is y·(a + logit) − log(1 + e^a·odds).
+    boost = math.exp(a)
+    return a, a * accepted + dot(ys, logits) - sum([math.log1p(boost * x) for x in odds])
 
 
-def fit_peaks(users: Sequence[Answers], c: float, starts: Sequence[Peak]) -> tuple[float, list[Peak]]:
-    """The total log-likelihood at one c, and everyone's peak."""
-    found = [fit_peak(rows, c, start) for rows, start in zip(users, starts)]
-    return sum(loglik for loglik, _ in found), [peak for _, peak in found]
+class Found(NamedTuple):
+    peak: Peak
+    loglik: float
 
 
-def fit_ideal_points(users: Sequence[Answers], curvatures: Sequence[float] = CURVATURES) -> list[Peak]:
-    """Everyone's peak, at the c with the highest total. Each c starts from the last one's peaks."""
-    best = last = -math.inf, [Peak(0, 0.5, 0)] * len(users)
-    for c in curvatures:
-        last = fit_peaks(users, c, last[1])
-        best = last if last[0] > best[0] else best
-    return best[1]
+def fit_peak(ratings: list[Rating], c: float) -> Found:
+    """One user's ideal point: try every u on the grid, fit the appetite there, and keep the likeliest."""
+    ys = [rating.y for rating in ratings]
+    a = 0.0
+    best = Found(Peak(a, 0.5, c), -math.inf)
+    for u in GRID:
+        logits = [offset - c * (x - u) * (x - u) for x, offset, _ in ratings]
+        a, loglik = fit_appetite(logits, ys, a)  # the last point's a is a close start
+        if loglik > best.loglik:
+            best = Found(Peak(a, u, c), loglik)
+    return best
 
 
-def marginal_loglik(users: Sequence[Answers], c: float) -> float:
-    """The log-likelihood of c when each user's a and u are integrated out, not maximised over.
+def fit_peaks(users: Sequence[list[Rating]], c: float) -> list[Found]:
+    return [fit_peak(ratings, c) for ratings in users]
 
-    u is uniform on [0, 1], and a is normal with a mean and spread that EM estimates.
-    """
-    us, appetites = [(n + 0.5) / 20 for n in range(20)], [0.4 * n - 2 for n in range(16)]
-    table = {
-        row: [-log_loss(row.offset + a - c * (row.x - u) ** 2, row.y) for a in appetites for u in us]
-        for row in dict.fromkeys(row for rows in users for row in rows)
+
+def total_loglik(fits: list[Found]) -> float:
+    return sum(found.loglik for found in fits)
+
+
+def likeliest(tries: Sequence[list[Found]]) -> list[Peak]:
+    """All users share one c. Given everyone's fits at each c, keep those with the highest total."""
+    return [found.peak for found in max(tries, key=total_loglik)]
+
+
+def held_out_auc(curves: Sequence[Curve], tests: Sequence[list[Rating]], who: Sequence[int]) -> float:
+    """The AUC over all the test ratings of those users."""
+    logits = [offset + curves[i](x) for i in who for x, offset, _ in tests[i]]
+    return auc(logits, [rating.y for i in who for rating in tests[i]])
+
+
+def aucs_of(world: list[User], models: Models, kind: str) -> dict[str, float]:
+    """Each model's test AUC on one type of user, and the oracle's."""
+    who = [i for i, user in enumerate(world) if user.kind == kind]
+    tests = [user.test for user in world]
+    everything: Models = {**models, "oracle": [user.truth for user in world]}
+    return {name: held_out_auc(curves, tests, who) for name, curves in everything.items()}
+
+
+def polynomials(users: Sequence[list[Rating]]) -> Models:
+    """The ideal point model's three rivals: each one's curve for each user."""
+    degrees = {"none": 0, "linear": 1, "quadratic": 2}
+    return {name: [fit_polynomial(ratings, degree) for ratings in users] for name, degree in degrees.items()}
+
+
+def titles(*models: str) -> dict[str, str]:
+    """The headings of these models' columns."""
+    known = {
+        "none": t("None", "不个性化"),
+        "linear": t("Linear", "单调"),
+        "quadratic": t("Quadratic", "自由二次"),
+        "shared_line": t("Shared + line", "共享 + 斜线"),
+        "ideal_point": t("Ideal point", "理想点"),
+        "oracle": t("Oracle", "上帝视角"),
     }
-    given_a = []  # each user's log-likelihood at each appetite, averaged over u
-    for rows in users:
-        logliks = list(map(sum, zip(*(table[row] for row in rows))))
-        slices = (logliks[n : n + len(us)] for n in range(0, len(logliks), len(us)))
-        given_a.append([softmax(at_a)[0] - math.log(len(us)) for at_a in slices])
-
-    def within_grid(centre: float, variance: float) -> Vector:
-        return [centre, min(4.0, max(0.1, variance))]
-
-    def sweep(blocks: Matrix) -> tuple[float, Matrix]:
-        """Move the prior until, on the grid, its mean and variance are the posteriors' together."""
-        centre, variance = now = within_grid(*blocks[0])
-        prior = [-((a - centre) ** 2) / (2 * variance) for a in appetites]
-        logliks, posteriors = zip(*(softmax(shifted(prior, user)) for user in given_a))
-        total, shares = softmax(prior)
-        pooled = [mean(at_a) for at_a in zip(*posteriors)]
-        gap = shifted(mean_and_variance(pooled, appetites), mean_and_variance(shares, appetites), -1)
-        return len(users) * total - sum(logliks), [within_grid(*shifted(now, gap))]
-
-    return -descend(sweep, [[1.0, 0.5]], "EM", 1e-3).loss
+    return {model: known[model] for model in models}
 
 
-def fit_shared_line(users: Sequence[Answers]) -> list[Curve]:
-    """§4.3's rival: a bias for each answer from everyone's data, then a line for each user."""
-    verdicts = defaultdict(list)
-    for rows in users:
-        for x, offset, y in rows:
-            verdicts[x].append(([1.0], offset, y))
-    z = {x: logreg_newton(rows, [0.0], l2=0.5)[0] for x, rows in verdicts.items()}
-
-    def personal(rows: Answers) -> Curve:
-        line = fit_polynomial(tuple(Answer(x, offset + z[x], y) for x, offset, y in rows), 1)
-        return lambda x: z.get(x, 0) + line(x)
-
-    return [personal(rows) for rows in users]
-
-
-def four_models(
-    users: Sequence[Answers], curvatures: Sequence[float] = CURVATURES
-) -> tuple[dict[str, Sequence[Curve]], list[Peak]]:
-    """Each model's curve for each user, and the ideal point model's peaks."""
-    peaks = fit_ideal_points(users, curvatures)
-    names = [t("None", "不个性化"), t("Linear", "单调"), t("Quadratic", "自由二次")]
-    models: dict[str, Sequence[Curve]] = {
-        name: [fit_polynomial(rows, degree) for rows in users] for degree, name in enumerate(names)
+def type_name(kind: str) -> str:
+    chinese = {
+        "concise": "喜欢简洁",
+        "moderate": "喜欢适中",
+        "detailed": "喜欢详尽",
+        "both extremes": "喜欢两头",
     }
-    return {**models, t("Ideal point", "理想点"): peaks}, peaks
+    return label(kind, kind, chinese[kind])
 
 
-def held_out_auc(curves: Sequence[Curve], tests: Sequence[Answers], who: list[int]) -> float:
-    """The AUC over all the test answers of those users."""
-    rows = [(curves[i], row) for i in who for row in tests[i]]
-    return auc([row.offset + curve(row.x) for curve, row in rows], [row.y for _, row in rows])
-
-
-# ------------------------------------------------------------------------------------- The demos
+# ------------------------------------------------------------ Demo 1: a line cannot draw "moderate"
 
 LECTURE_AUC: list[list[Value]] = [
     [0.695, 0.789, 0.821, 0.871, 0.894],
@@ -238,23 +229,11 @@ LECTURE_AUC: list[list[Value]] = [
 ]
 
 
-def auc_by_kind(world: Sequence[User], models: Sequence[Sequence[Curve]]) -> Matrix:
-    """A row for each kind of user: the test AUC of each model, and then the oracle's."""
-    kinds = [[i for i, user in enumerate(world) if user.kind == kind] for kind in range(3)]
-    tests, oracle = [user.test for user in world], [user.truth for user in world]
-    everything: list[Sequence[Curve]] = [*models, oracle]
-    return [[held_out_auc(curves, tests, who) for curves in everything] for who in kinds]
-
-
-def kind_names() -> list[str]:
-    return [t("concise", "喜欢简洁"), t("moderate", "喜欢适中"), t("detailed", "喜欢详尽")]
-
-
 def single_peaks(
-    out: Report, rng: random.Random, users: int = 300, curvature: int = 16, train: int = 20
+    page: Page, rng: random.Random, users: int = 300, curvature: int = 16, train: int = 20
 ) -> None:
-    out.heading("a straight line cannot draw 'moderate' (§4.2)", "单调模型画不出“适中”（§4.2）")
-    out.say(
+    page.heading("a straight line cannot draw 'moderate' (§4.2)", "单调模型画不出“适中”（§4.2）")
+    page.say(
         f"{users} users like their answers concise, moderate or detailed: at detail x, the logit is"
         f" a + 1.5 quality - c (x - u)^2, with appetite a, ideal point u and c = {curvature}. Against"
         f" that model stand polynomials in x of degree 0 (None), 1 and 2. Each learns from {train}"
@@ -266,111 +245,207 @@ def single_peaks(
         "表中是测试 AUC：0.5 相当于乱猜，上帝视角知道真实概率。",
     )
     world = make_world(rng, users, curvature, train)
-    models, peaks = four_models([user.train for user in world])
-    aucs = auc_by_kind(world, list(models.values()))
-    head = [t("Type", "用户类型"), *models, t("Oracle", "上帝视角")]
-    rows = [(name, *row) for name, row in zip(kind_names(), aucs)]
-    out.table("auc", head, rows, follow=range(1, 6), lecture=LECTURE_AUC)
-    out.figure("c", peaks[0].c, "c chosen from 4, 8, ..., 24", "从 4, 8, ..., 24 中选出的 c", 20)
-    if peaks[0].c in (CURVATURES[0], CURVATURES[-1]):
-        out.notice(
+    data = [user.train for user in world]
+    peaks = likeliest(page.spread(partial(fit_peaks, data), CURVATURES))  # fit_peaks(data, c) for each c
+    models: Models = {**polynomials(data), "ideal_point": peaks}
+    aucs = {kind: aucs_of(world, models, kind) for kind in SHARES}
+
+    head = titles(*models, "oracle")
+    rows = [(type_name(kind), *aucs[kind].values()) for kind in aucs]
+    page.table("auc", {"type": t("Type", "用户类型"), **head}, rows, follow=list(head), lecture=LECTURE_AUC)
+    page.figure("c", peaks[0].c, "c chosen from 4, 8, ..., 24", "从 4, 8, ..., 24 中选出的 c", 20)
+    if peaks[0].c in (min(CURVATURES), max(CURVATURES)):
+        page.notice(
             "That is the end of the range; the best c may lie beyond.",
             "已到范围的边界，最优的 c 可能在范围之外。",
         )
-    for i in [i for i, user in enumerate(world) if user.kind == 1][:1]:
-        draw_user(out, world[i].truth, fit_polynomial(world[i].train, 1), peaks[i])
+    moderates = [i for i, user in enumerate(world) if user.kind == "moderate"]
+    if moderates:
+        first = moderates[0]
+        draw_user(page, world[first].truth, models["linear"][first], peaks[first])
 
-    line_gain = [linear - none for none, linear, *_ in aucs]
-    out.claim(
-        line_gain[1] < 0.03 < min(line_gain[0], line_gain[2]),
+    def lead(kind: str, model: str, rival: str) -> float:
+        return aucs[kind][model] - aucs[kind][rival]
+
+    rivals, ends = ("none", "linear", "quadratic"), ("concise", "detailed")
+    page.claim(
+        lead("moderate", "linear", "none") < 0.03 < min(lead(kind, "linear", "none") for kind in ends),
         "A line adds over 0.03 to the AUC at both ends, and less for moderate users.",
         "一条斜线让两端用户的 AUC 提高 0.03 以上，对喜欢适中的用户则不到 0.03。",
     )
-    out.claim(
-        all(row[3] > max(row[:3]) for row in aucs),
+    page.claim(
+        all(lead(kind, "ideal_point", rival) > 0 for kind in aucs for rival in rivals),
         "The ideal point model beats the other three for every type.",
         "对每一类用户，理想点模型都胜过另外三种。",
     )
-    out.claim(
-        all(oracle - ideal < 0.05 for *_, ideal, oracle in aucs),
+    page.claim(
+        all(lead(kind, "oracle", "ideal_point") < 0.05 for kind in aucs),
         "It comes within 0.05 of the oracle for every type.",
         "对每一类用户，它与上帝视角的差距都小于 0.05。",
     )
-    out.claim(
-        any(all(aucs[1][3] - aucs[1][n] > row[3] - row[n] for row in aucs[::2]) for n in range(3)),
+    gains_most = [max(aucs, key=partial(lead, model="ideal_point", rival=rival)) for rival in rivals]
+    page.claim(
+        "moderate" in gains_most,
         "The lecture reports that moderate users gain most from it. That needs their"
         " row to rise most from None, Linear or Quadratic to Ideal point.",
         "讲义说喜欢适中的用户提升最大。这要求从前三列的某一列到“理想点”一列，他们那一行涨得最多。",
     )
 
 
-def draw_user(out: Report, truth: Peak, line: Curve, peak: Peak) -> None:
+def draw_user(page: Page, truth: Peak, line: Curve, peak: Peak) -> None:
     """One user's true and fitted curves, as a table and a picture."""
-    out.say(
+    page.say(
         f"The first moderate user has u = {truth.u:.2f}, estimated at {peak.u:.2f}. Their chance"
         " of accepting an answer of average quality:",
         f"第一个喜欢适中的用户：理想点 {truth.u:.2f}，估计值 {peak.u:.2f}。他接受一个平均质量的回答的概率：",
     )
-    names = [t("True", "真实"), t("Linear", "单调"), t("Ideal point", "理想点")]
+    names = {"true": t("True", "真实"), **titles("linear", "ideal_point")}
     curves: list[Curve] = [truth, line, peak]
     rows = [[x, *(sigmoid(curve(x)) for curve in curves)] for x in (0.0, 0.25, 0.5, 0.75, 1.0)]
-    out.table("one_user", ["x", *names], rows, digits=2)
-    series = {
-        f"{mark} {name}": [(n / 60, sigmoid(curve(n / 60))) for n in range(61)]
-        for mark, name, curve in zip(".-o", names, curves)
-    }
-    out.plot(t("detail x", "详细程度 x"), t("P(accept)", "接受概率"), series)
+    page.table("one_user", {"x": "x", **names}, rows, digits=2)
+    xs = [n / 60 for n in range(61)]
+    series = [
+        Series(mark, name, [(x, sigmoid(curve(x))) for x in xs])
+        for mark, name, curve in zip(".-o", names.values(), curves)
+    ]
+    page.plot(t("detail x", "详细程度 x"), t("P(accept)", "接受概率"), series)
 
 
-def the_identity(out: Report, rng: random.Random) -> None:
-    out.heading("ideal point = biases + dot product (§4.3)", "理想点 = 偏置 + 点积（§4.3）")
-    out.say(
+# ---------------------------------------------------- Demo 2: ideal point = biases + dot product
+
+
+def both_sides(rng: random.Random) -> tuple[float, float]:
+    """The two sides of §4.3's identity, for a random user and item in the plane."""
+    a, z = normals(rng, 2)
+    u, x = normals(rng, 2), normals(rng, 2)
+    user_bias, item_bias = a - dot(u, u), z - dot(x, x)
+    U = [math.sqrt(2) * u_k for u_k in u]
+    V = [math.sqrt(2) * x_k for x_k in x]
+    return a + z - math.dist(u, x) ** 2, user_bias + item_bias + dot(U, V)
+
+
+def k_needed(table: Matrix) -> int:
+    """The least K with which biases and a dot product can write this table of users by items.
+
+    The biases account for the means of the rows and of the columns. The rank of what is left is K.
+    """
+    without_row_means = [centred(row) for row in table]
+    return rank([centred(column) for column in columns(without_row_means)])
+
+
+def the_identity(page: Page, rng: random.Random) -> None:
+    page.heading("ideal point = biases + dot product (§4.3)", "理想点 = 偏置 + 点积（§4.3）")
+    page.say(
         "Multiply out the square, for a user at u and an item at x in the plane:",
         "用户在平面上的 u 处，选项在 x 处。把平方展开：",
     )
-    out.write(["  a + z - |u - x|^2 = (a - |u|^2) + (z - |x|^2) + (sqrt(2) u).(sqrt(2) x)"])
-    rows = []
-    for _ in range(1000):
-        (a, z), u, x = normals(rng, 2), normals(rng, 2), normals(rng, 2)
-        product = dot([math.sqrt(2) * u_k for u_k in u], [math.sqrt(2) * x_k for x_k in x])
-        rows.append([a + z - math.dist(u, x) ** 2, (a - dot(u, u)) + (z - dot(x, x)) + product])
-    out.table("identity", [t("Left side", "左边"), t("Right side", "右边")], rows[:3], digits=6)
+    page.formula("a + z - |u - x|^2 = (a - |u|^2) + (z - |x|^2) + (sqrt(2) u).(sqrt(2) x)")
+    rows = [both_sides(rng) for _ in range(1000)]
+    page.table(
+        "identity",
+        {"left_side": t("Left side", "左边"), "right_side": t("Right side", "右边")},
+        rows[:3],
+        digits=6,
+    )
     gap = max(abs(left - right) for left, right in rows)
-    out.figure("identity_gap", gap, "Largest gap on 1000 random points", "1000 组随机点上的最大差别")
+    page.figure("identity_gap", gap, "Largest gap on 1000 random points", "1000 组随机点上的最大差别")
 
-    out.say(
+    page.say(
         "Could other biases and vectors do the same for the plain distance |u - x|? Take a table"
         " of 12 users by 12 items and remove the biases. Its rank is then the K that a dot"
         " product needs.",
         "换一组偏置和向量，能不能同样表示绝对距离 |u - x|？取 12 个用户对 12 个选项的距离表，"
         "去掉偏置，剩下的秩就是点积所需的维数 K。",
     )
-    us, xs = ([normals(rng, 2) for _ in range(12)] for _ in range(2))
-    squared, plain = (rank([[math.dist(u, x) ** n for x in xs] for u in us]) for n in (2, 1))
-    out.figure("k_for_squared", squared, "K needed for squared distance", "平方距离所需的 K")
-    out.figure("k_for_plain", plain, "K needed for plain distance", "绝对距离所需的 K")
-    out.claim(gap < 1e-12, "The two sides differ by rounding error only.", "两边只差浮点误差。")
-    out.claim(
-        plain > squared == 2,
+    us = [normals(rng, 2) for _ in range(12)]
+    xs = [normals(rng, 2) for _ in range(12)]
+    squared = k_needed([[math.dist(u, x) ** 2 for x in xs] for u in us])
+    plain = k_needed([[math.dist(u, x) for x in xs] for u in us])
+    page.figure("k_for_squared", squared, "K needed for squared distance", "平方距离所需的 K")
+    page.figure("k_for_plain", plain, "K needed for plain distance", "绝对距离所需的 K")
+    page.claim(gap < 1e-12, "The two sides differ by rounding error only.", "两边只差浮点误差。")
+    page.claim(
+        squared == 2 and plain > 2,
         "K = 2 holds the squared distance, but not the plain one.",
         "K = 2 能表示平方距离，不能表示绝对距离。",
     )
 
 
-def rank(table: Matrix) -> int:
-    """The rank of the table once its row and column means are taken out (Gram-Schmidt)."""
-    rows, found = [centred(column) for column in zip(*map(centred, table))], 0
-    while math.hypot(*(longest := max(rows, key=lambda row: dot(row, row)))) > 1e-9:
-        rows = [shifted(row, longest, -dot(row, longest) / dot(longest, longest)) for row in rows]
-        found += 1
-    return found
+# --------------------------------------------------------------- Demo 3: why is c overestimated?
+
+APPETITES = [0.4 * n - 2 for n in range(16)]  # the values of a and of u that stand in for an integral
+IDEAL_POINTS = [(n + 0.5) / 20 for n in range(20)]
+
+
+def logliks_by_appetite(users: Sequence[list[Rating]], c: float) -> Matrix:
+    """For each user and each of APPETITES, the log of their likelihood averaged over IDEAL_POINTS."""
+    distinct = {rating for ratings in users for rating in ratings}  # 60 answers, accepted or rejected
+    by_appetite = []
+    for a in APPETITES:
+        at_each_u = {
+            r: [-log_loss(r.offset + a - c * (r.x - u) ** 2, r.y) for u in IDEAL_POINTS] for r in distinct
+        }
+        averaged = []
+        for ratings in users:
+            logliks = [sum(terms) for terms in zip(*[at_each_u[rating] for rating in ratings])]
+            log_of_sum, _ = softmax(logliks)
+            averaged.append(log_of_sum - math.log(len(IDEAL_POINTS)))
+        by_appetite.append(averaged)
+    return columns(by_appetite)
+
+
+def integrated_loglik(users: Sequence[list[Rating]], c: float) -> float:
+    """The log-likelihood of c when each user's a and u are averaged over, not fitted (§2.4's third remedy).
+
+    u is spread evenly on [0, 1], and a is normal. That normal is moved until it has the mean and the
+    variance of the appetites that the users' ratings point to.
+    """
+    logliks = logliks_by_appetite(users, c)
+
+    def log_prior(centre: float, variance: float) -> Vector:
+        variance = min(4.0, max(0.1, variance))  # APPETITES can stand for no wider or narrower normal
+        heights = [-((a - centre) ** 2) / (2 * variance) for a in APPETITES]
+        log_of_sum, _ = softmax(heights)
+        return [height - log_of_sum for height in heights]
+
+    def loss(blocks: Matrix) -> float:
+        prior = log_prior(*blocks[0])
+        return -sum(log_of_sum for log_of_sum, _ in (softmax(shifted(prior, user)) for user in logliks))
+
+    def sweep(blocks: Matrix) -> Matrix:
+        centre, variance = blocks[0]
+        prior = log_prior(centre, variance)
+        posteriors = [shares for _, shares in (softmax(shifted(prior, user)) for user in logliks)]
+        seen_mean, seen_variance = mean_and_variance([mean(x) for x in columns(posteriors)], APPETITES)
+        own_mean, own_variance = mean_and_variance([math.exp(x) for x in prior], APPETITES)
+        return [[centre + seen_mean - own_mean, min(4.0, max(0.1, variance + seen_variance - own_variance))]]
+
+    return -loss(descend(sweep, loss, [[1.0, 0.5]], tol=1e-3).blocks)
+
+
+def maximised_loglik(users: Sequence[list[Rating]], c: float) -> float:
+    """The log-likelihood of c with each user's best a and u, as in demo 1."""
+    return total_loglik(fit_peaks(users, c))
+
+
+def climb(height: Callable[[int], float], c: int) -> dict[int, float]:
+    """The heights met on walking uphill from c, in whole steps between 1 and 80, until the top is passed."""
+    heights = {c: height(c)}
+    for step in (1, -1):
+        while 1 <= c + step <= 80:
+            if c + step not in heights:
+                heights[c + step] = height(c + step)
+            if heights[c + step] <= heights[c]:
+                break
+            c += step
+    return heights
 
 
 def why_twenty(
-    out: Report, rng: random.Random, users: int = 300, curvature: int = 16, train: int = 20
+    page: Page, rng: random.Random, users: int = 300, curvature: int = 16, train: int = 20
 ) -> None:
-    out.heading("why is c overestimated? (beyond §4.2)", "c 为什么被高估？（§4.2 的延伸）")
-    out.say(
+    page.heading("why is c overestimated? (beyond §4.2)", "c 为什么被高估？（§4.2 的延伸）")
+    page.say(
         f"The true c is {curvature}. Maximising over every user's a and u fits some of their"
         " noise, which tends to sharpen the peaks: the incidental parameters of §2.4 again."
         " Integrating a and u out avoids that. Each column is the log-likelihood below its best.",
@@ -378,83 +453,118 @@ def why_twenty(
         "这又是 §2.4 的附带参数问题。把 a 和 u 积分掉可以避免这一点。每一列是对数似然与本列最大值之差。",
     )
     data = [user.train for user in make_world(rng, users, curvature, train)]
-    peaks = [Peak(0, 0.5, 0)] * users
+    maximised = climb(partial(maximised_loglik, data), curvature)
+    integrated = climb(partial(integrated_loglik, data), curvature)
+    high = max(maximised, key=lambda c: maximised[c])
+    fair = max(integrated, key=lambda c: integrated[c])
 
-    @cache
-    def joint(c: int) -> float:
-        loglik, peaks[:] = fit_peaks(data, c, peaks)
-        return loglik
-
-    @cache
-    def marginal(c: int) -> float:
-        return marginal_loglik(data, c)
-
-    high, fair = climb(joint, curvature), climb(marginal, curvature)
-    span = range(min(high, fair), max(high, fair) + 2, 1 + abs(high - fair) // 10)
-    cs = sorted({max(1, span[0] - 1), *span, high, fair})
-    rows = [[c, joint(c) - joint(high), marginal(c) - marginal(fair)] for c in cs]
-    out.table("c", ["c", t("Maximised", "取最大"), t("Integrated", "积分掉")], rows, digits=1)
-    out.figure("c_maximised", high, "Best c up to 80, a and u maximised", "最优的 c（上限 80）：取最大")
-    out.figure("c_integrated", fair, "Best c, a and u integrated out", "最优的 c：积分掉")
-    out.claim(high > curvature, "Maximising overestimates c.", "取最大的做法高估了 c。")
-    out.claim(
+    between = range(min(high, fair), max(high, fair) + 2, 1 + abs(high - fair) // 10)  # ten rows or so
+    rows = []
+    for c in sorted({max(1, between[0] - 1), *between, high, fair}):
+        one = maximised[c] if c in maximised else maximised_loglik(data, c)
+        other = integrated[c] if c in integrated else integrated_loglik(data, c)
+        rows.append((c, one - maximised[high], other - integrated[fair]))
+    page.table(
+        "c",
+        {"c": "c", "maximised": t("Maximised", "取最大"), "integrated": t("Integrated", "积分掉")},
+        rows,
+        digits=1,
+    )
+    page.figure("c_maximised", high, "Best c up to 80, a and u maximised", "最优的 c（上限 80）：取最大")
+    page.figure("c_integrated", fair, "Best c, a and u integrated out", "最优的 c：积分掉")
+    page.claim(high > curvature, "Maximising overestimates c.", "取最大的做法高估了 c。")
+    page.claim(
         abs(fair - curvature) < abs(high - curvature),
         "Integrating comes closer to the truth.",
         "积分的做法更接近真实值。",
     )
 
 
-def climb(height: Callable[[int], float], c: int) -> int:
-    """The nearest top of the curve among the whole numbers from 1 to 80."""
-    for step in (1, -1):
-        while 1 <= c + step <= 80 and height(c + step) > height(c):
-            c += step
-    return c
+# ---------------------------------------------------- Demo 4: the constraint's price, and a rival
 
 
-def the_price(
-    out: Report, rng: random.Random, users: int = 300, curvature: int = 16, train: int = 20
-) -> None:
-    out.heading("the constraint's price, and a rival (§4.3)", "约束的代价，以及另一种做法（§4.3）")
-    out.say(
+def fit_shared_line(users: Sequence[list[Rating]]) -> list[Curve]:
+    """§4.3's rival: a bias for each answer from everyone's ratings, and then a line for each user."""
+    rows_of = defaultdict(list)  # each answer has its own x, which serves as its name
+    for ratings in users:
+        for x, offset, y in ratings:
+            rows_of[x].append(([1.0], offset, y))
+    z = {x: logreg_newton(rows, [0.0], l2=0.5)[0] for x, rows in rows_of.items()}
+
+    def personal(ratings: list[Rating]) -> Curve:
+        line = fit_polynomial([Rating(x, offset + z[x], y) for x, offset, y in ratings], degree=1)
+        return lambda x: z.get(x, 0) + line(x)
+
+    return [personal(ratings) for ratings in users]
+
+
+def four_rivals(world: list[User], tries: Sequence[list[Found]]) -> Models:
+    data = [user.train for user in world]
+    return {
+        "linear": [fit_polynomial(ratings, degree=1) for ratings in data],
+        "quadratic": [fit_polynomial(ratings, degree=2) for ratings in data],
+        "shared_line": fit_shared_line(data),
+        "ideal_point": likeliest(tries),
+    }
+
+
+def two_worlds(rng: random.Random, users: int, c: float, train: int) -> dict[str, dict[str, float]]:
+    """The AUCs of demo 1's three types, and of its moderate users if they liked both ends instead."""
+    before = rng.getstate()
+    usual = make_world(rng, users, c, train)
+    rng.setstate(before)  # the same random numbers again, so that only the moderate users differ
+    flipped = make_world(rng, users, c, train, both_ends=True)
+
+    usual_tries, flipped_tries = [], []
+    for tried in CURVATURES:
+        fits = fit_peaks([user.train for user in usual], tried)
+        usual_tries.append(fits)
+        flipped_tries.append(
+            [
+                fit_peak(user.train, tried) if user.kind == "moderate" else same
+                for user, same in zip(flipped, fits)
+            ]
+        )
+    models = four_rivals(usual, usual_tries)
+    aucs = {kind: aucs_of(usual, models, kind) for kind in SHARES}
+    aucs["both extremes"] = aucs_of(flipped, four_rivals(flipped, flipped_tries), "moderate")
+    return aucs
+
+
+def the_price(page: Page, rng: random.Random, users: int = 300, curvature: int = 16, train: int = 20) -> None:
+    page.heading("the constraint's price, and a rival (§4.3)", "约束的代价，以及另一种做法（§4.3）")
+    page.say(
         "Demo 1's world again, then one whose moderate users are turned upside down and like"
         " both extremes (exercise 4b). 'Shared + line' is §4.3's rival: item biases learned from"
         " everyone, plus a line for each user. The table gives test AUC.",
         "先是演示 1 的世界，再把其中喜欢适中的用户的曲线上下翻转，让他们喜欢两头（练习 4b）。"
         "“共享 + 斜线”是 §4.3 的做法：用所有人的数据学选项偏置，再给每人加一条斜线。表中是测试 AUC。",
     )
-    aucs, state = [], rng.getstate()
-    for contrarians in (False, True):
-        rng.setstate(state)
-        world = make_world(rng, users, curvature, train, contrarians)
-        data = [user.train for user in world]
-        lines, parabolas = ([fit_polynomial(rows, n) for rows in data] for n in (1, 2))
-        models: list[Sequence[Curve]] = [lines, parabolas, fit_shared_line(data), fit_ideal_points(data)]
-        aucs += auc_by_kind(world, models)
-    usual, extremes = aucs[:3], aucs[4]
-    head = [t("Type", "用户类型"), t("Linear", "单调"), t("Quadratic", "自由二次")]
-    head += [t("Shared + line", "共享 + 斜线"), t("Ideal point", "理想点"), t("Oracle", "上帝视角")]
-    names = [*kind_names(), t("both extremes", "喜欢两头")]
-    rows = [(name, *row) for name, row in zip(names, [*usual, extremes])]
-    out.table("rivals", head, rows, follow=[3, 4])
-    out.claim(
-        usual[1][2] > usual[1][0],
+    aucs = two_worlds(rng, users, curvature, train)
+    head = {"type": t("Type", "用户类型"), **titles(*aucs["moderate"])}
+    rows = [(type_name(kind), *aucs[kind].values()) for kind in aucs]
+    page.table("rivals", head, rows, follow=["shared_line", "ideal_point"])
+    sharing_helps = {kind: aucs[kind]["shared_line"] > aucs[kind]["linear"] for kind in SHARES}
+    shortfall = {kind: aucs[kind]["oracle"] - aucs[kind]["ideal_point"] for kind in aucs}
+    extremes = aucs["both extremes"]
+    page.claim(
+        sharing_helps["moderate"],
         "For moderate users, shared biases plus a line beat the line alone.",
         "对喜欢适中的用户，共享偏置加斜线胜过单独一条斜线。",
     )
-    out.claim(
-        all(row[2] > row[0] for row in usual),
+    page.claim(
+        all(sharing_helps.values()),
         "The lecture reports that shared biases plus a line beat the line alone. That needs all"
         " three types to gain.",
         "讲义说共享偏置加斜线胜过单独一条斜线。这要求三类用户都有提升。",
     )
-    out.claim(
-        extremes[3] < extremes[1],
+    page.claim(
+        extremes["ideal_point"] < extremes["quadratic"],
         "For users who like both extremes, the ideal point model loses to the free quadratic.",
         "对喜欢两头的用户，理想点模型不如自由二次。",
     )
-    out.claim(
-        all(extremes[4] - extremes[3] > 2 * (row[4] - row[3]) for row in usual),
+    page.claim(
+        all(shortfall["both extremes"] > 2 * shortfall[kind] for kind in SHARES),
         "For them it falls over twice as far short of the oracle as for any other type.",
         "对他们，理想点模型与上帝视角的差距是其他任何一类的两倍以上。",
     )
@@ -463,119 +573,145 @@ def the_price(
 # ------------------------------------------------------------------------------- A person's file
 
 
-def report(out: Report, rng: random.Random, source: Source, positive: str = "") -> None:
-    out.heading("ideal points (§4)", "理想点（§4）")
-    places: dict[str, float] = {}
-    data, cells = read_responses(source, out, places=places)
-    if places:
-        compare_curves(out, rng, data, cells, places)
+def report(page: Page, rng: random.Random, source: Source, positive: str = "") -> None:
+    page.heading("ideal points (§4)", "理想点（§4）")
+    data = read_responses(*source, positions=True)
+    show_account(page, data)
+    if data.positions:
+        compare_curves(page, rng, data)
         return
     fate = t(
         "Unanimous items are left out; the penalty keeps the users' points finite.",
         "全体一致的选项不参与拟合；用户的理想点靠正则化保持有限。",
     )
-    unanimous = name_extremes(out, data, cells, fate)
-    cells = [cell for cell in cells if cell[1] not in unanimous]
-    if not cells:
+    unanimous = name_extremes(page, data, fate)
+    divided = [(i, j, y) for i, j, y in data.cells if j not in unanimous]
+    if not divided:
         raise Problem("Every item is unanimous: there is no line.", "所有选项都全体一致，排不出位置。")
-    roll_calls(out, *largest_set(out, data, cells), positive)
+    roll_calls(page, largest_set(page, data.only(divided)), positive)
 
 
-def roll_calls(out: Report, data: Data, cells: list[Cell], positive: str) -> None:
+def point_errors(model: Factors, cells: list[Cell], l2: float) -> Vector:
+    """The standard error of each user's point, taking the items as known. A vote tells p(1 − p)·V_j²."""
+    precision = [l2] * len(model.U)
+    for i, j, _ in cells:
+        p = sigmoid(model.logit(i, j))
+        precision[i] += p * (1 - p) * model.V[j][0] ** 2
+    return [1 / math.sqrt(x) for x in precision]
+
+
+def majority_rate(cells: list[Cell]) -> float:
+    """The share of the votes that side with their item's majority."""
+    votes = defaultdict(list)
+    for _, j, y in cells:
+        votes[j].append(y)
+    return sum(max(ys.count(0), ys.count(1)) for ys in votes.values()) / len(cells)
+
+
+def roll_calls(page: Page, data: Responses, positive: str) -> None:
     """Place the voters on a line when the items' positions are not known.
 
     A vote weighs two outcomes, −(u − x_yea)² + (u − x_nay)². By demo 2's identity that is
     z_j + u·V_j. The user's own bias is on both sides and cancels, so there is no appetite.
     """
+    cells = data.cells
     l2 = 0.3 if len(cells) >= 30 * len(data.users) else 1  # short records need more restraint
-    model = fit_line(cells, data.shape, Penalty(a=None, z=0.1, U=l2, V=l2))
+    model = fit_line(cells, Penalty(a=PINNED, z=0.1, U=l2, V=l2), spread=page.spread)
+    page.check(model)
     points = centred([u for (u,) in model.U])
     spread = math.sqrt(mean(u * u for u in points))
     if spread < 0.01:
         raise Problem("The votes show no line: too few, or too alike.", "投票太少或太相似，排不出位置。")
     sign = majority_sign([points[data.user(positive)]] if positive else points)
     points = [sign * u / spread for u in points]
-
-    logits, precision, tallies = model.logits(cells), [float(l2)] * len(points), defaultdict(list)
-    for (i, j, y), logit in zip(cells, logits):
-        precision[i] += sigmoid(logit) * sigmoid(-logit) * model.V[j][0] ** 2
-        tallies[j].append(y)
-    se = [1 / math.sqrt(x) / spread for x in precision]
-    rate = mean((logit > 0) == y for (_, _, y), logit in zip(cells, logits))
-    baseline = sum(max(ys.count(0), ys.count(1)) for ys in tallies.values()) / len(cells)
+    se = [error / spread for error in point_errors(model, cells, l2)]
+    rate, baseline = mean((model.logit(i, j) > 0) == y for i, j, y in cells), majority_rate(cells)
 
     side = positive or t("the larger side", "人数较多的一侧")
-    out.say(
+    page.say(
         f"The model is logit = z_j + u_i V_j with l2 = {l2}. The points have mean 0 and spread 1, and"
         f" {side} is positive. A standard error takes the items as known.",
         f"模型是 logit = z_j + u_i V_j，l2 = {l2}。理想点的均值为 0、标准差为 1，{side}为正。"
         "标准误把选项的参数当作已知。",
     )
-    rows = sorted(zip(data.users, points, se, data.groups), key=lambda row: row[1])
-    head = [t("User", "用户"), t("Ideal point", "理想点"), t("se", "标准误"), t("Group", "群体")]
-    width = 4 if any(data.groups) else 3
-    out.table("users", head[:width], [row[:width] for row in rows])
-    out.strips(head[1], {name: [points[i] for i in who] for name, who in data.members().items()})
-    out.figure("classification_rate", rate, "Votes classified, in sample", "样本内分类正确率")
-    out.figure(
+    order = sorted(range(len(points)), key=lambda i: points[i])
+    head = {"user": t("User", "用户"), **titles("ideal_point"), "se": t("se", "标准误")}
+    if any(data.groups):
+        head["group"] = t("Group", "群体")
+    page.table("users", head, [(data.users[i], points[i], se[i], data.groups[i])[: len(head)] for i in order])
+    page.strips(
+        head["ideal_point"], {name: [points[i] for i in who] for name, who in groups_or_all(data).items()}
+    )
+    page.figure("classification_rate", rate, "Votes classified, in sample", "样本内分类正确率")
+    page.figure(
         "majority_baseline", baseline, "The same, guessing each item's majority", "总猜多数一方的正确率"
     )
-    out.answer(
-        f"One line, from {rows[0][0]} to {rows[-1][0]}, classifies {rate:.1%} of the"
+    left, right, margin = data.users[order[0]], data.users[order[-1]], Z_95 * mean(se)
+    page.answer(
+        f"One line, from {left} to {right}, classifies {rate:.1%} of the"
         f" {len(cells):,} divided votes, against {baseline:.1%} for guessing the majority."
-        f" A typical point is uncertain by {1.96 * mean(se):.2f} either way (95%).",
-        f"从 {rows[0][0]} 到 {rows[-1][0]} 的一条线能正确分类 {len(cells):,} 张有分歧的票中的"
-        f" {rate:.1%}，总猜多数一方是 {baseline:.1%}。理想点的 95% 误差一般为 ±{1.96 * mean(se):.2f}。",
+        f" A typical point is uncertain by {margin:.2f} either way (95%).",
+        f"从 {left} 到 {right} 的一条线能正确分类 {len(cells):,} 张有分歧的票中的"
+        f" {rate:.1%}，总猜多数一方是 {baseline:.1%}。理想点的 95% 误差一般为 ±{margin:.2f}。",
     )
 
 
-def compare_curves(
-    out: Report, rng: random.Random, data: Data, cells: list[Cell], places: dict[str, float]
-) -> None:
+def compare_curves(page: Page, rng: random.Random, data: Responses) -> None:
     """Demo 1's comparison, on a file that gives each item's position."""
-    low, high = min(places.values()), max(places.values())
-    if low == high or not places.keys() >= set(data.items):
+    low, high = min(data.positions.values()), max(data.positions.values())
+    if low == high or any(item not in data.positions for item in data.items):
         raise Problem(
             "Every item needs a position, and not all the same. To ignore it: --columns position=",
             "每个选项都要有位置，且不能全都相同。不用这一列请写 --columns position=",
         )
-    name_extremes(out, data, cells)
+    name_extremes(page, data)
 
-    def by_user(part: list[Cell]) -> list[Answers]:
-        answers: list[list[Answer]] = [[] for _ in data.users]
-        for i, j, y in part:
-            answers[i].append(Answer((places[data.items[j]] - low) / (high - low), 0.0, y))
-        return list(map(tuple, answers))
+    def by_user(cells: list[Cell]) -> list[list[Rating]]:
+        ratings: list[list[Rating]] = [[] for _ in data.users]
+        for i, j, y in cells:
+            ratings[i].append(Rating((data.positions[data.items[j]] - low) / (high - low), 0.0, y))
+        return ratings
 
-    trains, tests = map(by_user, hold_out(out, rng, cells, 0.75))
-    models, peaks = four_models(trains, (1, 2, 4, 8, 12, 16, 24, 32, 48))
-    head = [t("User", "用户"), t("Ideal point", "理想点"), t("Appetite", "胃口")]
-    found = zip(data.users, peaks, trains)
-    rows = [(name, low + peak.u * (high - low), peak.a) for name, peak, seen in found if seen]
-    out.table("users", head, rows)
-    out.say(
+    trains, tests = map(by_user, hold_out(page, rng, data.cells, 0.75))
+    peaks = likeliest(page.spread(partial(fit_peaks, trains), (1, 2, 4, 8, 12, 16, 24, 32, 48)))
+    models: Models = {**polynomials(trains), "ideal_point": peaks}
+    head = {"user": t("User", "用户"), **titles("ideal_point"), "appetite": t("Appetite", "胃口")}
+    rows = [
+        (name, low + peak.u * (high - low), peak.a)
+        for name, peak, seen in zip(data.users, peaks, trains)
+        if seen
+    ]
+    page.table("users", head, rows)
+    page.say(
         "Test AUC on a quarter of the responses, with the positions scaled to run from 0 to 1,"
         " and no item's quality known:",
         "留出四分之一的反馈作测试，位置缩放到 0 到 1，选项的质量未知。测试 AUC：",
     )
-    members = data.members(everyone=True).items()
-    aucs = [(name, *(held_out_auc(m, tests, who) for m in models.values())) for name, who in members]
-    out.table("auc", [t("Group", "群体"), *models], aucs)
-    out.figure("c", peaks[0].c, "c chosen from 1 to 48", "从 1 到 48 中选出的 c")
-    held = [(i, row) for i, answers in enumerate(tests) for row in answers]
-    _, line, _, peak = ([log_loss(m[i](x), y) for i, (x, _, y) in held] for m in models.values())
-    saved = gain([i for i, _ in held], line, peak)
+    members = {everyone(): list(range(len(data.users))), **data.members()}
+    aucs = {
+        name: [held_out_auc(curves, tests, who) for curves in models.values()]
+        for name, who in members.items()
+    }
+    page.table(
+        "auc", {"group": t("Group", "群体"), **titles(*models)}, [(name, *aucs[name]) for name in aucs]
+    )
+    explain_dashes(page, [row[0] for row in aucs.values()])
+    page.figure("c", peaks[0].c, "c chosen from 1 to 48", "从 1 到 48 中选出的 c")
+    held = [(i, rating) for i, ratings in enumerate(tests) for rating in ratings]
+    loss = {name: [log_loss(curves[i](x), y) for i, (x, _, y) in held] for name, curves in models.items()}
+    found = gain([i for i, _ in held], loss["linear"], loss["ideal_point"])
     better = t("no better, within the error, than", "并不明显好于")
-    if saved.low > 0 or saved.high < 0:
-        better = t("better than", "好于") if saved.mean > 0 else t("worse than", "不如")
-    out.answer(
+    if found.low > 0 or found.high < 0:
+        better = t("better than", "好于") if found.mean > 0 else t("worse than", "不如")
+    saved = in_words(found)
+    page.answer(
         f"Single peaks predict {better} straight lines. Their gain in test loss is {saved}.",
         f"单峰模型的预测{better}单调模型：测试损失上的收益是 {saved}。",
     )
 
 
 LESSON = Lesson(
-    title=("Lesson 3: ideal points", "代码 03：理想点模型"),
+    title=("Script 03: ideal points", "代码 03：理想点模型"),
     seed=1985,
     demos=[single_peaks, the_identity, why_twenty, the_price],
     report=report,

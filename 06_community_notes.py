@@ -1,12 +1,12 @@
-"""Lesson 6 (§7). Which notes do both camps find helpful?
+"""Script 06 (§7). Which notes do both camps find helpful?
 
     P(rater u finds note n helpful) = σ(μ + i_u + i_n + f_u·f_n)
 
     i_u   the rater's leniency        f_u   the rater's stance
     i_n   the note's intercept        f_n   the note's lean
 
-This is lesson 2's model with K = 1, so in a Factors record i_u is a, i_n is z, f_u is U and f_n
-is V. The intercept is what a rater with f_u = 0 thinks, and the data do not say where 0 is.
+This is the model of script 02 with K = 1, so in a Factors record i_u is a, i_n is z, f_u is U and
+f_n is V. The intercept is what a rater with f_u = 0 thinks, and the data do not say where 0 is.
 """
 
 from __future__ import annotations
@@ -15,63 +15,42 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import accumulate
-from operator import sub
-from typing import Any, NamedTuple, Optional
+from typing import NamedTuple
 
-from factor_models import (
-    Penalty,
-    auc,
-    centred,
-    concordance,
-    correlation,
-    dot,
-    fit_line,
-    fit_mf,
-    largest_set,
-    logistic,
-    majority_sign,
-    name_extremes,
-    random_start,
-    shifted,
-)
-from real_world import read_responses
-from toy_world import (
-    Cell,
-    Data,
-    Factors,
-    Flag,
-    Lesson,
-    Report,
-    Source,
-    Vector,
-    listing,
-    mean,
-    normals,
-    observe,
-    plain,
-    renumbered,
-    t,
-)
+from factor_evidence import Spread, fit_line, majority_sign
+from factor_models import Cell, Factors, Loss, Penalty, auc, concordance, fit_mf, mf_objective, random_start
+from factor_solvers import Z_95, Vector, centred, correlation, shifted
+from lesson_flags import Flag
+from lesson_page import Page, label, plain
+from lesson_plots import Series
+from lesson_runner import Lesson
+from real_files import Source
+from real_reports import groups_or_all, largest_set, name_extremes, show_account
+from real_world import Responses, numbering, read_responses
+from toy_world import listing, mean, normals, observe, sigmoid, t, top
 
 # ------------------------------------------------------------------------------------- The world
 
-SIDES = (1, -1, 1, -1, 0)  # of every five notes, two lean to camp A, two to B, and one to neither
+CAMP_A, CAMP_B, NEUTRAL = 1, -1, 0
+
+
+def side_of(note: int) -> int:
+    """Of every five notes, two lean to camp A, two to camp B, and one to neither."""
+    return (CAMP_A, CAMP_B, CAMP_A, CAMP_B, NEUTRAL)[note % 5]
 
 
 def make_world(rng: random.Random, users: int, items: int, share: float) -> tuple[Factors, list[Cell]]:
-    """The true model and its ratings. A rater is in camp A (+1) with chance `share`, else B (−1)."""
-    stances = [(1 if rng.random() < share else -1) + rng.gauss(0, 0.4) for _ in range(users)]
-    leans = [SIDES[n % 5] + rng.gauss(0, 0.2) for n in range(items)]
+    """The true model and its ratings. A rater is in camp A with chance `share`."""
+    f_u = [(CAMP_A if rng.random() < share else CAMP_B) + rng.gauss(0, 0.4) for _ in range(users)]
+    f_n = [2.5 * (side_of(note) + rng.gauss(0, 0.2)) for note in range(items)]
     leniency, quality = normals(rng, users, 0.5), normals(rng, items, 0.8)
-    world = Factors(leniency, quality, [[s] for s in stances], [[2.5 * lean] for lean in leans])
+    world = Factors(a=leniency, z=quality, U=[[f] for f in f_u], V=[[f] for f in f_n])
     return world, observe(rng, world, 0.3)
 
 
 # -------------------------------------------------------------------------------- The estimators
 
-Centres = Optional[tuple[float, float]]  # of the two camps, if there are two
 LECTURE = Penalty(a=1, z=1, U=1, V=1, mu=0)
 
 
@@ -94,146 +73,133 @@ def moved_zero(model: Factors, c: float) -> Factors:
     return model._replace(U=[[f_u - c] for (f_u,) in model.U], z=shifted(model.z, leans(model), c))
 
 
-def two_means(xs: Vector) -> tuple[Vector, Vector]:
-    """The lower and upper clusters with the least squared error. On a line, try every cut."""
-    xs, n = sorted(xs), len(xs)
-    below = list(accumulate(centred(xs)))
-    cut = max(range(1, n), key=lambda m: below[m - 1] ** 2 / (m * (n - m)))
-    return xs[:cut], xs[cut:]
+class Camps(NamedTuple):
+    """The centres of two clusters of raters."""
+
+    low: float
+    high: float
+
+    @property
+    def midpoint(self) -> float:
+        return (self.low + self.high) / 2
 
 
-def camps(cells: Sequence[Cell], model: Factors) -> Centres:
-    """The centres of the two clusters of raters, or None if they are one camp cut in two.
+def camps(f_u: Vector) -> Camps:
+    """§7.2's two clusters (two-means). On a line, try every cut, and keep the one that explains most."""
+    ordered, n = sorted(f_u), len(f_u)
+    running = list(accumulate(centred(ordered)))
 
-    Each camp must have notes, with 3% of all ratings, that it accepts and the other camp rejects.
-    A rating would vouch for itself, so its rater's side is judged without it, one Newton step back.
-    """
+    def explained(cut: int) -> float:
+        """The squared distance of each side's centre from the mean, times its number of raters."""
+        below = running[cut - 1]  # the raters above the cut add up to minus this
+        return below**2 / cut + below**2 / (n - cut)
+
+    best = max(range(1, n), key=explained)
+    return Camps(mean(ordered[:best]), mean(ordered[best:]))
+
+
+def stances_without_each(cells: Sequence[Cell], model: Factors) -> Vector:
+    """For each rating, what its rater's stance would be without it: one Newton step back."""
     f_u, f_n = stances(model), leans(model)
-    low, high = map(mean, two_means(f_u))
-    _, r, v = logistic(model.logits(cells), [y for _, _, y in cells])
-    curvature = [1.0] * len(f_u)
-    for (u, n, _), v_un in zip(cells, v):
-        curvature[u] += v_un * f_n[n] ** 2
-    sides: list[tuple[Vector, Vector]] = [([], []) for _ in f_n]
-    for (u, n, y), r_un, v_un in zip(cells, r, v):
-        without = f_u[u] - r_un * f_n[n] / (curvature[u] - v_un * f_n[n] ** 2)
-        sides[n][without > (low + high) / 2].append(y)
-    divided: Counter[int] = Counter()
-    for one, other in sides:
-        divided[divide(one, other)] += len(one) + len(other)
-    return (low, high) if min(divided[1], divided[-1]) >= 0.03 * len(cells) else None
+    ps = [sigmoid(logit) for logit in model.logits(cells)]
+    told = [p * (1 - p) * f_n[n] ** 2 for p, (_, n, _) in zip(ps, cells)]
+    precision = [LECTURE.U] * len(f_u)
+    for (u, _, _), x in zip(cells, told):
+        precision[u] += x
+    return [f_u[u] - (y - p) * f_n[n] / (precision[u] - x) for (u, n, y), p, x in zip(cells, ps, told)]
 
 
-def divide(one: Vector, other: Vector) -> int:
-    """±1 if 60% of one side accept, 60% of the other reject, and the gap is 2 standard errors; else 0."""
-    p, q = mean(one), mean(other)
-    opposed = bool(one and other) and min(p, q) <= 0.4 and max(p, q) >= 0.6
-    return (p > q) - (p < q) if opposed and (p - q) ** 2 > 1 / len(one) + 1 / len(other) else 0
+def are_opposed(cells: Sequence[Cell], model: Factors, cut: float) -> bool:
+    """Two-means would cut even one camp in two. Real camps each have notes that the other rejects.
+
+    Those notes must hold 3% of all ratings. A rating would vouch for itself, so its rater's side is
+    judged without it.
+    """
+    below: dict[int, Vector] = defaultdict(list)  # each note's ratings from either side of the cut
+    above: dict[int, Vector] = defaultdict(list)
+    for (_, note, y), stance in zip(cells, stances_without_each(cells, model)):
+        (above if stance > cut else below)[note].append(y)
+    only_below = only_above = 0
+    for note in below.keys() & above.keys():
+        p, q = mean(below[note]), mean(above[note])
+        beyond_chance = (p - q) ** 2 > 1 / len(below[note]) + 1 / len(above[note])  # 2 standard errors
+        if beyond_chance and p >= 0.6 and q <= 0.4:
+            only_below += len(below[note]) + len(above[note])
+        if beyond_chance and q >= 0.6 and p <= 0.4:
+            only_above += len(below[note]) + len(above[note])
+    return min(only_below, only_above) >= 0.03 * len(cells)
 
 
-def rankings(cells: Sequence[Cell], model: Factors, centres: Centres) -> list[Vector]:
-    """Each note's helpful rate, its intercept, and that with zero midway between the camps."""
+class Study(NamedTuple):
+    """The lecture's model of some ratings, and three ways to rank the notes."""
+
+    model: Factors
+    camps: Camps | None  # None if the raters are one camp
+    rankings: dict[str, Vector]
+
+
+def study(cells: Sequence[Cell], model: Factors) -> Study:
     ratings = defaultdict(list)
     for _, note, y in cells:
         ratings[note].append(y)
     rates = [mean(ratings[note] or [0.5]) for note in range(len(model.z))]
-    return [rates, model.z, *([moved_zero(model, mean(centres)).z] if centres else [])]
+    rankings = {"helpful_rate": rates, "intercept": model.z}
+    found = camps(stances(model))
+    if not are_opposed(cells, model, found.midpoint):
+        return Study(model, None, rankings)
+    return Study(model, found, {**rankings, "midpoint_intercept": moved_zero(model, found.midpoint).z})
 
 
-def enough_ratings(cells: list[Cell]) -> list[Cell]:
-    """The published filter: notes with 5 ratings, then raters with 10, then notes with 5 again."""
-    for side, least in (1, 5), (0, 10), (1, 5):
-        counts = Counter(cell[side] for cell in cells)
-        cells = [cell for cell in cells if counts[cell[side]] >= least]
-    return cells
-
-
-def squared(fitted: Sequence[float], ys: Sequence[float]) -> tuple[float, Vector, Vector]:
-    """Half the squared error, with its residuals and curvatures, in place of `logistic`."""
-    r = list(map(sub, ys, fitted))
-    return dot(r, r) / 2, r, [1.0] * len(r)
-
-
-def fit_core(cells: Sequence[Cell], shape: tuple[int, int], tries: int = 5) -> Factors:
-    """The published core, in which most raters get a negative factor. It minimises
-
-        mean(error²) + 0.15·[mean(i_u²) + mean(i_n²) + μ²] + 0.03·[mean(f_u²) + mean(f_n²)].
-
-    Times n/2, that is a sum like fit_mf's, with an l2 of 0.15·n/raters for i_u, and so on.
-    """
-    n, (raters, notes) = len(cells), shape
-    l2 = Penalty(0.15 * n / raters, 0.15 * n / notes, 0.03 * n / raters, 0.03 * n / notes, 0.15 * n)
-    model = oriented(fit_line(cells, shape, l2, squared, tries), -1)
-    return model._replace(objective=model.objective * 2 / n)
-
-
-def status(intercept: float, factor: float) -> str:
-    """The published thresholds."""
-    if intercept >= 0.40 and abs(factor) <= 0.5:
-        return t("helpful", "有用")
-    if intercept <= -0.05 - 0.8 * abs(factor):
-        return t("not helpful", "没用")
-    return t("needs more ratings", "需要更多评价")
-
-
-# ------------------------------------------------------------------------------------- The demos
-
-
-class Study(NamedTuple):
-    """A world, its ratings, and the lecture's model of them, with the larger side positive."""
-
-    world: Factors
-    cells: list[Cell]
-    model: Factors
-    centres: Centres
-
-    def tau(self, scores: Vector) -> float:
-        """Kendall's τ between the scores and the notes' true quality."""
-        return 2 * concordance(scores, self.world.z) - 1
-
-    def taus(self) -> Vector:
-        """τ for the three rankings; NaN for the third if there is no midpoint."""
-        return [*map(self.tau, rankings(self.cells, self.model, self.centres)), math.nan][:3]
-
-
-@lru_cache(5)
-def study(luck: tuple[Any, ...], users: int, items: int, share: float) -> Study:
-    """`luck` is a state of the random numbers. All four demos meet one world, and fit it once."""
-    rng = random.Random()
-    rng.setstate(luck)
+def simulate(rng: random.Random, users: int, items: int, share: float) -> tuple[Factors, list[Cell], Study]:
+    """A world, its ratings, and their study, with the larger side positive as in the lecture."""
     world, cells = make_world(rng, users, items, share)
-    model = oriented(fit_mf(cells, random_start(rng, world.shape, 1), LECTURE), 1)
-    return Study(world, cells, model, camps(cells, model))
+    model = fit_mf(cells, 1, LECTURE, start=random_start(rng, world.shape, 1))
+    return world, cells, study(cells, oriented(model, +1))
 
 
-def ranking_names() -> list[str]:
-    return [t("Helpful rate", "有用率"), t("Intercept", "截距"), t("Midpoint intercept", "中点截距")]
+def kendall_tau(scores: Vector, truth: Vector) -> float:
+    """The share of pairs in the true order, minus the share in the wrong order."""
+    return 2 * concordance(scores, truth) - 1
 
 
-def top(scores: Vector, n: int = 8) -> list[int]:
-    return sorted(range(len(scores)), key=lambda note: -scores[note])[:n]
+def taus(found: Study, world: Factors) -> dict[str, float]:
+    """Each ranking's τ with true quality. Where there is no midpoint, that one's is NaN."""
+    known = {name: kendall_tau(scores, world.z) for name, scores in found.rankings.items()}
+    return {name: known.get(name, math.nan) for name in ranking_names()}
 
 
-def show_camps(
-    out: Report, model: Factors, centres: Centres, quoted: Sequence[float | None] = (None,) * 4
-) -> None:
-    if centres:
-        out.figure("camp_low", centres[0], "Centre of the negative camp", "负方一派的中心", quoted[0])
-        out.figure("camp_high", centres[1], "Centre of the positive camp", "正方一派的中心", quoted[1])
-        out.figure("midpoint", mean(centres), "Their midpoint", "两派的中点", quoted[2])
-    out.figure("rater_mean", mean(stances(model)), "Mean of all raters", "全体评价者的平均立场", quoted[3])
-    if not centres:
-        out.notice(
+def ranking_names() -> dict[str, str]:
+    return {
+        "helpful_rate": label("Helpful rate", "Helpful rate", "有用率"),
+        "intercept": label("Intercept", "Intercept", "截距"),
+        "midpoint_intercept": label("Midpoint intercept", "Midpoint intercept", "中点截距"),
+    }
+
+
+def show_camps(page: Page, found: Study, lecture: bool = False) -> None:
+    low, high, midpoint, average = (-0.88, 0.57, -0.15, 0.07) if lecture else (None,) * 4
+    if found.camps:
+        page.figure("camp_low", found.camps.low, "Centre of the negative camp", "负方一派的中心", low)
+        page.figure("camp_high", found.camps.high, "Centre of the positive camp", "正方一派的中心", high)
+        page.figure("midpoint", found.camps.midpoint, "Their midpoint", "两派的中点", midpoint)
+    page.figure(
+        "rater_mean", mean(stances(found.model)), "Mean of all raters", "全体评价者的平均立场", average
+    )
+    if not found.camps:
+        page.notice(
             "The raters do not fall into two opposed camps, so there is no midpoint.",
             "评价者没有分成互相对立的两派，所以没有中点。",
         )
 
 
+# ----------------------------------------------------------------------- Demo 1: the zero problem
+
+
 def zero_problem(
-    out: Report, rng: random.Random, users: int = 600, items: int = 40, majority_share: float = 0.7
+    page: Page, rng: random.Random, users: int = 600, items: int = 40, majority_share: float = 0.7
 ) -> None:
-    out.heading("the zero problem (§7.2)", "零点问题（§7.2）")
-    out.say(
+    page.heading("the zero problem (§7.2)", "零点问题（§7.2）")
+    page.say(
         f"{users} raters, about {majority_share:.0%} in camp A, each rate 30% of {items} notes. A"
         " note's quality has nothing to do with its lean. For three rankings: Kendall's tau with"
         " quality, how the top eight lean, and how many of them are truly in the top eight.",
@@ -241,257 +207,392 @@ def zero_problem(
         "说明的质量与立场无关。对三种排序，表中是与真实质量的肯德尔 τ、前 8 名的立场构成，"
         "以及其中有几条确实在前 8 名。",
     )
-    found = world, cells, model, centres = study(rng.getstate(), users, items, majority_share)
-    rows = []
-    for name, scores in zip(ranking_names(), rankings(cells, model, centres)):
-        sides = Counter(SIDES[note % 5] for note in top(scores))
-        hits = len(set(top(scores)) & set(top(world.z)))
-        rows.append((name, found.tau(scores), sides[1], sides[-1], sides[0], hits))
-    head = [t("Ranking", "排序方法"), t("Tau", "τ"), t("Lean A", "偏甲派"), t("Lean B", "偏乙派")]
-    head += [t("Neutral", "中立"), t("Truly top", "命中")]
-    out.table("rankings", head, rows, follow=[1])
-    out.say(
+    world, _, found = simulate(rng, users, items, majority_share)
+    page.check(found.model)
+    tau = taus(found, world)
+    eights = {name: top(scores, 8) for name, scores in found.rankings.items()}
+    sides = {name: Counter(map(side_of, eight)) for name, eight in eights.items()}
+    hits = {name: len(set(eight) & set(top(world.z, 8))) for name, eight in eights.items()}
+
+    head = {
+        "ranking": t("Ranking", "排序方法"),
+        "tau": t("Tau", "τ"),
+        "lean_a": t("Lean A", "偏甲派"),
+        "lean_b": t("Lean B", "偏乙派"),
+        "neutral": t("Neutral", "中立"),
+        "truly_top": t("Truly top", "命中"),
+    }
+    rows = [
+        (ranking_names()[x], tau[x], sides[x][CAMP_A], sides[x][CAMP_B], sides[x][NEUTRAL], hits[x])
+        for x in eights
+    ]
+    page.table("rankings", head, rows, follow=["tau"])
+    page.say(
         "The intercept is the view of a rater at stance 0. The penalty pulls 0 towards the"
         " mean rater; the midpoint intercept puts it halfway between the camps. The predictions are"
         " the same either way, so the data cannot make this choice.",
         "截距是立场为 0 的评价者的看法。正则化把零点拉向全体评价者的平均立场；中点截距把它放在两派正中间。"
         "两种放法的预测完全相同，所以数据做不了这个选择。",
     )
-    show_camps(out, model, centres, [-0.88, 0.57, -0.15, 0.07])
-    rate, intercept, midpoint = found.taus()
-    right = hits if len(rows) == 3 else math.nan
-    out.figure(
+    show_camps(page, found, lecture=True)
+    right = hits.get("midpoint_intercept", math.nan)
+    page.figure(
         "top_eight", right, "True top eight found by the midpoint intercept", "中点截距命中的真实前 8 名", 8
     )
-    out.claim(
-        rows[0][3] == 0,
+    page.claim(
+        sides["helpful_rate"][CAMP_B] == 0,
         "By helpful rate, no note that leans to B makes the top eight.",
         "按有用率排序，偏乙派的说明一条也进不了前 8 名。",
     )
-    out.claim(intercept > rate, "The intercept ranks better than the helpful rate.", "截距排得比有用率准。")
-    out.claim(
-        midpoint > intercept + 0.1,
+    page.claim(
+        tau["intercept"] > tau["helpful_rate"],
+        "The intercept ranks better than the helpful rate.",
+        "截距排得比有用率准。",
+    )
+    page.claim(
+        tau["midpoint_intercept"] > tau["intercept"] + 0.1,
         "Moving zero to the midpoint adds over 0.1 to tau.",
         "把零点移到两派中点，τ 再提高 0.1 以上。",
     )
-    out.claim(
+    page.claim(
         right == 8,
         "The lecture reports that the midpoint intercept gets the top eight exactly right.",
         "讲义说中点截距的前 8 名与真实质量的前 8 名完全一致。",
     )
 
 
+# --------------------------------------------------------------- Demo 2: the factor is the stance
+
+
 def the_factor(
-    out: Report, rng: random.Random, users: int = 600, items: int = 40, majority_share: float = 0.7
+    page: Page, rng: random.Random, users: int = 600, items: int = 40, majority_share: float = 0.7
 ) -> None:
-    out.heading("the factor is the stance (§7.2)", "因子就是立场（§7.2）")
-    out.say(
+    page.heading("the factor is the stance (§7.2)", "因子就是立场（§7.2）")
+    page.say(
         "The model is never told anyone's camp. The factor's sign is arbitrary, so we make most"
         " raters positive, and compare sizes of correlations. Each mark is a note.",
         "模型从未被告知谁是哪一派。因子的正负号是任意的，所以我们让多数评价者为正，并只比较相关的绝对值。"
         "图中每个记号是一条说明。",
     )
-    world, _, model, _ = study(rng.getstate(), users, items, majority_share)
-    notes = list(zip(leans(model), model.z))
-    marks = {1: t("A leans to A", "A 偏甲派"), -1: t("B leans to B", "B 偏乙派"), 0: t("o neutral", "o 中立")}
-    series = {marks[side]: [xy for n, xy in enumerate(notes) if SIDES[n % 5] == side] for side in marks}
-    out.plot(t("factor f_n", "因子 f_n"), t("intercept i_n", "截距 i_n"), series)
-    r_notes, r_raters = (abs(correlation(part(model), part(world))) for part in (leans, stances))
-    out.figure("note_r", r_notes, "Notes: |r| of factor and true lean", "说明的因子与真实倾向的 |r|", 0.992)
-    out.figure(
+    world, _, found = simulate(rng, users, items, majority_share)
+    model = found.model
+    page.check(model)
+
+    def notes_of(side: int) -> list[tuple[float, float]]:
+        return [
+            (f_n, i_n) for note, (f_n, i_n) in enumerate(zip(leans(model), model.z)) if side_of(note) == side
+        ]
+
+    series = [
+        Series("A", t("leans to A", "偏甲派"), notes_of(CAMP_A)),
+        Series("B", t("leans to B", "偏乙派"), notes_of(CAMP_B)),
+        Series("o", t("neutral", "中立"), notes_of(NEUTRAL)),
+    ]
+    page.plot(t("factor f_n", "因子 f_n"), t("intercept i_n", "截距 i_n"), series)
+    r_notes = abs(correlation(leans(model), leans(world)))
+    r_raters = abs(correlation(stances(model), stances(world)))
+    page.figure("note_r", r_notes, "Notes: |r| of factor and true lean", "说明的因子与真实倾向的 |r|", 0.992)
+    page.figure(
         "rater_r", r_raters, "Raters: |r| of factor and true stance", "评价者的因子与真实立场的 |r|", "0.930"
     )
-    out.claim(
+    page.claim(
         min(r_notes, r_raters) > 0.9,
         "The factor is the stance: both correlations exceed 0.9.",
         "因子就是立场：两个相关都超过 0.9。",
     )
 
 
-def majority_sweep(out: Report, rng: random.Random, users: int = 600, items: int = 40) -> None:
-    out.heading("the size of the majority (exercise 7)", "多数派的比例（练习 7）")
-    out.say(
+# --------------------------------------------------------------- Demo 3: the size of the majority
+
+
+def majority_sweep(page: Page, rng: random.Random, users: int = 600, items: int = 40) -> None:
+    page.heading("the size of the majority (exercise 7)", "多数派的比例（练习 7）")
+    page.say(
         "The same notes and the same luck, while camp A grows from half of the raters to nine"
         " tenths. The table gives Kendall's tau with quality; a dash, that no second camp is seen.",
         "说明和随机数都不变，甲派的比例从一半增加到九成。表中是与真实质量的肯德尔 τ；横线表示看不出第二派。",
     )
-    shares = 0.5, 0.6, 0.7, 0.8, 0.9
-    studies = [study(rng.getstate(), users, items, share) for share in shares]
-    taus = [found.taus() for found in studies]
-    rows = [(f"{share:.0%}", *row) for share, row in zip(shares, taus)]
-    head = [t("Camp A", "甲派比例"), *ranking_names()]
-    out.table("sweep", head, rows, follow=[1, 2, 3], lecture=[[0.73, 0.79, "0.80"]])
-    series = {f"{mark} {name}": list(zip(shares, x)) for mark, name, x in zip("rim", head[1:], zip(*taus))}
-    out.plot(t("share of camp A", "甲派的比例"), t("tau", "τ"), series, height=11)
-    _, cells, model, centres = studies[0]
-    low, high = centres or (math.nan, math.nan)
-    out.figure(
+    before, studies, tau = rng.getstate(), {}, {}
+    for share in (0.5, 0.6, 0.7, 0.8, 0.9):
+        rng.setstate(before)  # the same random numbers each time, so that only the share changes
+        world, _, studies[share] = simulate(rng, users, items, share)
+        tau[share] = taus(studies[share], world)
+    page.check(*(found.model for found in studies.values()))
+
+    names = ranking_names()
+    rows = [(f"{share:.0%}", *tau[share].values()) for share in tau]
+    page.table(
+        "sweep",
+        {"camp_a": t("Camp A", "甲派比例"), **names},
+        rows,
+        follow=list(names),
+        lecture=[[0.73, 0.79, "0.80"]],
+    )
+    series = [
+        Series(mark, names[x], [(share, tau[share][x]) for share in tau]) for mark, x in zip("rim", names)
+    ]
+    page.plot(t("share of camp A", "甲派的比例"), t("tau", "τ"), series, height=11)
+    even = studies[0.5]
+    centres = even.camps or Camps(math.nan, math.nan)
+    page.figure(
         "even_half_gap",
-        (high - low) / 2,
+        (centres.high - centres.low) / 2,
         "At 50%: half the gap between the camps",
         "各占一半时：两派中心间距的一半",
         0.72,
     )
-    out.figure("even_midpoint", (high + low) / 2, "At 50%: their midpoint", "各占一半时：两派的中点", 0.0)
-    out.figure(
+    page.figure("even_midpoint", centres.midpoint, "At 50%: their midpoint", "各占一半时：两派的中点", 0.0)
+    page.figure(
         "even_rater_mean",
-        mean(stances(model)),
+        mean(stances(even.model)),
         "At 50%: the mean of all raters",
         "各占一半时：全体评价者的平均立场",
         -0.04,
     )
-    out.claim(
-        len({frozenset(top(scores)) for scores in rankings(cells, model, centres)}) == 1,
+    lift = {share: tau[share]["midpoint_intercept"] - tau[share]["intercept"] for share in tau}
+    page.claim(
+        len({frozenset(top(scores, 8)) for scores in even.rankings.values()}) == 1,
         "The lecture reports that with equal camps the rankings agree on the top eight.",
         "讲义说两派人数相等时各种排序的前 8 名完全相同。",
     )
-    out.claim(
-        abs(taus[0][2] - taus[0][1]) < 0.05,
+    page.claim(
+        abs(lift[0.5]) < 0.05,
         "With equal camps, the choice of zero moves tau by under 0.05.",
         "两派人数相等时，零点的选择对 τ 的影响不到 0.05。",
     )
-    out.claim(
-        taus[3][2] - taus[3][1] > 0.15,
+    page.claim(
+        lift[0.8] > 0.15,
         "With 80% in camp A, the midpoint adds over 0.15.",
         "甲派占 80% 时，取中点使 τ 提高 0.15 以上。",
     )
 
 
+# ------------------------------------------------------------- Demo 4: the published algorithm's core
+
+
+def enough_ratings(cells: list[Cell]) -> list[Cell]:
+    """The published filter: notes with 5 ratings, then raters with 10, then notes with 5 again."""
+    rater, note = 0, 1  # where each stands in a cell
+    for who, least in (note, 5), (rater, 10), (note, 5):
+        counts = Counter(cell[who] for cell in cells)
+        cells = [cell for cell in cells if counts[cell[who]] >= least]
+    return cells
+
+
+def half_square(fitted: float, y: float) -> float:
+    return (y - fitted) ** 2 / 2
+
+
+def half_square_derivatives(fitted: Sequence[float], ys: Sequence[float]) -> tuple[Vector, Vector]:
+    return shifted(ys, fitted, -1), [1.0] * len(ys)
+
+
+SQUARED = Loss(half_square, half_square_derivatives)
+
+
+def core_penalty(cells: Sequence[Cell]) -> Penalty:
+    """The published core minimises
+
+        mean(error²) + 0.15·[mean(i_u²) + mean(i_n²) + μ²] + 0.03·[mean(f_u²) + mean(f_n²)].
+
+    Times n/2, that is a sum like fit_mf's, with an l2 of 0.15·n/raters for i_u, and so on.
+    """
+    n, raters, notes = len(cells), len({u for u, _, _ in cells}), len({note for _, note, _ in cells})
+    return Penalty(
+        a=0.15 * n / raters, z=0.15 * n / notes, U=0.03 * n / raters, V=0.03 * n / notes, mu=0.15 * n
+    )
+
+
+def fit_core(cells: Sequence[Cell], tries: int = 5, spread: Spread = map) -> Factors:
+    """The published core, in which most raters get a negative factor."""
+    return oriented(fit_line(cells, core_penalty(cells), SQUARED, tries, spread), -1)
+
+
+def core_objective(cells: Sequence[Cell], core: Factors) -> float:
+    return mf_objective(cells, core_penalty(cells), SQUARED, core) * 2 / len(cells)
+
+
+def status(intercept: float, factor: float) -> str:
+    """The published thresholds."""
+    if intercept >= 0.40 and abs(factor) <= 0.5:
+        return label("helpful", "helpful", "有用")
+    if intercept <= -0.05 - 0.8 * abs(factor):
+        return label("not helpful", "not helpful", "没用")
+    return label("needs more ratings", "needs more ratings", "需要更多评价")
+
+
+def zero_at(fitted: Vector, true: Vector) -> float:
+    """Where the fitted zero lies: 0 is midway between the true camps, and 1 is the centre of camp A."""
+    a = mean(f for f, stance in zip(fitted, true) if stance > 0)
+    b = mean(f for f, stance in zip(fitted, true) if stance <= 0)
+    midpoint = (a + b) / 2
+    return (0 - midpoint) / (a - midpoint) if a != b else math.nan
+
+
 def published(
-    out: Report, rng: random.Random, users: int = 600, items: int = 40, majority_share: float = 0.7
+    page: Page, rng: random.Random, users: int = 600, items: int = 40, majority_share: float = 0.7
 ) -> None:
-    out.heading("the published algorithm's core (beyond §7.2)", "公开算法的核心（§7.2 的延伸）")
-    out.say(
+    page.heading("the published algorithm's core (beyond §7.2)", "公开算法的核心（§7.2 的延伸）")
+    page.say(
         "Community Notes fits the same formula by least squares, and penalises intercepts five"
         " times as much as factors. Where does that put the zero? 'Zero at' is 0 midway between"
         " the true camps, and 1 at the centre of camp A.",
         "Community Notes 用最小二乘拟合同一个公式，对截距的正则化是对因子的 5 倍。这把零点放在了哪里？"
         "“零点位置”为 0 表示在真实两派的正中间，为 1 表示在甲派的中心。",
     )
-    found = world, cells, model, _ = study(rng.getstate(), users, items, majority_share)
-    raters, notes, kept = renumbered(enough_ratings(cells))
+    world, cells, found = simulate(rng, users, items, majority_share)
+    kept = enough_ratings(cells)
+    raters, notes = numbering(sorted({u for u, _, _ in kept})), numbering(sorted({n for _, n, _ in kept}))
     if len(notes) < 8:
-        out.notice("Too few ratings pass its filter (10 a rater).", "通过筛选（每人 10 条评价）的数据太少。")
+        page.notice("Too few ratings pass its filter (10 a rater).", "通过筛选（每人 10 条评价）的数据太少。")
         return
-    core = fit_core(kept, (len(raters), len(notes)), tries=1)
-
-    def zero(fitted: Vector, who: Sequence[int]) -> float:
-        a, b = (mean(f for f, u in zip(fitted, who) if (world.U[u][0] > 0) == side) for side in (True, False))
-        return (a + b) / (b - a or math.nan)
-
+    core = fit_core([(raters[u], notes[n], y) for u, n, y in kept], tries=1)
+    page.check(found.model, core)
+    true = stances(world)
+    lecture_zero = zero_at(stances(found.model), true)
+    core_zero = zero_at(stances(core), [true[u] for u in raters])
     rows = [
-        (t("lecture's model", "讲义的模型"), zero(stances(model), range(users)), found.tau(model.z)),
         (
-            t("published core", "公开算法的核心"),
-            zero(stances(core), raters),
-            2 * concordance(core.z, [world.z[n] for n in notes]) - 1,
+            label("lecture's model", "lecture's model", "讲义的模型"),
+            lecture_zero,
+            kendall_tau(found.model.z, world.z),
+        ),
+        (
+            label("published core", "published core", "公开算法的核心"),
+            core_zero,
+            kendall_tau(core.z, [world.z[n] for n in notes]),
         ),
     ]
-    out.table("zero", [t("Model", "模型"), t("Zero at", "零点位置"), t("Tau", "τ")], rows, follow=[1, 2])
-    out.figure(
+    page.table(
+        "zero",
+        {"model": t("Model", "模型"), "zero_at": t("Zero at", "零点位置"), "tau": t("Tau", "τ")},
+        rows,
+        follow=["zero_at", "tau"],
+    )
+    page.figure(
         "mean_rater_at",
-        2 * mean(s > 0 for s in stances(world)) - 1,
+        mean(CAMP_A if stance > 0 else CAMP_B for stance in true),
         "On that scale, the mean rater is at",
         "同一尺度上，全体评价者的平均在",
     )
-    out.claim(
-        abs(rows[1][1]) < abs(rows[0][1]),
+    page.claim(
+        abs(core_zero) < abs(lecture_zero),
         "The core's zero lies nearer the midpoint than the lecture model's does.",
         "核心算法的零点比讲义模型的更靠近两派中点。",
     )
-    out.claim(
-        abs(rows[1][1]) < 0.1, "It is at the midpoint, to within 0.1.", "它就在两派中点（相差不到 0.1）。"
+    page.claim(
+        abs(core_zero) < 0.1, "It is at the midpoint, to within 0.1.", "它就在两派中点（相差不到 0.1）。"
     )
 
 
 # ------------------------------------------------------------------------------- A person's file
 
 
-def report(out: Report, rng: random.Random, source: Source) -> None:
-    out.heading("what bridges the camps? (§7)", "哪些选项得到各派的共同认可？（§7）")
-    data, cells = read_responses(source, out, notes=True)
-    name_extremes(out, data, cells)
-    data, cells = largest_set(out, data, cells)
-    out.step = t("the lecture's model", "讲义的模型")
-    model = oriented(fit_line(cells, data.shape, LECTURE), -1)
-    centres = camps(cells, model)
-    scores = rankings(cells, model, centres)
-    out.say(
-        "The lecture's model, with l2 = 1, and a negative factor for most raters. The items are"
-        " ranked by the last column.",
-        "讲义的模型，l2 = 1，多数评价者的因子为负。选项按最后一列排序。",
-    )
-    rows = [(data.items[n], model.V[n][0], *(s[n] for s in scores)) for n in top(scores[-1], len(data.items))]
-    out.table("rankings", [t("Item", "选项"), t("Factor", "因子"), *ranking_names()[: len(scores)]], rows)
-    out.plot(
-        t("factor", "因子"), ranking_names()[len(scores) - 1], {"o": list(zip(leans(model), scores[-1]))}
-    )
-    groups = {name: [model.U[u][0] for u in who] for name, who in data.members().items()}
-    out.strips(t("raters' factors", "评价者的因子"), groups)
-    show_camps(out, model, centres)
-    if len(scores) == 3:
-        n = min(8, len(data.items))
-        same = len(set(top(scores[1])) & set(top(scores[2])))
-        out.figure(
-            "top_overlap", same, f"Of the top {n}, kept by either zero", f"前 {n} 名中两种零点都入选的"
-        )
-    kept = enough_ratings(cells)
+def report(page: Page, rng: random.Random, source: Source) -> None:
+    page.heading("what bridges the camps? (§7)", "哪些选项得到各派的共同认可？（§7）")
+    data = read_responses(*source, notes=True)
+    show_account(page, data)
+    name_extremes(page, data)
+    data = largest_set(page, data)
+    page.step = t("the lecture's model", "讲义的模型")
+    found = study(data.cells, oriented(fit_line(data.cells, LECTURE, spread=page.spread), -1))
+    page.check(found.model)
+    first = show_rankings(page, data, found)
+    kept = enough_ratings(data.cells)
     if kept:
-        out.step = t("the published core", "公开算法的核心")
-        report_core(out, *data.only(kept))
+        page.step = t("the published core", "公开算法的核心")
+        show_core(page, data.only(kept))
         return
-    out.answer(
-        f"{rows[0][0]} ranks first, but the ratings are too few to trust: none passes the published"
+    page.answer(
+        f"{first} ranks first, but the ratings are too few to trust: none passes the published"
         " core's filter of 5 a note and 10 a rater.",
-        f"排第一的是 {rows[0][0]}，但评价太少，不足为凭："
+        f"排第一的是 {first}，但评价太少，不足为凭："
         "没有数据能通过公开算法的筛选（每条说明 5 条、每人 10 条）。",
     )
 
 
-def report_core(out: Report, data: Data, cells: list[Cell]) -> None:
-    core, (raters, notes) = fit_core(cells, data.shape), data.shape
-    out.say(
+def show_rankings(page: Page, data: Responses, found: Study) -> str:
+    """Print the lecture's rankings and the raters' stances, and return the name of the first item."""
+    page.say(
+        "The lecture's model, with l2 = 1, and a negative factor for most raters. The items are"
+        " ranked by the last column.",
+        "讲义的模型，l2 = 1，多数评价者的因子为负。选项按最后一列排序。",
+    )
+    names = {key: name for key, name in ranking_names().items() if key in found.rankings}
+    last, f_n, f_u = list(names)[-1], leans(found.model), stances(found.model)
+    order = top(found.rankings[last], len(data.items))
+    rows = [(data.items[n], f_n[n], *(found.rankings[key][n] for key in names)) for n in order]
+    page.table("rankings", {"item": t("Item", "选项"), "factor": t("Factor", "因子"), **names}, rows)
+    page.plot(t("factor", "因子"), names[last], [Series("o", "", list(zip(f_n, found.rankings[last])))])
+    page.strips(
+        t("raters' factors", "评价者的因子"),
+        {name: [f_u[u] for u in who] for name, who in groups_or_all(data).items()},
+    )
+    show_camps(page, found)
+    if found.camps:
+        n = min(8, len(data.items))
+        same = len(set(top(found.rankings["intercept"], n)) & set(order[:n]))
+        page.figure(
+            "top_overlap", same, f"Of the top {n}, kept by either zero", f"前 {n} 名中两种零点都入选的"
+        )
+    return data.items[order[0]]
+
+
+def intercept_errors(cells: Sequence[Cell], core: Factors) -> Vector:
+    """Rough standard errors, which take every other parameter as known."""
+    noise = math.sqrt(mean((y - core.logit(u, n)) ** 2 for u, n, y in cells))
+    counts, l2 = Counter(n for _, n, _ in cells), core_penalty(cells).z
+    return [noise * math.sqrt(counts[n]) / (counts[n] + l2) for n in range(len(core.z))]
+
+
+def show_core(page: Page, data: Responses) -> None:
+    cells, (raters, notes) = data.cells, data.shape
+    core = fit_core(cells, spread=page.spread)
+    page.check(core)
+    page.say(
         f"The published core, on the {len(cells):,} ratings, {raters:,} raters and {notes:,} notes"
         " that pass its filter. Helpful needs an intercept of 0.40 and a factor within 0.5 of zero.",
         f"公开算法的核心：通过筛选的有 {len(cells):,} 条评价、{raters:,} 个评价者、{notes:,} 条说明。"
         "截距达到 0.40 且因子的绝对值不超过 0.5 才算有用。",
     )
-    errors, fs = defaultdict(list), leans(core)
-    for u, n, y in cells:
-        errors[n].append(y - core.logit(u, n))
-    noise = math.sqrt(mean(e * e for es in errors.values() for e in es))
-    se = {n: noise * math.sqrt(len(es)) / (len(es) + 0.15 * len(cells) / notes) for n, es in errors.items()}
-    rows = [(data.items[n], core.z[n], se[n], fs[n], status(core.z[n], fs[n])) for n in top(core.z, notes)]
-    head = [
-        t("Item", "选项"),
-        t("Intercept", "截距"),
-        t("se", "标准误"),
-        t("Factor", "因子"),
-        t("Status", "状态"),
-    ]
-    out.table("notes", head, rows)
-    out.tables["raters"] = [
-        {"user": name, "intercept": i_u, "factor": f_u, "group": group or None}
-        for name, i_u, f_u, group in zip(data.users, core.a, stances(core), data.groups)
-    ]
-    out.figure("objective", core.objective, "The core's objective", "核心算法的目标函数")
-    out.figure("global_intercept", core.mu, "Its global intercept", "它的全局截距")
-    sides = sorted(data.members().values(), key=len)[-2:]
-    if len(sides) == 2:
-        apart = auc([core.U[u][0] for u in sides[0] + sides[1]], [0] * len(sides[0]) + [1] * len(sides[1]))
-        out.figure(
+    se, f_u, f_n = intercept_errors(cells, core), stances(core), leans(core)
+    statuses = list(map(status, core.z, f_n))
+    order = top(core.z, notes)
+    head = {
+        "item": t("Item", "选项"),
+        "intercept": t("Intercept", "截距"),
+        "se": t("se", "标准误"),
+        "factor": t("Factor", "因子"),
+        "status": t("Status", "状态"),
+    }
+    page.table("notes", head, [(data.items[n], core.z[n], se[n], f_n[n], statuses[n]) for n in order])
+    head = {
+        "user": t("User", "用户"),
+        "intercept": head["intercept"],
+        "factor": head["factor"],
+        "group": t("Group", "群体"),
+    }
+    page.table(
+        "raters",
+        head,
+        [(data.users[u], core.a[u], f_u[u], data.groups[u] or None) for u in range(raters)],
+        printed=False,
+    )
+    page.figure("objective", core_objective(cells, core), "The core's objective", "核心算法的目标函数")
+    page.figure("global_intercept", core.mu, "Its global intercept", "它的全局截距")
+    if len(data.members()) > 1:
+        *_, one, other = sorted(data.members().values(), key=len)
+        apart = auc([f_u[u] for u in one + other], [0] * len(one) + [1] * len(other))
+        page.figure(
             "group_auc",
             max(apart, 1 - apart),
             "Two largest groups told apart, AUC",
             "因子区分最大两个群体的 AUC",
         )
-    helpful = [row for row in rows if plain(row[4]) == "helpful"]
-    clear, names = (
-        sum(i_n - 1.96 * se_n > 0.4 for _, i_n, se_n, *_ in helpful),
-        listing([row[0] for row in helpful], 3),
-    )
-    names = f" ({names})" * bool(helpful)
-    out.answer(
+    helpful = [n for n in order if plain(statuses[n]) == "helpful"]
+    clear = sum(core.z[n] - Z_95 * se[n] > 0.4 for n in helpful)
+    names = f" ({listing([data.items[n] for n in helpful], 3)})" if helpful else ""
+    page.answer(
         f"The core rates {len(helpful):,} of {notes:,} items helpful{names}. Of those, {clear:,}"
         " clear 0.40 by more than a rough 95% margin.",
         f"核心算法把 {notes:,} 个选项中的 {len(helpful):,} 个判为有用{names}；"
@@ -500,7 +601,7 @@ def report_core(out: Report, data: Data, cells: list[Cell]) -> None:
 
 
 LESSON = Lesson(
-    title=("Lesson 6: Community Notes", "代码 06：Community Notes"),
+    title=("Script 06: Community Notes", "代码 06：Community Notes"),
     seed=2022,
     demos=[zero_problem, the_factor, majority_sweep, published],
     report=report,

@@ -1,227 +1,185 @@
-"""The estimators that two or more lessons share.
+"""The lecture's shared models: logistic regression, matrix factorization and Bradley-Terry (BT).
 
-    i, j   a user, an item           a, z   appetite, appeal       l2   adds (l2/2)‖w‖² to the
-    y      1 accepted, 0 rejected    U, V   taste, style                summed log loss
+    i      a user            a_i   appetite      U_i   taste, K numbers      y    1 accepted, 0 rejected
+    j, k   items             z_j   appeal        V_j   style, K numbers      σ    the sigmoid
 
-Every fit here has one shape. A `sweep` takes the parameters and returns the loss there and better
-parameters, usually by a Newton step. `descend` repeats the sweep until nothing moves.
+A logit is the number inside σ. A penalty `l2` adds (l2/2)·w² to the summed log loss for each
+parameter w, which pulls it towards 0.
 
-The parts, in order: measuring a model; descending; logistic regression; matrix factorization;
-Bradley-Terry; choosing on held-out data; Procrustes; what every report checks first.
+To find §3.2, read Factors, newton_step, regress_each and fit_mf, in that order.
 """
 
 from __future__ import annotations
 
 import math
 import random
-import warnings
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, combinations, islice, repeat
-from operator import mul, sub
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from operator import sub
 from typing import Callable, NamedTuple
 
-from toy_world import (
-    Cell,
-    Data,
-    Factors,
+from factor_solvers import (
+    DENSE_LIMIT,
     Matrix,
-    Problem,
-    Report,
-    Row,
+    Measure,
+    Scores,
     Vector,
-    listing,
+    best_scores,
+    capped,
+    centred,
+    columns,
+    descend,
+    fit_scores,
+    information,
     mean,
-    normals,
-    show,
-    sigmoid,
-    split,
-    t,
+    nearest_rotation,
+    orthogonalise,
+    shifted,
+    shortest_scaling,
+    shortest_trade,
+    solve,
+    transform,
 )
+from factor_solvers import dot as dot
+
+Cell = tuple[int, int, float]  # user i, item j, and y = 1 if i accepted j
+Duel = tuple[int, int, int, float]  # user i, items j and k, and y = 1 if i preferred j, ½ for a tie
+Shape = tuple[int, int]  # the numbers of users and of items
+
+# ------------------------------------------------------------------------------------- The model
+
+
+def sigmoid(x: float) -> float:
+    """σ(x) = 1 / (1 + e^−x), in a form that cannot overflow."""
+    if x >= 0:
+        return 1 / (1 + math.exp(-x))
+    odds = math.exp(x)
+    return odds / (1 + odds)
+
+
+class Factors(NamedTuple):
+    """A factor model, true or fitted (§3.1). With K = 0 it is the Rasch model."""
+
+    a: Vector  # each user's appetite
+    z: Vector  # each item's appeal
+    U: Matrix  # each user's taste
+    V: Matrix  # each item's style
+    mu: float = 0.0  # μ, a bias that everyone shares. Community Notes has one (§7.1)
+    converged: bool = True  # False if a fit stopped before it had settled
+
+    @property
+    def shape(self) -> Shape:
+        return len(self.a), len(self.z)
+
+    @property
+    def k(self) -> int:
+        return len(self.V[0])
+
+    def logit(self, i: int, j: int) -> float:
+        """The log-odds that user i accepts item j."""
+        return self.mu + self.a[i] + self.z[j] + dot(self.U[i], self.V[j])
+
+    def margin(self, i: int, j: int, k: int) -> float:
+        """The log-odds that user i prefers j to k (§6.1). Appetite cancels; taste does not."""
+        return self.logit(i, j) - self.logit(i, k)
+
+    def logits(self, cells: Iterable[Cell]) -> Vector:
+        """The log-odds of each cell."""
+        return [self.logit(i, j) for i, j, _ in cells]
+
+    def scores(self, i: int) -> Vector:
+        """User i's log-odds for every item."""
+        return [self.logit(i, j) for j in range(len(self.z))]
+
 
 # ----------------------------------------------------------------------------- Measuring a model
 
 
-def dot(a: Iterable[float], b: Iterable[float]) -> float:
-    """The dot product a·b."""
-    total: float = sum(map(mul, a, b))
-    return total
-
-
-def centred(xs: Sequence[float]) -> Vector:
-    """The values minus their mean."""
-    middle = mean(xs)
-    return [x - middle for x in xs]
-
-
-def correlation(xs: Sequence[float], ys: Sequence[float]) -> float:
-    """Pearson's r, or NaN if either side is constant."""
-    x, y = centred(xs), centred(ys)
-    spread = math.sqrt(dot(x, x) * dot(y, y))
-    return dot(x, y) / spread if spread else math.nan
-
-
-def auc(scores: Iterable[float], labels: Iterable[float]) -> float:
-    """The chance that a random 1 outscores a random 0, ties counting ½. NaN without both."""
-    pairs = list(zip(scores, labels))
-    zeros = sorted(score for score, y in pairs if not y)
-    below = (bisect_left(zeros, s) + bisect_right(zeros, s) for s, y in pairs if y)
-    return mean(below) / (2 * len(zeros)) if zeros else math.nan
-
-
-def concordance(scores: Sequence[float], truth: Sequence[float]) -> float:
-    """The share of all pairs that the scores put in the true order, ties counting ½."""
-    worse: Vector = []
-    halves = 0
-    for _, score in sorted(zip(truth, scores)):
-        place = bisect_left(worse, score)
-        halves += place + bisect_right(worse, score)
-        worse.insert(place, score)
-    return halves / (len(truth) * (len(truth) - 1))
-
-
 def log_loss(logit: float, y: float) -> float:
-    """−y·log σ(logit) − (1 − y)·log σ(−logit), finite however large the logit."""
+    """−y·log σ(logit) − (1 − y)·log σ(−logit), in a form that cannot overflow."""
     if logit > 0:
         return math.log1p(math.exp(-logit)) + (1 - y) * logit
     return math.log1p(math.exp(logit)) - y * logit
 
 
-def losses(model: Factors, cells: Iterable[Cell]) -> Vector:
-    """The model's log loss on each cell."""
+def log_loss_derivatives(logits: Sequence[float], ys: Sequence[float]) -> tuple[Vector, Vector]:
+    """Each row's residual y − p, which is minus the loss's slope, and its curvature p(1 − p)."""
+    ps = [0.5 + 0.5 * math.tanh(0.5 * logit) for logit in logits]  # σ(logit), in a quicker form
+    return list(map(sub, ys, ps)), [p * (1.0 - p) for p in ps]
+
+
+class Loss(NamedTuple):
+    """What a fit minimises on each row. It is the log loss everywhere but in one demo of script 06."""
+
+    value: Callable[[float, float], float]
+    derivatives: Callable[[Sequence[float], Sequence[float]], tuple[Vector, Vector]]
+
+
+LOG_LOSS = Loss(log_loss, log_loss_derivatives)
+
+
+def cell_losses(model: Factors, cells: Iterable[Cell]) -> Vector:
+    """The model's log loss on each response."""
     return [log_loss(model.logit(i, j), y) for i, j, y in cells]
 
 
-def logistic(logits: Sequence[float], ys: Sequence[float]) -> tuple[float, Vector, Vector]:
-    """The summed log loss, each residual y − p (minus its slope), and each curvature p(1 − p)."""
-    exp = math.exp  # log_loss and sigmoid, on whole lists: fits spend much of their time here
-    tails = [exp(-x if x > 0.0 else x) for x in logits]
-    ps = [(1.0 if x > 0.0 else e) / (1.0 + e) for x, e in zip(logits, tails)]
-    loss = sum([x for x in logits if x > 0.0]) + sum(map(math.log1p, tails)) - dot(ys, logits)
-    return loss, list(map(sub, ys, ps)), [p * (1.0 - p) for p in ps]
+def duel_losses(model: Factors, duels: Iterable[Duel]) -> Vector:
+    """The model's log loss on each comparison."""
+    return [log_loss(model.margin(i, j, k), y) for i, j, k, y in duels]
 
 
-def softmax(logs: Sequence[float]) -> tuple[float, Vector]:
-    """log Σ e^x, and each term's share of that sum."""
-    top, exp = max(logs), math.exp
-    terms = [exp(x - top) for x in logs]
-    total = sum(terms)
-    return top + math.log(total), [term / total for term in terms]
+def count_below(ordered: Sequence[float], x: float) -> float:
+    """How many of the sorted values lie below x, an equal one counting ½."""
+    return (bisect_left(ordered, x) + bisect_right(ordered, x)) / 2
 
 
-def mean_and_variance(shares: Sequence[float], points: Sequence[float]) -> Vector:
-    """Of the distribution that puts these shares on these points."""
-    centre = dot(shares, points)
-    return [centre, dot(shares, [(x - centre) ** 2 for x in points])]
+def auc(scores: Iterable[float], labels: Iterable[float]) -> float:
+    """The chance that a random 1 outscores a random 0, ties counting ½. NaN without both."""
+    rows = list(zip(scores, labels))
+    zeros = sorted(score for score, y in rows if not y)
+    ones = [score for score, y in rows if y]
+    if not zeros:
+        return math.nan
+    return mean(count_below(zeros, score) for score in ones) / len(zeros)
 
 
-def chi_square_p(statistic: float, df: int) -> float:
-    """The chance that a χ² with df degrees of freedom exceeds the statistic."""
-    if statistic <= 0:
-        return 1.0
-    half, odd = statistic / 2, df % 2
-    powers = (n + odd / 2 for n in range(df // 2))
-    series = sum(math.exp(s * math.log(half) - half - math.lgamma(s + 1)) for s in powers)
-    return min(1.0, series + odd * math.erfc(math.sqrt(half)))
-
-
-# ------------------------------------------------------------------------------------ Descending
-
-
-def cholesky(A: Sequence[Sequence[float]]) -> Matrix:
-    """The triangular L with L·Lᵀ = A. An infinite pivot marks a direction where A is flat."""
-    L: Matrix = []
-    for i, A_i in enumerate(A):
-        row: Vector = []
-        for A_ij, L_j in zip(A_i, L):
-            row.append((A_ij - dot(row, L_j)) / L_j[-1])
-        pivot = A_i[i] - dot(row, row)
-        L.append([*row, math.sqrt(pivot) if pivot > 1e-13 * A_i[i] else math.inf])
-    return L
-
-
-def forward(L: Matrix, b: Iterable[float]) -> Vector:
-    """The y with L·y = b. Then y·y is bᵀA⁻¹b, a variance when A is an information matrix."""
-    y: Vector = []
-    for b_i, L_i in zip(b, L):
-        y.append((b_i - dot(y, L_i)) / L_i[-1])
-    return y
-
-
-def solve(A: Sequence[Sequence[float]], b: Iterable[float]) -> Vector:
-    """An x with A·x = b, for a symmetric A with no negative curvature."""
-    L = cholesky(A)
-    x = forward(L, b)
-    for i in reversed(range(len(x))):
-        x[i] /= L[i][i]
-        x[:i] = [x_j - L_ij * x[i] for x_j, L_ij in zip(x[:i], L[i])]
-    return x
-
-
-def shifted(x: Iterable[float], step: Iterable[float], size: float = 1.0) -> Vector:
-    """x + size·step."""
-    return [x_n + size * step_n for x_n, step_n in zip(x, step)]
-
-
-class Descent(NamedTuple):
-    blocks: Matrix
-    loss: float
-    sweeps: int
-    converged: bool
-
-
-Sweep = Callable[[Matrix], tuple[float, Matrix]]
-
-
-def descend(
-    sweep: Sweep, start: Matrix, name: str, tol: float, limit: int = 1000, momentum: bool = True
-) -> Descent:
-    """Sweep over blocks of parameters until their root-mean-square move is under `tol`.
-
-    Alternation creeps along valleys, so while the sweeps keep one heading we overshoot it more and
-    more (Nesterov's momentum). The loss never rises: a step that would raise it is cut back.
-    A fit with a name warns if it gets stuck or reaches `limit` sweeps.
-    """
-
-    def blocks(x: Vector) -> Matrix:
-        numbers = iter(x)
-        return [list(islice(numbers, len(block))) for block in start]
-
-    def visit(x: Vector) -> tuple[Vector, float, Vector]:
-        loss, target = sweep(blocks(x))
-        return x, loss, list(chain.from_iterable(target))
-
-    x, loss, target = visit(list(chain.from_iterable(start)))
-    last_target, streak, sweeps = target, 0, 0
-    for sweeps in range(1, limit + 1):
-        move, heading = list(map(sub, target, x)), list(map(sub, target, last_target))
-        if dot(move, move) <= tol**2 * len(move):
-            return Descent(blocks(target), loss, sweeps, True)
-        streak = streak + 1 if momentum and dot(move, heading) > 0 else 0
-        leaps = [shifted(target, heading, streak / (streak + 2))] if streak else []
-        for attempt in chain(leaps, [target], (shifted(x, move, 0.5**n) for n in range(1, 60))):
-            there = visit(attempt)
-            if there[1] <= loss + 1e-12 * (1 + abs(loss)):  # rounding error is not a rise
-                break
-            streak = 0
-        else:
-            break
-        last_target = target
-        x, loss, target = there
-    if name:
-        en = f"The {name} fit did not converge; its figures are provisional."
-        warnings.warn(t(en, f"{name} 的拟合没有收敛，相关数值仅供参考。"), RuntimeWarning, 2)
-    return Descent(blocks(x), loss, sweeps, False)
+def concordance(scores: Sequence[float], truth: Sequence[float]) -> float:
+    """The share of all pairs that the scores put in the true order, ties counting ½."""
+    truly_worse: Vector = []  # the scores of the items met so far, kept sorted
+    right = 0.0
+    for _, score in sorted(zip(truth, scores)):
+        right += count_below(truly_worse, score)
+        insort(truly_worse, score)
+    return right / math.comb(len(truth), 2)
 
 
 # --------------------------------------------------------------------------- Logistic regression
 
 
-def information(features: Sequence[Sequence[float]], v: Sequence[float], l2: float = 0) -> Matrix:
-    """Σ v·x·xᵀ + l2·I, the Hessian of a regression. `features` has a list for each feature."""
-    weighted = [list(map(mul, v, x)) for x in features]
-    return [[dot(vx, x) + l2 * (m == n) for n, x in enumerate(features)] for m, vx in enumerate(weighted)]
+def newton_step(
+    w: Sequence[float],
+    features: Sequence[Sequence[float]],
+    offsets: Sequence[float],
+    ys: Sequence[float],
+    l2: Sequence[float],
+    loss: Loss = LOG_LOSS,
+    reach: float = 1.0,
+) -> Vector:
+    """Better weights for the regression logit = offset + w·features, by one step of Newton's method.
+
+    Each weight has its own l2 and its own list in `features`, with an entry for each row. The step
+    goes to the bottom of the parabola that has the loss's slope and curvature at w. That parabola
+    holds only nearby, so the step is no longer than `reach`.
+    """
+    logits = offsets
+    for weight, feature in zip(w, features):
+        logits = shifted(logits, feature, weight)
+    residuals, curvatures = loss.derivatives(logits, ys)
+    downhill = [dot(residuals, feature) - pull * weight for weight, feature, pull in zip(w, features, l2)]
+    hessian = information(features, curvatures, l2)
+    return shifted(w, capped(solve(hessian, downhill), reach))
 
 
 def logreg_newton(
@@ -234,490 +192,360 @@ def logreg_newton(
 
     Each row is (features, offset, y). It takes at most `steps` Newton steps from w0.
     """
-    xs, offsets, ys = list(zip(*rows)) or ([[0.0] * len(w0)], [0.0], [0.0])
-    features = list(zip(*xs))
+    data = list(rows)
+    features = [[x[n] for x, _, _ in data] for n in range(len(w0))]
+    offsets, ys = [offset for _, offset, _ in data], [y for _, _, y in data]
 
-    def sweep(blocks: Matrix) -> tuple[float, Matrix]:
-        (w,) = blocks
-        loss, r, v = logistic([offset + dot(w, x) for x, offset in zip(xs, offsets)], ys)
-        downhill = [dot(r, x) - l2 * w_k for x, w_k in zip(features, w)]
-        hessian = information(features, [v_n + 1e-10 for v_n in v], l2)  # never quite flat
-        step, reach = solve(hessian, downhill), 10 + math.hypot(*w)
-        return loss + l2 / 2 * dot(w, w), [shifted(w, step, reach / max(reach, math.hypot(*step)))]
+    def objective(w: Vector) -> float:
+        return sum(log_loss(offset + dot(w, x), y) for x, offset, y in data) + l2 / 2 * dot(w, w)
 
-    return descend(sweep, [list(w0)], "", 1e-7, steps, momentum=False).blocks[0]
+    def never_flat(logits: Sequence[float], ys: Sequence[float]) -> tuple[Vector, Vector]:
+        """Far from the answer p(1 − p) rounds to 0, and a flat parabola has no bottom."""
+        residuals, curvatures = log_loss_derivatives(logits, ys)
+        return residuals, [curvature + 1e-10 for curvature in curvatures]
 
-
-def fit_appetite(logits: Vector, ys: Vector, l2: float, a: float) -> tuple[float, float]:
-    """The best a to add to the logits, starting from `a`, and the log-likelihood with it.
-
-    This is logreg_newton for a lone intercept, where a step needs no exp() for each row.
-    """
-    odds, accepted = [math.exp(x) for x in logits], sum(ys)
-    for reach in (2 * 0.98**n for n in range(500)):  # a shrinking cap, so the steps cannot cycle
-        against = math.exp(-a)
-        ps = [x / (x + against) for x in odds]
-        expected = sum(ps)
-        step = (accepted - expected - l2 * a) / (expected - dot(ps, ps) + l2 + 1e-12)
-        a += max(-reach, min(reach, step))
-        if abs(step) < 1e-4:  # Newton's next step would be this one squared
-            break
-    boost = math.exp(a)
-    return a, dot(logits, ys) + a * accepted - sum([math.log1p(x * boost) for x in odds])
+    w = list(w0)
+    height = objective(w)
+    for _ in range(steps):
+        reach = 10 + math.hypot(*w)
+        target = newton_step(w, features, offsets, ys, [l2] * len(w), Loss(log_loss, never_flat), reach)
+        if math.dist(target, w) < 1e-7:
+            return target
+        while (new_height := objective(target)) > height * (1 + 1e-12):  # too far: go half as far
+            target = [(old + new) / 2 for old, new in zip(w, target)]
+        w, height = target, new_height
+    return w
 
 
-# -------------------------------------------------------------------------- Matrix factorization
+# -------------------------------------------------------------------- Matrix factorization (§3.2)
 
-
-TOL = 2e-4  # fitting further moves a predicted probability by about 0.001
+TOL = 2e-4  # a fit ends when its parameters move less than this; the probabilities are then good to 0.001
+PINNED = 1e100  # a penalty so strong that it holds its part of the model at 0
 
 
 class Penalty(NamedTuple):
-    """An l2 for each part of a factor model. None keeps that part at its starting value."""
+    """An l2 for each part of a factor model."""
 
-    a: float | None
+    a: float
     z: float
     U: float
     V: float
-    mu: float | None = None
+    mu: float = PINNED
+
+    def of(self, model: Factors) -> float:
+        """What this penalty adds to the model's loss."""
+        biases = self.mu * model.mu**2 + self.a * dot(model.a, model.a) + self.z * dot(model.z, model.z)
+        tastes = self.U * sum(dot(U_i, U_i) for U_i in model.U)
+        styles = self.V * sum(dot(V_j, V_j) for V_j in model.V)
+        return (biases + tastes + styles) / 2
 
 
-Loss = Callable[[Sequence[float], Sequence[float]], tuple[float, Vector, Vector]]
+class Answered(NamedTuple):
+    """One user's responses and the items that they were to, or one item's and the users they came from."""
+
+    others: list[int]
+    ys: Vector
 
 
-def random_start(rng: random.Random, shape: tuple[int, int], k: int, sd: float = 0.3) -> Factors:
-    """V at random and the rest at 0. Were V also 0, neither U nor V would ever move (§3.2)."""
-    users, items = shape
-    V = [normals(rng, k, sd) for _ in range(items)]
-    return Factors([0.0] * users, [0.0] * items, [[0.0] * k] * users, V)
+class Side(NamedTuple):
+    """The parameters of all the users (a and U), or of all the items (z and V)."""
+
+    biases: Vector
+    vectors: Matrix
 
 
-def columns(rows: Iterable[Sequence[float]]) -> Matrix:
-    """The matrix transposed."""
-    return [list(column) for column in zip(*rows)]
+def regress_each(
+    side: Side, other: Side, responses: list[Answered], mu: float, l2: Vector, loss: Loss
+) -> Side:
+    """With the other side held fixed, each member of this side is a small logistic regression.
 
-
-def as_factors(fit: Descent, mu: float, a: Vector, z: Vector, taste: Matrix) -> Factors:
-    """The record of a fit, whose `taste` blocks are the columns of U and then those of V."""
-    k = len(taste) // 2
-    U, V = columns(taste[:k]) or [[]] * len(a), columns(taste[k:]) or [[]] * len(z)
-    return Factors(a, z, U, V, mu, fit.loss, fit.sweeps, fit.converged)
-
-
-def newton_steps(downhill: Iterable[float], curvature: Iterable[float]) -> Vector:
-    """Each slope over its curvature, capped at ±1: the curvature is only known nearby."""
-    steps = [g / (h + 1e-12) for g, h in zip(downhill, curvature)]
-    return [1.0 if step > 1.0 else -1.0 if step < -1.0 else step for step in steps]
-
-
-def regress(w: Vector, owners: Sequence[int], xs: Sequence[float], r: Vector, v: Vector, l2: float) -> Vector:
-    """One Newton step in many one-weight logistic regressions at once, one for each owner.
-
-    Row n adds w[owners[n]]·xs[n] to its logit, and has residual r[n] and curvature v[n].
-    The residuals are updated in place, so that the next weight sees what this one explained.
+    For user i, the weights are (a_i, U_i), and each item j that i answered is a row with the offset
+    μ + z_j and the features (1, V_j). For an item, exchange the sides. Each gets one Newton step.
     """
-    downhill, curvature = [-l2 * w_i for w_i in w], [float(l2)] * len(w)
-    for i, x, r_n, v_n in zip(owners, xs, r, v):
-        downhill[i] += r_n * x
-        curvature[i] += v_n * x * x
-    step = newton_steps(downhill, curvature)
-    r[:] = [r_n - v_n * x * step[i] for i, x, r_n, v_n in zip(owners, xs, r, v)]
-    return shifted(w, step)
-
-
-def recentre(bias: Vector, own: Vector, other: Vector, bias_l2: float, l2: float) -> tuple[Vector, Vector]:
-    """Move the part of a factor that all its owners share into the other side's bias.
-
-    Taking c from every `own` and adding c·`other` to the bias changes no prediction (§5.1), so
-    only the penalty pulls that way, and Newton steps would crawl. The best c has a closed form.
-    """
-    c = (l2 * sum(own) - bias_l2 * dot(bias, other)) / (l2 * len(own) + bias_l2 * dot(other, other))
-    return shifted(bias, other, c), [x - c for x in own]
-
-
-def rebalance(U_k: Vector, V_k: Vector, ratio: float = 1) -> tuple[Vector, Vector]:
-    """Likewise, the U·s and V/s with the least penalty. `ratio` is V's l2 over U's."""
-    s = ((ratio * dot(V_k, V_k) + 1e-12) / (dot(U_k, U_k) + 1e-12)) ** 0.25
-    return [u * s for u in U_k], [v / s for v in V_k]
+    row_of = [(mu + bias, 1.0, *vector) for bias, vector in zip(other.biases, other.vectors)]
+    better = Side([], [])
+    for bias, vector, (others, ys) in zip(side.biases, side.vectors, responses):
+        if others:
+            offsets, *features = zip(*[row_of[n] for n in others])  # rows into columns
+            w = newton_step([bias, *vector], features, offsets, ys, l2, loss)
+        else:
+            w = [0.0] * len(l2)  # with no responses, only the penalty has a say
+        better.biases.append(w[0])
+        better.vectors.append(w[1:])
+    return better
 
 
 def fit_mf(
     cells: Sequence[Cell],
-    start: Factors,
+    k: int,
     l2: float | Penalty,
+    *,
+    seed: int = 0,
+    start: Factors | None = None,
     tol: float = TOL,
-    loss: Loss = logistic,
-    limit: int = 1000,
+    loss: Loss = LOG_LOSS,
 ) -> Factors:
-    """Fit logit = μ + a_i + z_j + U_i·V_j, for the K of `start`, by alternation (§3.2).
+    """Fit logit = a_i + z_j + U_i·V_j with K = k, by alternating small logistic regressions (§3.2).
 
-    With the items fixed each user is a small logistic regression, and the other way round.
-    A sweep gives every user one Newton step, a weight at a time, and then every item.
+    Hold the items fixed and improve every user; hold the users fixed and improve every item; and
+    repeat until nothing moves. V starts at random from `seed`, unless `start` gives a model to go on from.
     """
-    on = l2 if isinstance(l2, Penalty) else Penalty(l2, l2, l2, l2)
-    k, ones = len(start.V[0]), [1.0] * len(cells)
-    users, items = [i for i, _, _ in cells], [j for _, j, _ in cells]
-    ys = [float(y) for _, _, y in cells]
-    strengths = [on.mu or 0, on.a or 0, on.z, *[on.U] * k, *[on.V] * k]
+    penalty = l2 if isinstance(l2, Penalty) else Penalty(a=l2, z=l2, U=l2, V=l2)
+    first = starting_point(cells, "(user, item, y)", k, penalty, seed, start)
+    by_user = [Answered([], []) for _ in first.a]
+    by_item = [Answered([], []) for _ in first.z]
+    for i, j, y in cells:
+        by_user[i].others.append(j)
+        by_user[i].ys.append(float(y))
+        by_item[j].others.append(i)
+        by_item[j].ys.append(float(y))
+    user_l2 = [penalty.a] + [penalty.U] * k
+    item_l2 = [penalty.z] + [penalty.V] * k
 
-    def sweep(blocks: Matrix) -> tuple[float, Matrix]:
-        mu, a, z, *taste = blocks
-        U, V = taste[:k], [[V_k[j] for j in items] for V_k in taste[k:]]  # V, cell by cell
-        appeal = [mu[0] + z_j for z_j in z]
-        logits = [a[i] + appeal[j] for i, j in zip(users, items)]
-        for U_k, V_k in zip(U, V):
-            logits = [x + U_k[i] * V_kj for x, i, V_kj in zip(logits, users, V_k)]
-        total, r, v = loss(logits, ys)
-        total += dot(strengths, (dot(w, w) for w in blocks)) / 2
+    def sweep(model: Factors) -> Factors:
+        users, items = Side(model.a, model.U), Side(model.z, model.V)
+        users = regress_each(users, items, by_user, model.mu, user_l2, loss)
+        items = regress_each(items, users, by_item, model.mu, item_l2, loss)
+        return balanced(Factors(users.biases, items.biases, users.vectors, items.vectors, model.mu), penalty)
 
-        if on.mu is not None:
-            step = newton_steps([sum(r) - on.mu * mu[0]], [sum(v) + on.mu])
-            mu, r = shifted(mu, step), shifted(r, v, -step[0])
-        if on.a is not None:
-            a = regress(a, users, ones, r, v, on.a)
-        U = [regress(U_k, users, V_k, r, v, on.U) for U_k, V_k in zip(U, V)]
-        z = regress(z, items, ones, r, v, on.z)
-        V = [regress(V_k, items, [U_k[i] for i in users], r, v, on.V) for U_k, V_k in zip(U, taste[k:])]
-        for n in range(k if on.U and on.V else 0):  # without a penalty these moves have no best
-            z, U[n] = recentre(z, U[n], V[n], on.z, on.U)
-            if on.a is not None:
-                a, V[n] = recentre(a, V[n], U[n], on.a, on.V)
-            U[n], V[n] = rebalance(U[n], V[n], on.V / on.U)
-        if on.a:
-            z, a = recentre(z, a, [1.0] * len(z), on.z, on.a)
-        return total, [mu, a, z, *U, *V]
-
-    first = [[start.mu], start.a, start.z, *columns(start.U), *columns(start.V)]
-    fit = descend(sweep, first, f"K = {k}", tol, limit)
-    mu, a, z, *taste = fit.blocks
-    return as_factors(fit, mu[0], a, z, taste)
+    return settle(sweep, partial(mf_objective, cells, penalty, loss), first, tol)
 
 
-def fit_line(
-    cells: Sequence[Cell], shape: tuple[int, int], l2: Penalty, loss: Loss = logistic, tries: int = 5
+def mf_objective(cells: Sequence[Cell], penalty: Penalty, loss: Loss, model: Factors) -> float:
+    """What fit_mf minimises: the loss on every cell, plus the penalty."""
+    return sum(loss.value(model.logit(i, j), y) for i, j, y in cells) + penalty.of(model)
+
+
+def random_start(rng: random.Random, shape: Shape, k: int, sd: float = 0.3) -> Factors:
+    """V at random and the rest at 0. Were V also 0, neither U nor V would ever move (§3.2)."""
+    users, items = shape
+    U = [[0.0] * k for _ in range(users)]
+    V = [[rng.gauss(0, sd) for _ in range(k)] for _ in range(items)]
+    return Factors([0.0] * users, [0.0] * items, U, V)
+
+
+# ------------------------------------------------------------------------------ Bradley-Terry (§6)
+
+Wins = Mapping[tuple[int, int], float]  # wins[j, k] counts j's wins over k
+
+
+def tally(duels: Iterable[Duel]) -> dict[tuple[int, int], float]:
+    """How often each item beat each other one: all that a global BT needs. A tie is half a win each."""
+    wins: dict[tuple[int, int], float] = defaultdict(float)
+    for _, j, k, y in duels:
+        if y > 0:
+            wins[j, k] += y
+        if y < 1:
+            wins[k, j] += 1 - y
+    return dict(wins)
+
+
+def measure_wins(wins: Wins, z: Vector) -> Measure:
+    """The log-likelihood of P(j beats k) = σ(z_j − z_k), with its slopes and curvatures."""
+    loglik, gradient, links = 0.0, [0.0] * len(z), {}
+    for (j, k), count in wins.items():
+        upset = sigmoid(z[k] - z[j])  # the chance that it would have gone the other way
+        loglik -= count * log_loss(z[j] - z[k], 1)
+        gradient[j] += count * upset
+        gradient[k] -= count * upset
+        links[j, k] = count * upset * (1 - upset)
+    return Measure(loglik, gradient, links)
+
+
+def fit_bradley_terry(wins: Wins, items: int, l2: float = 0, most: int = DENSE_LIMIT) -> Scores:
+    """One score an item, with standard errors. Past `most` items, the errors are approximate."""
+    return fit_scores(partial(measure_wins, wins), items, l2, most)
+
+
+def fit_global_bt(duels: Iterable[Duel], shape: Shape, l2: float, tol: float = 1e-5) -> Factors:
+    """The same scores without the errors, as a factor model with K = 0: one BT for everyone."""
+    users, items = shape
+    (z,), _, converged = best_scores(partial(measure_wins, tally(duels)), items, l2, tol)
+    return Factors([0.0] * users, z, [[]] * users, [[]] * items, converged=converged)
+
+
+class Duels(NamedTuple):
+    """The duels of one user, or of one item, with a list for each part of a duel."""
+
+    users: list[int]
+    firsts: list[int]
+    seconds: list[int]
+    ys: Vector
+
+    def add(self, i: int, j: int, k: int, y: float) -> None:
+        self.users.append(i)
+        self.firsts.append(j)
+        self.seconds.append(k)
+        self.ys.append(y)
+
+
+def regress_tastes(model: Factors, by_user: list[Duels], penalty: Penalty) -> Factors:
+    """With the items held fixed, each user is a small logistic regression.
+
+    The weights are U_i, and each duel is a row with the offset z_j − z_k and the features V_j − V_k.
+    """
+    by_dimension = [model.z, *columns(model.V)]
+    U = []
+    for U_i, (_, firsts, seconds, ys) in zip(model.U, by_user):
+        offsets, *features = ([x[j] - x[k] for j, k in zip(firsts, seconds)] for x in by_dimension)
+        U.append(newton_step(U_i, features, offsets, ys, [penalty.U] * model.k))
+    return model._replace(U=U)
+
+
+def regress_styles(model: Factors, by_item: list[Duels], penalty: Penalty) -> Factors:
+    """With the users and its opponents held fixed, each item is a small logistic regression.
+
+    The weights are (z_j, V_j), and each of j's duels is a row with the features (1, U_i). The offset
+    is minus the opponent's score, z_k + U_i·V_k. The items take turns, so each meets the latest scores.
+    """
+    U_by_dimension = columns(model.U)
+    z, V_by_dimension = list(model.z), columns(model.V)
+    l2 = [penalty.z] + [penalty.V] * model.k
+    for j, (users, _, opponents, ys) in enumerate(by_item):
+        tastes = [[U_n[i] for i in users] for U_n in U_by_dimension]
+        offsets = [-z[k] for k in opponents]
+        for taste, V_n in zip(tastes, V_by_dimension):
+            offsets = [offset - u * V_n[k] for offset, u, k in zip(offsets, taste, opponents)]
+        z[j], *V_j = newton_step([z[j], *model.V[j]], [[1.0] * len(ys), *tastes], offsets, ys, l2)
+        for V_n, value in zip(V_by_dimension, V_j):
+            V_n[j] = value
+    V = as_rows([centred(V_n) for V_n in V_by_dimension], len(z))  # only the gaps between items matter
+    return model._replace(z=centred(z), V=V)
+
+
+def fit_factor_bt(
+    duels: Sequence[Duel],
+    k: int,
+    l2: float | Penalty,
+    *,
+    seed: int = 0,
+    start: Factors | None = None,
+    tol: float = TOL,
 ) -> Factors:
-    """The best K = 1 fit from up to `tries` fixed starts, so that no seed changes it."""
-    starts = range(max(1, min(tries, 100_000 // len(cells))))  # small files have more local optima
-    tol = min(TOL, max(2e-5, 2e-9 * len(cells)))  # and can afford more digits
-    fits = (fit_mf(cells, random_start(random.Random(n), shape, 1), l2, tol, loss) for n in starts)
-    return min(fits, key=lambda model: model.objective)
+    """Fit P(i prefers j to k) = σ(z_j − z_k + U_i·(V_j − V_k)), by fit_mf's alternation (§6.1).
 
-
-def majority_sign(xs: Sequence[float]) -> int:
-    """+1 or −1, whichever sign most of the values have. The first value breaks a tie."""
-    balance = sum((x > 0) - (x < 0) for x in xs) or next(filter(None, xs), 1)
-    return 1 if balance > 0 else -1
-
-
-# --------------------------------------------------------------------------------- Bradley-Terry
-
-DENSE_LIMIT = 500  # the most items whose covariance matrix is worth inverting in plain Python
-Links = Mapping[tuple[int, int], float]  # for a pair of items: how much is known about their gap
-
-
-class Scores(NamedTuple):
-    z: Vector  # sums to zero
-    se: Vector  # beyond DENSE_LIMIT items, each as if the other scores were known
-    loglik: float
-
-
-def fit_scores(
-    measure: Callable[[Vector], tuple[float, Vector, Links]],
-    items: int,
-    name: str,
-    l2: float = 0,
-    most: int = DENSE_LIMIT,
-) -> Scores:
-    """Maximise a log-likelihood that depends only on the gaps between item scores.
-
-    measure(z) returns it, its gradient, and its curvature as a weight on each pair of items.
-    Past `most` items, only the diagonal of the Hessian is used.
+    `l2` is the penalty on U and V. That on z is 1, so the stronger l2, the closer this is to one BT.
     """
-    dense = items <= most
+    penalty = l2 if isinstance(l2, Penalty) else Penalty(a=PINNED, z=1.0, U=l2, V=l2)
+    first = starting_point(duels, "(user, item, item, y)", k, penalty, seed, start)
+    by_user = [Duels([], [], [], []) for _ in first.a]
+    by_item = [Duels([], [], [], []) for _ in first.z]
+    for i, one, other, y in duels:
+        by_user[i].add(i, one, other, y)
+        by_item[one].add(i, one, other, y)
+        by_item[other].add(i, other, one, 1 - y)  # the same duel, as the other item saw it
 
-    def diagonal(links: Links) -> Vector:
-        totals = [float(l2)] * items
-        for (j, k), weight in links.items():
-            totals[j] += weight
-            totals[k] += weight
-        return totals
+    def sweep(model: Factors) -> Factors:
+        model = regress_tastes(model, by_user, penalty)
+        model = regress_styles(model, by_item, penalty)
+        return balanced(model, penalty)
 
-    def hessian(links: Links) -> Matrix:  # adding 1 everywhere pins the scores' sum at zero
-        H = [[1.0] * items for _ in range(items)]
-        for j, total in enumerate(diagonal(links)):
-            H[j][j] += total
-        for (j, k), weight in links.items():
-            H[j][k] -= weight
-            H[k][j] -= weight
-        return H
+    def objective(model: Factors) -> float:
+        return sum(duel_losses(model, duels)) + penalty.of(model)
 
-    def sweep(blocks: Matrix) -> tuple[float, Matrix]:
-        (z,) = blocks
-        loglik, gradient, links = measure(z)
-        uphill = shifted(gradient, z, -l2)
-        if dense:
-            step = solve(hessian(links), uphill)
-            z_next = shifted(z, step, 3 / max(3, *map(abs, step)))
-        else:  # each item alone. Both ends of a pair move, so a whole step would overshoot
-            z_next = shifted(z, newton_steps(uphill, diagonal(links)), 0.75)
-        return l2 / 2 * dot(z, z) - loglik, [centred(z_next)]
-
-    (z,) = descend(sweep, [[0.0] * items], name, 1e-5 if dense else 1e-4, momentum=not dense).blocks
-    loglik, _, links = measure(z)
-    if not dense:
-        return Scores(z, [total**-0.5 for total in diagonal(links)], loglik)
-    L = cholesky(hessian(links))
-    gaps = (forward(L, [(k == j) - 1 / items for k in range(items)]) for j in range(items))
-    return Scores(z, [math.hypot(*gap) for gap in gaps], loglik)
+    return settle(sweep, objective, first, tol)
 
 
-def fit_bradley_terry(
-    wins: Mapping[tuple[int, int], float], items: int, l2: float = 0, most: int = DENSE_LIMIT
-) -> Scores:
-    """The scores of P(j beats k) = σ(z_j − z_k), where wins[j, k] counts j's wins over k."""
-
-    def measure(z: Vector) -> tuple[float, Vector, Links]:
-        loglik, gradient, links = 0.0, [0.0] * items, {}
-        for pair, n in wins.items():
-            j, k = pair
-            upset = sigmoid(z[k] - z[j])
-            loglik -= n * log_loss(z[j] - z[k], 1)
-            gradient[j] += n * upset
-            gradient[k] -= n * upset
-            links[pair] = n * upset * (1 - upset)
-        return loglik, gradient, links
-
-    return fit_scores(measure, items, "Bradley-Terry", l2, most)
-
-
-def strong_sets(nodes: int, arrows: Iterable[tuple[int, int]]) -> list[list[int]]:
-    """The sets in which arrows lead from every node to every other, largest first (Kosaraju).
-
-    With an arrow from each winner to its loser, finite scores exist within these sets only.
-    """
-    ahead: list[list[int]] = [[] for _ in range(nodes)]
-    behind: list[list[int]] = [[] for _ in range(nodes)]
-    for j, k in arrows:
-        ahead[j].append(k)
-        behind[k].append(j)
-
-    def explore(roots: Iterable[int], paths: list[list[int]]) -> Iterator[list[int]]:
-        seen: set[int] = set()
-        for root in (root for root in roots if root not in seen):
-            seen.add(root)
-            trail, finished = [(root, iter(paths[root]))], []
-            while trail:
-                node = next((k for k in trail[-1][1] if k not in seen), None)
-                if node is None:
-                    finished.append(trail.pop()[0])
-                else:
-                    seen.add(node)
-                    trail.append((node, iter(paths[node])))
-            yield finished
-
-    order = list(chain.from_iterable(explore(range(nodes), ahead)))
-    return sorted(map(sorted, explore(reversed(order), behind)), key=lambda s: (-len(s), s))
-
-
-def linked_sets(nodes: int, pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
-    """The sets of nodes that chains of the pairs join, largest first."""
-    return strong_sets(nodes, (arrow for j, k in pairs for arrow in ((j, k), (k, j))))
-
-
-def item_sets(cells: Sequence[Cell], shape: tuple[int, int]) -> list[list[int]]:
-    """The sets of answered items that shared users link, largest first."""
-    anchor, answered = {i: j for i, j, _ in cells}, {j for _, j, _ in cells}
-    sets = linked_sets(shape[1], ((anchor[i], j) for i, j, _ in cells))
-    return [items for items in sets if items[0] in answered]
-
-
-# --------------------------------------------------------------------- Choosing on held-out data
-
-
-SEARCH_TOL = 3e-3  # fits that compete on held-out loss need it to three decimals, not more
-
-
-class Choice(NamedTuple):
-    loss: float  # on the validation split
-    l2: float
-    model: Factors
-
-
-def choose_l2(
-    fit: Callable[[Factors, float, float], Factors], start: Factors, judge: Callable[[Factors], float]
-) -> Choice:
-    """From l2 = 3, keep doubling, or else keep halving, while the validation loss falls.
-
-    fit(start, l2, tol) carries on from the best model so far. A rough fit shows which way the
-    loss is going, and only one that looks better is finished.
-    """
-    model = fit(start, 3.0, SEARCH_TOL)
-    best = first = Choice(judge(model), 3.0, model)
-    for factor in (2.0, 0.5):
-        while 0.1 < (l2 := best.l2 * factor) < 1000:
-            rough = fit(best.model, l2, 10 * SEARCH_TOL)
-            if judge(rough) > best.loss:
-                break
-            model = fit(rough, l2, SEARCH_TOL)
-            if (loss := judge(model)) > best.loss - 1e-4:
-                break
-            best = Choice(loss, l2, model)
-        if best is not first:
-            break
-    return best
-
-
-class Gain(NamedTuple):
-    """How much lower a model's mean held-out loss is than a rival's, with a 95% interval."""
-
-    mean: float
-    low: float
-    high: float
-
-    @staticmethod
-    def head() -> list[str]:
-        return [t("Gain", "收益"), t("Low", "下限"), t("High", "上限")]
-
-    def __str__(self) -> str:
-        average, low, high = (show(x, 4) for x in self)
-        return t(f"{average} (95% interval {low} to {high})", f"{average}（95% 区间 {low} 到 {high}）")
-
-
-def gain(users: Sequence[int], rival: Sequence[float], model: Sequence[float]) -> Gain:
-    """Compare two models' losses row by row. A user's rows are related, so they count as one."""
-    saved = list(map(sub, rival, model))
-    average = mean(saved)
-    surprises: dict[int, float] = defaultdict(float)
-    for i, x in zip(users, saved):
-        surprises[i] += x - average
-    n = len(surprises)
-    if n < 2:
-        return Gain(average, math.nan, math.nan)
-    se = math.hypot(*surprises.values()) / len(saved) * math.sqrt(n / (n - 1))
-    student_t = 1.96 + 2.4 / (n - 1) + 3.0 / (n - 1) ** 2 + 5.3 / (n - 1) ** 4
-    return Gain(average, average - student_t * se, average + student_t * se)
-
-
-# ------------------------------------------------------------------------------------ Procrustes
-
-
-def transform(rows: Iterable[Sequence[float]], A: Matrix) -> Matrix:
-    """The matrix product rows·A."""
-    by_column = columns(A)
-    return [[dot(row, column) for column in by_column] for row in rows]
-
-
-def identity(k: int) -> Matrix:
-    return [[float(m == n) for n in range(k)] for m in range(k)]
-
-
-def orthogonalise(vectors: Matrix) -> tuple[Matrix, Matrix]:
-    """The vectors turned in pairs until they are orthogonal, longest first (Jacobi's method).
-
-    Second comes Q, the identity after the same turns.
-    """
-    turned, Q = list(vectors), identity(len(vectors))
-    for m, n in chain.from_iterable(repeat(list(combinations(range(len(Q)), 2)), 10)):
-        x, y = turned[m], turned[n]
-        angle = math.atan2(2 * dot(x, y), dot(x, x) - dot(y, y)) / 2
-        cos, sin = math.cos(angle), math.sin(angle)
-        for M in (turned, Q):
-            M[m], M[n] = transform([[cos, sin], [-sin, cos]], [M[m], M[n]])
-    return turned, Q
-
-
-def strongest(model: Factors, k: int) -> Factors:
-    """The model rotated to its principal axes and cut to the first k: a good start for that K."""
-    _, Q = orthogonalise(transform(columns(model.V), model.V))
-    axes = columns(Q[:k])
-    return model._replace(U=transform(model.U, axes), V=transform(model.V, axes))
+# ----------------------------------------------------------------------------- Identification (§5)
 
 
 def procrustes(X: Matrix, Y: Matrix) -> Matrix:
     """The rotation or reflection R that brings the rows of X·R closest to those of Y (§5.2).
 
-    If XᵀY = P·S·Qᵀ, then R = P·Qᵀ. Making the columns of XᵀY orthogonal gives P·S and Q.
+    The best unrestricted match is governed by XᵀY, and R is the rotation nearest to that matrix.
     """
-    PS, Q = orthogonalise(transform(columns(Y), X))
-    P: Matrix = []
-    for column in PS:  # longest first. Where XᵀY has no length left, any unused direction serves
-        options = [column] if math.hypot(*column) > 1e-9 * math.hypot(*PS[0]) else identity(len(Q))
-        for done in P:
-            options = [shifted(x, done, -dot(x, done)) for x in options]
-        longest = max(options, key=lambda x: dot(x, x))
-        P.append([x / math.hypot(*longest) for x in longest])
-    return transform(columns(P), Q)
+    return nearest_rotation(transform(columns(X), Y))
 
 
-# ------------------------------------------------------------- What every report checks first
+def strongest(model: Factors, k: int) -> Factors:
+    """The model, rotated so that the items spread most along its first dimensions, and cut to k of them."""
+    _, directions = orthogonalise(transform(columns(model.V), model.V))
+    axes = columns(directions[:k])
+    return model._replace(U=transform(model.U, axes), V=transform(model.V, axes))
 
 
-def name_extremes(out: Report, data: Data, cells: Sequence[Cell], fate: str = "") -> set[int]:
-    """Name the users and items with only 0s or only 1s, and their fate. Return those items."""
-    users = {i for i, _, y in cells if y > 0} ^ {i for i, _, y in cells if y < 1}
-    items = {j for _, j, y in cells if y > 0} ^ {j for _, j, y in cells if y < 1}
+def balanced(model: Factors, l2: Penalty) -> Factors:
+    """The same predictions, written with a smaller penalty.
 
-    def named(found: set[int], names: list[str], en: str, zh: str) -> list[str]:
-        some = listing([names[n] for n in sorted(found)], 4)
-        return [t(f"{len(found):,} of the {en} ({some})", f"{len(found):,} 个{zh}（{some}）")] * bool(found)
-
-    parts = named(users, data.users, "users", "用户") + named(items, data.items, "items", "选项")
-    who = t("; ", "；").join(parts)
-    fate = fate or t("Only the penalty keeps their estimates finite.", "其估计值靠正则化才是有限的。")
-    if who:
-        out.notice(f"All 0s or all 1s: {who}. {fate}", f"全 0 或全 1：{who}。{fate}")
-    return items
-
-
-def name_sets(out: Report, data: Data, sets: Sequence[Sequence[int]], fate: str) -> None:
-    """List the sets of items that nothing links, if there is more than one."""
-    if len(sets) > 1:
-        out.notice(
-            f"The items fall into {len(sets):,} sets that the data cannot compare. {fate}",
-            f"选项分成 {len(sets):,} 个无法互相比较的集合。{fate}",
-        )
-        rows = [(n, len(s), listing([data.items[j] for j in s])) for n, s in enumerate(sets, 1)]
-        out.table("sets", [t("Set", "集合"), t("Size", "大小"), t("Items", "选项")], rows)
+    Each change below moves no logit (§2.2, §5.1, §7.2), so the data do not push for it, and Newton
+    steps would crawl that way. But the best size of each has a formula, so we go there at once.
+    """
+    users, items = model.shape
+    a, z, mu = model.a, model.z, [model.mu]
+    U, V = columns(model.U), columns(model.V)  # U[n] is everyone's dimension n
+    for n in range(model.k):
+        z, U[n] = shortest_trade(z, V[n], l2.z, U[n], [1.0] * users, l2.U)  # z + c·V, U − c
+        a, V[n] = shortest_trade(a, U[n], l2.a, V[n], [1.0] * items, l2.V)  # a + c·U, V − c
+        U[n], V[n] = shortest_scaling(U[n], l2.U, V[n], l2.V)  # s·U, V/s
+        for m in range(n):
+            U[n], V[m] = shortest_trade(U[n], U[m], l2.U, V[m], V[n], l2.V)  # a shear
+    a, z = shortest_trade(a, [1.0] * users, l2.a, z, [1.0] * items, l2.z)  # a + c, z − c
+    mu, z = shortest_trade(mu, [1.0], l2.mu, z, [1.0] * items, l2.z)  # μ + c, z − c
+    mu, a = shortest_trade(mu, [1.0], l2.mu, a, [1.0] * users, l2.a)  # μ + c, a − c
+    return Factors(a, z, as_rows(U, users), as_rows(V, items), mu[0])
 
 
-def largest_set(
-    out: Report, data: Data, cells: Sequence[Cell], sets: Sequence[Sequence[int]] = ()
-) -> tuple[Data, list[Cell]]:
-    """The largest linked set of items, with a notice if there are others."""
-    sets = sets or item_sets(cells, data.shape)
-    name_sets(out, data, sets, t("Only set 1 is analysed.", "只分析集合 1。"))
-    kept = set(sets[0])
-    data, cells = data.only([cell for cell in cells if cell[1] in kept])
-    if min(data.shape) < 2:
-        raise Problem(
-            "The largest linked set has only one item or one user, so nothing can be compared.",
-            "最大的连通集合里只有一个选项或一个用户，无法比较。",
-        )
-    return data, cells
+# ------------------------------------------------------------------------- Bookkeeping of the fits
 
 
-def dimensions(out: Report, data: Data) -> range:
-    """Those of K = 1, 2, 3 that the file is large enough for."""
-    if (most := min(data.shape) - 1) < 3:
-        out.notice(
-            f"K stops at {most}: it must be below the number of users and the number of items.",
-            f"K 只试到 {most}：它必须小于用户数和选项数。",
-        )
-    return range(1, min(3, most) + 1)
+def as_rows(by_dimension: Matrix, count: int) -> Matrix:
+    """A vector for each of `count` users or items. With K = 0, each is empty."""
+    return columns(by_dimension) or [[] for _ in range(count)]
 
 
-def hold_out(out: Report, rng: random.Random, rows: Sequence[Row], *shares: float) -> list[list[Row]]:
-    """Split the rows, training first and test last, and count the test rows that are strangers."""
-    if len(rows) < 20:
-        raise Problem(
-            f"{len(rows)} observations are too few to hold some out; 20 is the least.",
-            f"只有 {len(rows)} 条数据，无法留出测试集；至少需要 20 条。",
-        )
-    train, *_, test = parts = split(rng, rows, *shares)
-    users, items = {row[0] for row in train}, {j for row in train for j in row[1:-1]}
-    if new := sum(row[0] not in users or not items.issuperset(row[1:-1]) for row in test):
-        out.notice(
-            f"Test rows with a user or item unseen in training: {new:,}. They fall back on the biases.",
-            f"测试集中有 {new:,} 条的用户或选项在训练中没出现过，只用偏置来预测。",
-        )
-    return parts
+def settle(
+    sweep: Callable[[Factors], Factors], objective: Callable[[Factors], float], start: Factors, tol: float
+) -> Factors:
+    """Repeat the sweep until nothing moves. `descend` does that, on plain lists of numbers."""
+    users, items = start.shape
+
+    def as_lists(model: Factors) -> Matrix:
+        return [[model.mu], model.a, model.z, *columns(model.U), *columns(model.V)]
+
+    def as_model(lists: Matrix) -> Factors:
+        (mu,), a, z, *vectors = lists
+        return Factors(a, z, as_rows(vectors[: start.k], users), as_rows(vectors[start.k :], items), mu)
+
+    fit = descend(
+        lambda x: as_lists(sweep(as_model(x))), lambda x: objective(as_model(x)), as_lists(start), tol
+    )
+    return as_model(fit.blocks)._replace(converged=fit.converged)
+
+
+def shape_of(rows: Sequence[Sequence[float]], layout: str) -> Shape:
+    """How many users and items the cells or duels need. Rows that do not follow the layout are an error."""
+    if len(rows) == 0:
+        raise ValueError(f"There is nothing to fit: give a list of {layout}.")
+    if {len(row) for row in rows} != {layout.count(",") + 1}:
+        raise ValueError(f"Each row must be {layout}.")
+    users, *items, ys = ({row[n] for row in rows} for n in range(len(rows[0])))
+    for number in users.union(*items):
+        if not hasattr(number, "__index__") or number < 0:
+            raise ValueError(f"Users and items are numbered 0, 1, 2, …, but one is {number!r}.")
+    for y in ys:
+        if not hasattr(y, "__float__") or not 0 <= y <= 1:
+            raise ValueError(f"Each y must be from 0 to 1, but one is {y!r}.")
+    if len(items) == 2 and any(row[1] == row[2] for row in rows):
+        raise ValueError("An item is compared with itself.")
+    return int(max(users)) + 1, int(max(map(max, items))) + 1
+
+
+def starting_point(
+    rows: Sequence[Sequence[float]], layout: str, k: int, penalty: Penalty, seed: int, start: Factors | None
+) -> Factors:
+    """Check a fit's arguments, and give it a model with K = k to start from."""
+    users, items = shape_of(rows, layout)
+    if not isinstance(k, int) or k < 0:
+        raise ValueError("k is the number of dimensions: a whole number, 0 or more.")
+    if not all(isinstance(l2, (int, float)) and 0 <= l2 < math.inf for l2 in penalty):
+        raise ValueError("l2 must be a finite number, 0 or more.")
+    if start is None:
+        return random_start(random.Random(seed), (users, items), k)
+    if not isinstance(start, Factors) or len(start.a) < users or len(start.z) < items:
+        raise ValueError(f"start must be a model with at least {users} users and {items} items.")
+    if start.k > k:
+        return strongest(start, k)
+    extra = random_start(random.Random(seed), start.shape, k - start.k)
+    U = [old + new for old, new in zip(start.U, extra.U)]
+    V = [old + new for old, new in zip(start.V, extra.V)]
+    return start._replace(U=U, V=V)

@@ -1,328 +1,114 @@
-"""Reads a person's CSV file. docs/own-data.md describes the formats.
+"""A person's file as responses, comparisons or similarities, with an account of what was read.
 
-Sheet finds the header and the columns. The read_… functions turn its rows into numbered users
-and items. Those are numbered in the order of their names, and the rows are sorted, so the order
-of the file changes nothing. What is ambiguous raises a Problem that names the line.
+Users and items are numbered in the order of their names, and the rows are sorted, so the order of
+the file changes nothing. What is ambiguous raises a ValueError that names the line.
 """
 
 from __future__ import annotations
 
 import contextlib
-import csv
-import io
 import math
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import lru_cache
-from itertools import chain, islice, product
-from operator import itemgetter
-from typing import Any, NamedTuple, Optional, cast
+from itertools import chain, islice
+from typing import Any, Optional, TypeVar
 
-from toy_world import Cell, Data, Duel, Problem, Report, Source, listing, numbering, t
-
-MAX_RESPONSES, MAX_MEGABYTES = 2_000_000, 500
-
-# A role's usual column names, without case, spaces, punctuation or a final "id".
-# A name before a slash wins over one after it; two names of the same rank are ambiguous.
-NAMES = {
-    "user": "user / raterparticipant participant rater judge voter person respondent subject"
-    " student annotator worker legislator senator username uid 用户 评价者 标注员 评委 被试 学生"
-    " / id 编号 学号 / name 姓名",
-    "item": "item / note question comment statement rollcall bill product movie itemname"
-    " 选项 题目 物品 项目 条目 问题",
-    "response": "response / answer vote rating label correct accepted liked resp 回答 作答 反馈"
-    " 响应 评分 投票 答案 是否接受 / score value outcome result y 得分 结果",
-    "group": "group / party camp 组 组别 分组 群体 党派",
-    "position": "position / 位置",
-    "time": "timestamp createdatmillis 时间戳 / datetime createdat / time 时间 / date 日期",
-    "level": "helpfulnesslevel",
-    "helpful": "helpful",
-    "not_helpful": "nothelpful",
-    "winner": "winner / chosen preferred win 胜者 胜方 赢家 获胜者",
-    "loser": "loser / rejected lose 败者 负者 败方 负方 输家",
-    "model_a": "modela / itema optiona playera a left 模型a 选项a",
-    "model_b": "modelb / itemb optionb playerb b right 模型b 选项b",
-    "target": "target / anchor reference 目标",
-    "chosen": "chosen / choice selected picked 选中 所选 选择",
-    "other": "other / rejected notchosen 另一个 未选 其他",
-    "a": "a / itema first 物品a 甲",
-    "b": "b / itemb second 物品b 乙",
-    "same": "same / similar 相同 相似",
-    "total": "total / n trials 总数 总次数",
-    "feature": "feature / features tag tags attribute attributes 特征 标签 属性",
-}
-# Each kind of file: the roles that it needs, and those that it may have.
-KINDS = {
-    "notes": ("user item level", "helpful not_helpful group time"),
-    "old_notes": ("user item helpful not_helpful", "group time"),
-    "long": ("user item response", "group position time"),
-    "arena": ("model_a model_b winner", "user group"),
-    "duels": ("winner loser", "user group"),
-    "choices": ("target chosen other", ""),
-    "judgments": ("a b same", "total"),
-    "features": ("item feature", ""),
-    "wide": ("", "user group time"),
-}
-NO_NAME = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
-MISSING = NO_NAME | {"none", "missing", ".", "-", "--", "–", "—", "?", "缺失", "空", "(空)", "(跳过)"}
-ANSWERS = dict.fromkeys(["1", "yes", "y", "true", "yea", "agree", "是", "对", "接受", "同意", "赞成"], 1.0)
-ANSWERS |= dict.fromkeys(
-    ["0", "no", "n", "false", "nay", "disagree", "否", "错", "拒绝", "不同意", "反对"], 0.0
+from factor_models import Cell, Duel, Shape
+from item_similarity import Judgment
+from real_files import (
+    ANSWERS,
+    LEVELS,
+    MISSING,
+    NO_NAME,
+    SKIPPED,
+    TIES,
+    TOTALS,
+    Problem,
+    Sheet,
+    Source,
+    count,
+    letters,
+    natural,
+    number,
+    tidy,
+    token,
 )
-LEVELS = {"helpful": 1.0, "somewhat_helpful": 0.5, "not_helpful": 0.0}
-TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合计", "总计", "总分", "平均"}
-TIES = {"tie", "tiebothbad", "tieinconsistent", "bothbad", "draw", "equal", "平", "平局"}
-SKIPPED = -1.0  # a value that --yes and --no do not list, such as a pass
+from toy_world import listing, t
+
+T = TypeVar("T")
 
 
-@lru_cache(maxsize=2**18)
-def tidy(cell: str) -> str:
-    """A name with plain single spaces inside it, none around it, and its accents in one form."""
-    return unicodedata.normalize("NFC", " ".join(cell.split()))
+def numbering(names: Iterable[T]) -> dict[T, int]:
+    """Each name's position."""
+    return {name: n for n, name in enumerate(names)}
 
 
-@lru_cache(maxsize=2**18)
-def letters(cell: str) -> str:
-    """A column's name reduced to its lower-case letters and digits."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", cell).casefold())
+@dataclass
+class People:
+    """Who and what a file is about."""
 
-
-def number(cell: str) -> float:
-    """The finite number in a cell, with a decimal point or comma, or else NaN."""
-    with contextlib.suppress(ValueError):
-        value = float(unicodedata.normalize("NFKC", cell).replace(",", ".").replace("−", "-"))
-        return value if math.isfinite(value) else math.nan
-    return math.nan
-
-
-@lru_cache(maxsize=2**18)
-def token(cell: str) -> str:
-    """One spelling for each value: " 1,0" and "1.0" are both "1", and "Yes" is "yes"."""
-    word = unicodedata.normalize("NFKC", cell).strip().casefold()
-    return word if math.isnan(number(cell)) else f"{number(cell) + 0:.15g}"
-
-
-def count(cell: str) -> float:
-    """A number in which a comma or a space may set off the thousands."""
-    grouped = re.fullmatch(r"[1-9]\d{0,2}([, ']\d{3})+", tidy(cell))
-    return number(re.sub(r"\D", "", cell) if grouped else cell)
-
-
-def natural(name: str) -> tuple[str, str]:
-    """A sort key that puts Q2 before Q10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
-
-
-def lines(source: Source) -> Iterator[str]:
-    """The file's lines, without spaces after closing quotes, which the csv module refuses."""
-    name = source.data
-    try:
-        if os.path.getsize(name) > MAX_MEGABYTES * 10**6:
-            raise Problem(
-                f"{name} is over the limit of {MAX_MEGABYTES} MB.",
-                f"{name} 超过了 {MAX_MEGABYTES} MB 的上限。",
-            )
-        with open(name, encoding=source.encoding) as file:
-            if cast(io.BufferedReader, file.buffer).peek(4).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-                raise Problem(
-                    f"{name} is a workbook or an archive. Save it as CSV (UTF-8).",
-                    f"{name} 是工作簿或压缩包，请另存为 CSV（UTF-8）。",
-                )
-            for line in file:
-                if "\0" in line:
-                    raise UnicodeError
-                yield re.sub(r'" +(?=[,;\t]|$)', '"', line) if '" ' in line else line
-    except OSError as error:
-        raise Problem(f"Cannot read {name}: {error.strerror}.", f"找不到或无法读取 {name}。") from None
-    except (UnicodeError, LookupError):
-        raise Problem(
-            f"{name} is not {source.encoding} text. Try --encoding gbk or --encoding utf-16.",
-            f"{name} 不是 {source.encoding} 文本。请试试 --encoding gbk 或 --encoding utf-16。",
-        ) from None
-
-
-def match(header: Sequence[str], kind: str, named: dict[str, str]) -> dict[str, list[int]]:
-    """For each role of that kind of file, the columns with the best claim to it."""
-    keys, found = [letters(cell) for cell in header], {}
-    free = ["" if key in named.values() else key for key in keys]
-    stems = [re.sub("(id|编号)$", "", key) * key.endswith(("id", "编号")) for key in free]
-    for role in " ".join(KINDS[kind]).split():
-        ranks = NAMES[role].split("/")[: 2 if kind in ("arena", "duels") else None]  # id: a row's
-        spellings = (stems, free) if role in ("user", "item") else (free, stems)  # an id names best
-        tries = [(names, rank.split()) for rank in ranks for names in spellings]
-        for names, wanted in [(keys, [named[role]])] if role in named else tries:
-            if columns := [n for n, name in enumerate(names) if name and name in wanted]:
-                found[role] = columns
-                break
-    return found
-
-
-class Sheet:
-    """A CSV file whose separator, header, kind and columns have been found."""
-
-    def __init__(self, source: Source, kinds: Sequence[str], leave: Sequence[str] = ()) -> None:
-        """`leave` has the roles of --columns that are meant for another file."""
-        self.name = source.data
-        self.groups: dict[str, str] = {}
-        self.missing = 0
-        parts = (part.partition("=") for part in re.split("[,，]", source.columns) if part)
-        pairs = [(role.strip().lower(), letters(name)) for role, _, name in parts]
-        named = {role: name for role, name in pairs if role not in ("ignore", *leave)}
-        self.ignored = {name for role, name in pairs if role == "ignore"}
-        roles = dict.fromkeys(" ".join(chain(*(KINDS[kind] for kind in kinds))).split())
-        if not named.keys() <= roles.keys():
-            raise Problem(
-                f"--columns takes ROLE=NAME, with the roles {', '.join(roles)}.",
-                f"--columns 的写法是 角色=列名，角色可以是 {', '.join(roles)}。",
-            )
-        csv.field_size_limit(10**9)  # a cell may hold a whole conversation
-        text, self.meaning = lines(source), vocabulary(source)
-        top = [line.lstrip("\ufeff") for line in islice(text, 100)]
-        separator, self.start, self.kind = self.find_header(top, kinds, named)
-        rest = chain(top[self.start :], text)
-        self.reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-        self.header: list[str] = []
-        self.total_rows: list[list[str]] = []
-        self.sums = False
-        self.header = [tidy(cell) for cell in next(self.rows(), [])]
-        self.sums = self.kind in ("long", "wide", "judgments")  # these may end in a row of totals
-        found = match([x * (letters(x) not in self.ignored) for x in self.header], self.kind, named)
-        self.at = {role: columns[0] for role, columns in found.items()}
-        for role in roles:
-            if len(found.get(role, [])) > 1 or (named.get(role) and role not in found):
-                raise self.problem(
-                    f"which of {listing(self.header)} is the {role}? Use --columns {role}=NAME.",
-                    f"{listing(self.header)}中哪一列是 {role}？请用 --columns {role}=列名。",
-                )
-
-    def find_header(
-        self, top: Sequence[str], kinds: Sequence[str], named: dict[str, str]
-    ) -> tuple[str, int, str]:
-        """The separator, the header's line and the kind of file, from the file's first lines."""
-        grids = {
-            mark: [next(csv.reader([x[:100_000]], delimiter=mark, skipinitialspace=True)) for x in top]
-            for mark in "\t;,"
-        }
-        for n, mark, kind in product(range(min(len(top), 30)), grids, [*kinds, *KINDS]):
-            needed = KINDS[kind][0].split()
-            if needed and match(grids[mark][n][:200], kind, named).keys() >= set(needed):
-                if kind in kinds:
-                    return mark, n, kind
-                kinds = [kind for kind in kinds if kind != "wide"]
-        if "wide" in kinds and not named.keys() - {"user", "group", "time"}:
-            for mark, grid in grids.items():  # the header has the most names that are not responses
-                filled = [len(set(map(token, row[1:])) - self.meaning.keys()) for row in grid]
-                if 2 * sum(len(row) > 1 for row in grid) > sum(bool(x.strip()) for x in top):
-                    return mark, filled.index(max(filled)), "wide"
-        usual = " / ".join(
-            KINDS[kind][0].replace(" ", ",") for kind in kinds if kind not in ("wide", "old_notes")
-        )
-        usual = usual.replace("user,item,level", "noteId,participantId,helpfulnessLevel")
-        raise Problem(
-            f"{self.name} has no header with the columns {usual}. If they have other names, use"
-            " --columns ROLE=NAME,...; another kind of file may belong to another lesson.",
-            f"{self.name} 中找不到含有 {usual} 各列的表头。列名不同时请用 --columns 角色=列名；"
-            "别的类型的文件也许要用另一个脚本。",
-        )
+    users: list[str]
+    items: list[str]
+    groups: list[str]  # each user's, or "" for a user in none
+    account: list[str] = field(compare=False)  # what was read and skipped, in sentences
 
     @property
-    def line(self) -> int:
-        return self.start + self.reader.line_num
+    def shape(self) -> Shape:
+        return len(self.users), len(self.items)
 
-    def problem(self, en: str, zh: str, line: int = 0) -> Problem:
-        """An error on the given line, or else on the one just read."""
-        line = line or self.line
-        return Problem(f"{self.name}, line {line}: {en}", f"{self.name} 第 {line} 行：{zh}")
+    def user(self, name: str) -> int:
+        """The number of the user that a flag names."""
+        if name not in self.users:
+            some = listing(self.users, 3)
+            raise Problem(f"No user '{name}' among {some}.", f"用户（{some}）中没有“{name}”。")
+        return self.users.index(name)
 
-    def rows(self) -> Iterator[list[str]]:
-        """The rows that hold anything, each at least one cell longer than the header."""
-        width = len(self.header)
-        try:
-            for row in self.reader:
-                if width and len(row) > width and "".join(row[width:]).strip():
-                    raise self.problem(
-                        f"more cells than the header's {width}. Is a separator left unquoted?",
-                        f"单元格多于表头的 {width} 个。是不是有分隔符没加引号？",
-                    )
-                if "".join(row).strip() and row != self.header:
-                    row += [""] * (width + 1 - len(row)) if width else []
-                    if self.sums and letters(row[0]) in TOTALS:
-                        self.total_rows.append(row)
-                        continue
-                    while self.total_rows:  # they were not the last rows, so they are data after all
-                        yield self.total_rows.pop(0)
-                    yield row
-        except csv.Error:
-            raise self.problem("a quotation mark is not closed.", "引号没有配对。") from None
+    def members(self) -> dict[str, list[int]]:
+        """The users in each group."""
+        groups: dict[str, list[int]] = {name: [] for name in sorted(set(self.groups))}
+        for i, name in enumerate(self.groups):
+            groups[name].append(i)
+        groups.pop("", None)
+        return groups
 
-    def cells(self, roles: str) -> Iterator[tuple[str, ...]]:
-        """Each row's cells for the roles, with "" for a role that the file lacks."""
-        return map(itemgetter(*(self.at.get(role, -1) for role in roles.split())), self.rows())
 
-    def join(self, user: str, group: str) -> None:
-        """Note the user's group."""
-        if token(group) not in NO_NAME and self.groups.setdefault(user, tidy(group)) != tidy(group):
-            raise self.problem(
-                f"{user} is in the groups {self.groups[user]} and {group}. To ignore the column,"
-                " use --columns group=",
-                f"{user} 同时属于 {self.groups[user]} 和 {group} 两组。不用这一列请写 --columns group=",
-            )
+@dataclass
+class Responses(People):
+    cells: list[Cell]
+    positions: dict[str, float]  # each item's, if the file gives them and they were asked for
 
-    def collect(self, rows: Iterable[tuple[Any, ...]], names: int) -> list[tuple[Any, ...]]:
-        """All the rows, whose first `names` fields may not be empty, up to the limit."""
-        kept = []
-        for row in rows:
-            if not all(row[:names]):
-                raise self.problem("a user's or an item's name is empty.", "用户名或选项名是空的。")
-            kept.append(row)
-            if len(kept) > MAX_RESPONSES:
-                raise Problem(
-                    f"{self.name} is over the limit of {MAX_RESPONSES:,} responses.",
-                    f"{self.name} 超过了 {MAX_RESPONSES:,} 条反馈的上限。",
-                )
-        if not kept:
-            raise Problem(f"{self.name} has a header but no data.", f"{self.name} 只有表头，没有数据。")
-        return kept
-
-    def announce(self, out: Report, rows: int, users: Iterable[str], items: Iterable[str]) -> Data:
-        """Say what was read, and put the names in order."""
-        users, items = sorted(set(users), key=natural), sorted(set(items), key=natural)
-        who = t(f"{len(users):,} users, ", f"{len(users):,} 个用户，") * any(users)
-        renamed = [f"{role}={self.header[n]}" for role, n in self.at.items() if self.header[n] != role]
-        how = ", ".join([t("one column per item", "每列一个选项")] * (self.kind == "wide") + renamed)
-        how = t(f" ({how})", f"（{how}）") * bool(how)
-        out.notice(
-            f"Read {rows:,} observations: {who}{len(items):,} items{how}.",
-            f"读入 {rows:,} 条数据：{who}{len(items):,} 个选项{how}。",
+    def only(self, cells: Sequence[Cell]) -> Responses:
+        """These cells alone, with their users and items numbered afresh."""
+        user = numbering(sorted({i for i, _, _ in cells}))
+        item = numbering(sorted({j for _, j, _ in cells}))
+        return replace(
+            self,
+            users=[self.users[i] for i in user],
+            items=[self.items[j] for j in item],
+            groups=[self.groups[i] for i in user],
+            cells=[(user[i], item[j], y) for i, j, y in cells],
         )
-        if totals := listing([row[0] for row in self.total_rows]):
-            out.notice(f"Rows of totals, skipped: {totals}.", f"合计行已跳过：{totals}。")
-        if "NA" in users or "NA" in items:
-            out.notice("An id 'NA' is read as a name, like any other.", "编号“NA”按普通的名字读入。")
-        if self.missing:
-            out.notice(f"Skipped as missing: {self.missing:,}.", f"跳过缺失值 {self.missing:,} 个。")
-        return Data(users, items, [self.groups.get(user, "") for user in users])
+
+
+@dataclass
+class Comparisons(People):
+    duels: list[Duel]
+
+
+@dataclass
+class Similarities:
+    features: list[str]
+    judgments: list[Judgment]
+    account: list[str] = field(compare=False)
 
 
 # ------------------------------------------------------------------------------------- Responses
 
 Vote = tuple[str, str, float, Optional[tuple[str, int]]]  # user, item, y, (time, line)
-
-
-def vocabulary(source: Source) -> dict[str, float | None]:
-    """What each value means: 1, 0, or None for missing."""
-    yes, no = ({token(x) for x in re.split("[,，]", side) if x} for side in (source.yes, source.no))
-    if bool(yes) != bool(no) or yes & no:
-        raise Problem(
-            "--yes and --no go together, and may share no value.",
-            "--yes 和 --no 要一起使用，且不能有相同的取值。",
-        )
-    listed = dict.fromkeys(yes, 1.0) | dict.fromkeys(no, 0.0)
-    return {**dict.fromkeys(MISSING), **(listed or ANSWERS)}
 
 
 def unknown_value(sheet: Sheet, value: str, line: int = 0, column: str = "") -> Problem:
@@ -353,7 +139,7 @@ def long_votes(sheet: Sheet, source: Source, places: dict[str, float] | None) ->
     meaning = sheet.meaning | (LEVELS if notes and not source.yes else {})
     roles = ("level" if notes else "response") + " user item group position time helpful not_helpful"
     for value, user, item, group, place, time, helpful, not_helpful in sheet.cells(roles):
-        word = token(value)
+        word = sheet.token(value)
         if notes and word in MISSING:
             flagged = [ANSWERS.get(token(flag)) for flag in (not_helpful, helpful)]
             word = "not_helpful" if flagged[0] else "helpful" if flagged[1] else ""
@@ -363,10 +149,10 @@ def long_votes(sheet: Sheet, source: Source, places: dict[str, float] | None) ->
         if y is None:
             sheet.missing += 1
             continue
-        user, item = tidy(user), tidy(item)
+        user, item = sheet.tidy(user), sheet.tidy(item)
         if group:
             sheet.join(user, group)
-        place = "" if token(place) in MISSING else place
+        place = "" if sheet.token(place) in MISSING else place
         if places is not None and place and places.setdefault(item, number(place)) != number(place):
             raise sheet.problem(
                 f"'{place}' cannot be the position of {item}: each item needs one number.",
@@ -398,7 +184,7 @@ def wide_items(sheet: Sheet, top: Sequence[list[str]]) -> tuple[dict[int, str], 
     return items, totals | {name for name in items.values() if letters(name) in sheet.ignored}
 
 
-def wide_votes(sheet: Sheet, source: Source, out: Report) -> list[Vote]:
+def wide_votes(sheet: Sheet, source: Source) -> list[Vote]:
     """The votes of a file with a row for each user. Totals and columns without responses are ignored."""
     rows = ((sheet.line, row) for row in sheet.rows())
     top = list(islice(rows, 200))
@@ -412,7 +198,7 @@ def wide_votes(sheet: Sheet, source: Source, out: Report) -> list[Vote]:
             when = (row[sheet.at["time"]], line) if "time" in sheet.at else None
             sheet.join(user, row[sheet.at.get("group", -1)])
             for n, item in items.items():
-                y = sheet.meaning.get(token(row[n]), SKIPPED)
+                y = sheet.meaning.get(sheet.token(row[n]), SKIPPED)
                 if y == SKIPPED and len(odd[n]) <= 20:
                     odd[n].setdefault(row[n], line)
                 if y is None:
@@ -431,7 +217,7 @@ def wide_votes(sheet: Sheet, source: Source, out: Report) -> list[Vote]:
         raise unknown_value(sheet, value, line, column)
     if ignored:
         names = listing(sorted(ignored, key=natural))
-        out.notice(f"Columns that are not items, ignored: {names}.", f"不是选项的列已忽略：{names}。")
+        sheet.notice(f"Columns that are not items, ignored: {names}.", f"不是选项的列已忽略：{names}。")
     return [vote for vote in found if vote[1] not in ignored]
 
 
@@ -474,21 +260,30 @@ def latest(sheet: Sheet, votes: Sequence[Vote]) -> dict[tuple[str, str], float]:
 
 
 def read_responses(
-    source: Source, out: Report, notes: bool = False, places: dict[str, float] | None = None
-) -> tuple[Data, list[Cell]]:
-    """Responses, long or wide, or with `notes` also Community Notes ratings."""
+    path: str | os.PathLike[str],
+    columns: str = "",
+    yes: str = "",
+    no: str = "",
+    encoding: str = "utf-8",
+    *,
+    notes: bool = False,
+    positions: bool = False,
+) -> Responses:
+    """Responses, long or wide, or with `notes` also Community Notes ratings. The keywords are the flags."""
+    source = Source(os.fspath(path), columns, str(yes), str(no), encoding)
+    places: dict[str, float] = {}
     sheet = Sheet(source, ["notes", "old_notes"] * notes + ["long", "wide"])
     if sheet.kind == "wide":
-        votes = wide_votes(sheet, source, out)
+        votes = wide_votes(sheet, source)
     else:
-        votes = sheet.collect(long_votes(sheet, source, places), 2)
+        votes = sheet.collect(long_votes(sheet, source, places if positions else None), 2)
     last = latest(sheet, votes)
     kept = [key for key, y in last.items() if y != SKIPPED]
-    data = sheet.announce(out, len(kept), (user for user, _ in kept), (item for _, item in kept))
+    data = People(*sheet.announce(len(kept), (user for user, _ in kept), (item for _, item in kept)), [])
     if replaced := len(votes) - len(last):
-        out.notice(f"Replaced by a later response: {replaced:,}.", f"{replaced:,} 条被较晚的反馈取代。")
+        sheet.notice(f"Replaced by a later response: {replaced:,}.", f"{replaced:,} 条被较晚的反馈取代。")
     if skipped := len(last) - len(kept):
-        out.notice(
+        sheet.notice(
             f"Skipped as neither --yes nor --no: {skipped:,}.",
             f"{skipped:,} 条不在 --yes 和 --no 之列，已跳过。",
         )
@@ -514,7 +309,8 @@ def read_responses(
             "所有反馈都相同，没有可解释的东西，也没有 AUC。空白算作缺失；“否”请写成 0。",
         )
     i, j = numbering(data.users), numbering(data.items)
-    return data, sorted((i[user], j[item], last[user, item]) for user, item in kept)
+    cells = sorted((i[user], j[item], last[user, item]) for user, item in kept)
+    return Responses(data.users, data.items, data.groups, sheet.notices, cells, places)
 
 
 # ------------------------------------------------------------------- Comparisons and similarities
@@ -555,15 +351,17 @@ def one_reading(sheet: Sheet, outcomes: Sequence[tuple[Any, Any]]) -> Sequence[f
     return whole[0]
 
 
-def read_comparisons(source: Source, out: Report) -> tuple[Data, list[Duel]]:
+def read_comparisons(
+    path: str | os.PathLike[str], columns: str = "", yes: str = "", no: str = "", encoding: str = "utf-8"
+) -> Comparisons:
     """Comparisons, with y = ½ for a tie. Without a user column, all are one nameless user's."""
-    sheet = Sheet(source, ["arena", "duels"])
+    sheet = Sheet(Source(os.fspath(path), columns, yes, no, encoding), ["arena", "duels"])
     sides = side_words(sheet) if sheet.kind == "arena" else {}
 
     def duels() -> Iterator[tuple[str, str, str, Readings]]:
         for row in sheet.cells("user winner loser model_a model_b group"):
-            user, winner, loser, a, b, group = map(tidy, row)
-            if token(winner) in NO_NAME or (sheet.kind == "duels" and token(loser) in NO_NAME):
+            user, winner, loser, a, b, group = map(sheet.tidy, row)
+            if sheet.token(winner) in NO_NAME or (sheet.kind == "duels" and sheet.token(loser) in NO_NAME):
                 sheet.missing += 1
                 continue
             y: Readings = 1.0, 1.0
@@ -575,21 +373,14 @@ def read_comparisons(source: Source, out: Report) -> tuple[Data, list[Duel]]:
             yield winner, loser, user, y
 
     rows = sheet.collect(duels(), 2 + ("user" in sheet.at))
-    data = sheet.announce(out, len(rows), (r[2] for r in rows), (x for r in rows for x in r[:2]))
+    users, items, groups = sheet.announce(len(rows), (r[2] for r in rows), (x for r in rows for x in r[:2]))
     ys = one_reading(sheet, [row[3] for row in rows])
     if ties := ys.count(0.5):
-        out.notice(f"Ties, half a win each: {ties:,}.", f"平局 {ties:,} 次，各算半次获胜。")
-    i, j = numbering(data.users), numbering(data.items)
+        sheet.notice(f"Ties, half a win each: {ties:,}.", f"平局 {ties:,} 次，各算半次获胜。")
+    i, j = numbering(users), numbering(items)
     numbered = ((i[user], j[a], j[b], y) for (a, b, user, _), y in zip(rows, ys))
-    return data, sorted((u, a, b, y) if a < b else (u, b, a, 1 - y) for u, a, b, y in numbered)
-
-
-class Judgment(NamedTuple):
-    """Is a like b? Or, with three items: is the target more like the first than the second?"""
-
-    items: tuple[frozenset[int], ...]  # each as its set of features
-    y: float  # the share who said yes
-    n: float = 1.0  # out of how many
+    ordered = sorted((u, a, b, y) if a < b else (u, b, a, 1 - y) for u, a, b, y in numbered)
+    return Comparisons(users, items, groups, sheet.notices, ordered)
 
 
 def read_features(source: Source) -> dict[str, set[str]]:
@@ -603,7 +394,7 @@ def read_features(source: Source) -> dict[str, set[str]]:
     return lists
 
 
-def read_similarities(source: Source, features: str, out: Report) -> tuple[list[str], list[Judgment]]:
+def read_similarities(source: Source, features: str) -> Similarities:
     """The names of the features in use, and forced choices or directed judgments."""
     sheet = Sheet(source, ["choices", "judgments"], leave=["item", "feature"])
     if not features:
@@ -638,8 +429,10 @@ def read_similarities(source: Source, features: str, out: Report) -> tuple[list[
             yield names, y / n, n
 
     rows = sorted(sheet.collect(judgments(), 0))
-    items = sheet.announce(out, len(rows), [], (name for row in rows for name in row[0])).items
+    _, items, _ = sheet.announce(len(rows), [], (name for row in rows for name in row[0]))
     used = sorted({feature for item in items for feature in lists[item]}, key=natural)
     index = numbering(used)
     sets = {item: frozenset(sorted(index[feature] for feature in lists[item])) for item in items}
-    return used, [Judgment(tuple(sets[name] for name in names), y, n) for names, y, n in rows]
+    return Similarities(
+        used, [Judgment(tuple(sets[name] for name in names), y, n) for names, y, n in rows], sheet.notices
+    )

@@ -6,8 +6,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from factor_models import Factors
 from tests.support import as_csv, lesson, outputs, parsed
-from toy_world import Factors, normals, observe, taste_world
+from toy_world import compare, normals, observe, taste_world
 
 
 def two_pl_world(rng, users, items):
@@ -20,7 +21,7 @@ def responses(rng, world, share=0.6):
 
 
 def comparisons(rng, world, m=20):
-    duels = lesson(5).compare(rng, world, m)
+    duels = compare(rng, world, m)
     return as_csv("user,winner,loser", [(i, j, k) if y else (i, k, j) for i, j, k, y in duels])
 
 

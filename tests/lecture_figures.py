@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from lesson_text import show_figure, show_quote
 from tests.support import ROOT, process, script
-from toy_world import show_figure, show_quote
 
 PAGE = ROOT / "docs" / "lecture-figures.md"
 MARK = "<!-- python3 -m tests.lecture_figures writes the rest of this page. -->\n"

@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
+import lesson_cores
 import toy_world
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -56,12 +57,13 @@ def parsed(text):
     return json.loads(text, parse_constant=int)  # int() refuses NaN and Infinity
 
 
-def run(n, *flags):
+def run(n, *flags, cores=1):
     """Run a lesson in this process, which is quicker: its status, its output and its errors."""
     out, err, status = io.StringIO(), io.StringIO(), 0
     argv = mock.patch.object(sys, "argv", [script(n), "--lang", "en", *map(str, flags)])
     language = mock.patch.object(toy_world, "language", "en")
-    with argv, language, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+    workers = mock.patch.object(lesson_cores, "cores", return_value=cores)
+    with argv, language, workers, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
             lesson(n).LESSON.run()
         except SystemExit as stop:

@@ -8,11 +8,11 @@ import signal
 import subprocess
 import sys
 import unittest
-from unittest import mock
 
-import toy_world
+from lesson_page import table_lines
+from lesson_text import cell_width, wrap
 from tests.support import ROOT, Case, default_runs, lesson, outputs, parsed, process, results, run, script
-from toy_world import bar, cell_width, mean, pad, wrap
+from toy_world import bar, mean, pad
 
 SMALL = {1: ["--users", 200], 3: ["--users", 30], 6: ["--users", 60], 7: ["--items", 15, "--trials", 300]}
 SMALL |= {n: ["--users", 30, "--items", 8] for n in (2, 4, 5)}
@@ -126,12 +126,10 @@ class Repeat(Case):
             self.assertEqual((claim["held"], claim["of"]), (sum(x["claims"][n]["holds"] for x in singles), 5))
 
     def test_the_number_of_cores_changes_nothing(self):
-        texts = []
-        for cores in 1, 3:
-            with mock.patch.object(os, "cpu_count", return_value=cores):
-                texts.append(run(1, *self.FLAGS, "--repeat", 4, "--lang", "zh"))
-        self.assertEqual(texts[0], texts[1])
-        self.assertIn("/4] 三组", texts[0][1])
+        for n, flags in (1, [*self.FLAGS, "--repeat", 4]), (3, SMALL[3]), (5, ["--data", "data/cems.csv"]):
+            one, three = (run(n, *flags, "--lang", "zh", cores=cores) for cores in (1, 3))
+            self.assertEqual(one, three)
+            self.assertIn("成立" if n == 3 else "的", one[1])
 
 
 class Surroundings(Case):
@@ -153,7 +151,7 @@ class Surroundings(Case):
 
         for flags in [], ["--repeat", "50"]:
             with self.start(2, *flags, preexec_fn=as_in_a_terminal) as child:
-                while not child.stdout.readline().startswith(b"==="):
+                while not child.stdout.readline().startswith(b"===" if flags else b"Script"):
                     self.assertIsNone(child.poll())
                 os.killpg(child.pid, signal.SIGINT)
                 self.assertEqual((child.communicate()[1], child.returncode), (b"", 130))
@@ -198,5 +196,5 @@ class Printing(Case):
             self.assertEqual("".join(lines).replace(" ", ""), text.replace(" ", ""))
 
     def test_tables_line_up_in_chinese(self):
-        lines = toy_world.table_lines(["用户类型", "AUC"], [["喜欢简洁的人", 0.5], ["x", 12.25]])
+        lines = table_lines(["用户类型", "AUC"], [["喜欢简洁的人", 0.5], ["x", 12.25]])
         self.assertEqual(len(set(map(cell_width, lines))), 1)

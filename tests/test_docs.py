@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 
 from tests.simulate_example import example
 from tests.support import ROOT, Case, default_runs, lesson, outputs
@@ -38,6 +40,25 @@ class Manual(Case):
         taus = re.findall(r"\n  (?:Intercept|Midpoint intercept) +([\d.]+)", seven)
         self.assertAlmostEqual(*map(float, taus), delta=0.05)
         self.assertAlmostEqual(float(re.search(r"\n +2 +([\d.]+)", eight)[1]), 2, delta=0.1)
+
+    def test_the_library_page_runs_and_prints_what_it_shows(self):
+        page = ROOT / "docs" / "library.md"
+        (program,), (shown,) = blocks(page, "python"), blocks(page, "text")
+        done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+        self.assertEqual((done.stderr, done.stdout), ("", shown))
+
+    def test_the_mathematics_loads_no_command_line_and_no_threads(self):
+        program = "import sys, factor_models, real_world; print(*sys.modules)"
+        done = subprocess.run([sys.executable, "-S", "-c", program], cwd=ROOT, capture_output=True, text=True)
+        loaded = set(done.stdout.split())
+        self.assertEqual(
+            loaded & {"factor_models", "argparse", "threading", "multiprocessing"}, {"factor_models"}
+        )
+
+    def test_the_map_names_every_file(self):
+        for page in READMES:
+            for path in ROOT.glob("*.py"):
+                self.assertIn(path.name, page.read_text(encoding="utf-8"))
 
     def test_links_and_example_files_exist(self):
         for page in PAGES:

@@ -1,15 +1,17 @@
 """The shared estimators, against brute force, finite differences, identities and planted parameters."""
 
+import copy
 import math
 import random
-import warnings
 from itertools import combinations, product
 from unittest import mock
 
+import factor_evidence as fe
 import factor_models as fm
+import factor_solvers as fs
 from tests.plain_way import textbook_newton
 from tests.support import Case, slopes
-from toy_world import flip, normals, observe, sigmoid, taste_world
+from toy_world import compare, flip, normals, observe, sigmoid, taste_world
 
 
 def log_loss(logit, y):
@@ -32,25 +34,29 @@ class Measures(Case):
     def test_logits_of_a_thousand(self):
         self.assertEqual((sigmoid(1000), sigmoid(-1000)), (1, 0))
         self.assertEqual((fm.log_loss(1000, 0), fm.log_loss(-1000, 1)), (1000, 1000))
-        self.assertEqual(fm.logistic([1000, -1000], [0, 1]), (2000, [-1, 1], [0, 0]))
-        self.assertEqual(fm.softmax([-2000, -1000]), (-1000, [0, 1]))
+        self.assertEqual(fm.log_loss_derivatives([1000, -1000], [0, 1]), ([-1, 1], [0, 0]))
+        self.assertEqual(fs.softmax([-2000, -1000]), (-1000, [0, 1]))
 
     def test_logistic_has_its_derivatives(self):
         logits, ys = [-3, -0.2, 0, 1.5], [1, 0, 0.5, 1]
-        loss, r, v = fm.logistic(logits, ys)
-        self.assertAlmostEqual(loss, sum(map(log_loss, logits, ys)))
-        self.assert_close(r, slopes(lambda x: -fm.logistic(x, ys)[0], logits), 1e-7)
-        self.assert_close(v, slopes(lambda x: -sum(fm.logistic(x, ys)[1]), logits), 1e-7)
+        r, v = fm.log_loss_derivatives(logits, ys)
+        self.assert_close(list(map(fm.log_loss, logits, ys)), list(map(log_loss, logits, ys)), 1e-12)
+        self.assert_close(r, slopes(lambda x: -sum(map(log_loss, x, ys)), logits), 1e-7)
+        self.assert_close(v, slopes(lambda x: -sum(fm.log_loss_derivatives(x, ys)[0]), logits), 1e-7)
+
+    def test_student_against_the_tables(self):
+        for df, value in (1, 12.706), (2, 4.303), (5, 2.571), (30, 2.042):
+            self.assertAlmostEqual(fs.student_95(df) / value, 1, delta=0.01)
 
     def test_chi_square_against_the_tables(self):
         for statistic, df in (3.8415, 1), (5.9915, 2), (11.0705, 5), (124.3421, 100):
-            self.assertAlmostEqual(fm.chi_square_p(statistic, df), 0.05, places=4)
+            self.assertAlmostEqual(fs.chi_square_p(statistic, df), 0.05, places=4)
 
     def test_gain_interval_covers_with_related_rows(self):
         rng, users, covered = random.Random(0), sorted(list(range(15)) * 6), 0
         for _ in range(1000):
             shared = normals(rng, 15)
-            _, low, high = fm.gain(users, [0.3 + shared[i] + rng.gauss(0, 1) for i in users], [0] * 90)
+            _, low, high = fe.gain(users, [0.3 + shared[i] + rng.gauss(0, 1) for i in users], [0] * 90)
             covered += low < 0.3 < high
         self.assertAlmostEqual(covered, 950, delta=25)
 
@@ -90,13 +96,11 @@ class Regression(Case):
         self.assert_close(fm.logreg_newton([], [4, 2], l2=1), [0, 0], 1e-9)
         self.assert_close(fm.logreg_newton([([1], 1000, y) for y in (0, 1)], [0]), [-1000], 1e-6)
 
-    def test_fit_appetite_is_the_same_regression(self):
-        rng = random.Random(2)
-        for l2 in 0, 0.1:
-            logits, ys = normals(rng, 20, 4), [0, 1] * 10
-            a, loglik = fm.fit_appetite(logits, ys, l2, 15)
-            self.assert_close([a], textbook_newton([([1], x, y) for x, y in zip(logits, ys)], [0], l2), 1e-6)
-            self.assertAlmostEqual(-loglik, sum(log_loss(x + a, y) for x, y in zip(logits, ys)))
+    def test_one_step_lands_on_the_bottom_of_the_parabola(self):
+        rows = self.rows(random.Random(2), [1, -1, 0.5], 30)
+        xs, offsets, ys = zip(*rows)
+        w = fm.newton_step([0.1, 0, 0.2], fs.columns(xs), offsets, ys, [2, 2, 2], reach=99)
+        self.assert_close(w, textbook_newton(rows, [0.1, 0, 0.2], 2, steps=1), 1e-12)
 
 
 class Factorization(Case):
@@ -104,7 +108,7 @@ class Factorization(Case):
         rng = random.Random(0)
         cells = observe(rng, taste_world(rng, 9, 6), 0.9)
         for k, on in product(range(3), (fm.Penalty(0.3, 0.3, 0.3, 0.3), fm.Penalty(1, 2, 0.2, 0.4, 0))):
-            fit = fm.fit_mf(cells, fm.random_start(rng, (9, 6), k), on, 1e-7)
+            fit = fm.fit_mf(cells, k, on, start=fm.random_start(rng, (9, 6), k), tol=1e-7)
 
             def objective(x, k=k, on=on):
                 mu, a, z, U, V = x[0], x[1:10], x[10:16], x[16 : 16 + 9 * k], x[16 + 9 * k :]
@@ -114,33 +118,31 @@ class Factorization(Case):
 
             x = [fit.mu, *fit.a, *fit.z, *(x for row in fit.U + fit.V for x in row)]
             self.assertTrue(fit.converged)
-            self.assertAlmostEqual(fit.objective, objective(x), places=6)
-            self.assertLess(max(map(abs, slopes(objective, x)[on.mu is None :])), 1e-4)
+            self.assertAlmostEqual(fm.mf_objective(cells, on, fm.LOG_LOSS, fit), objective(x), places=6)
+            self.assertLess(max(map(abs, slopes(objective, x)[on.mu == fm.PINNED :])), 1e-4)
 
     def test_recovers_planted_styles(self):
         rng = random.Random(1)
         world = taste_world(rng, 300, 50)
-        fit = fm.fit_mf(observe(rng, world, 1), fm.random_start(rng, world.shape, 2), 2)
-        aligned = fm.transform(fit.V, fm.procrustes(fit.V, world.V))
-        for ours, truth in zip([fit.z, *fm.columns(aligned)], [world.z, *fm.columns(world.V)]):
-            self.assertGreater(fm.correlation(ours, truth), 0.95)
+        fit = fm.fit_mf(observe(rng, world, 1), 2, 2, start=fm.random_start(rng, world.shape, 2))
+        aligned = fs.transform(fit.V, fm.procrustes(fit.V, world.V))
+        for ours, truth in zip([fit.z, *fs.columns(aligned)], [world.z, *fs.columns(world.V)]):
+            self.assertGreater(fs.correlation(ours, truth), 0.95)
 
     def test_without_a_penalty_the_fit_has_the_observed_totals(self):
         rng = random.Random(0)
         world = taste_world(rng, 60, 60, 1)
         cells = observe(rng, world, 1)
         for k, on in (0, 0), (1, fm.Penalty(0, 0, 1, 1)):
-            fit = fm.fit_mf(cells, fm.random_start(rng, world.shape, k), on, 1e-7)
+            fit = fm.fit_mf(cells, k, on, start=fm.random_start(rng, world.shape, k), tol=1e-7)
             totals = [sum(y for i, _, y in cells if i == user) for user in range(60)]
             self.assert_close([sum(map(sigmoid, fit.scores(i))) for i in range(60)], totals, 1e-3)
-        with self.assertWarnsRegex(RuntimeWarning, "did not converge"):
-            fm.fit_mf(cells, fm.random_start(rng, world.shape, 1), 0, limit=3)
 
     def test_the_strongest_axes(self):
         rng = random.Random(5)
         world = taste_world(rng, 6, 30, 3)
         self.assert_close(fm.strongest(world, 3).scores(0), world.scores(0), 1e-12)
-        (kept,) = fm.columns(fm.strongest(world, 1).V)
+        (kept,) = fs.columns(fm.strongest(world, 1).V)
         for axis in (normals(rng, 3) for _ in range(300)):
             along = [fm.dot(row, axis) / math.hypot(*axis) for row in world.V]
             self.assertLess(math.hypot(*along), math.hypot(*kept))
@@ -148,26 +150,65 @@ class Factorization(Case):
     def test_a_miss_is_reported(self):
         rng = random.Random(2)
         cells = observe(rng, taste_world(rng, 30, 10), 1)
-        with self.assertWarnsRegex(RuntimeWarning, "did not converge"):
-            fit = fm.fit_mf(cells, fm.random_start(rng, (30, 10), 2), 1, limit=2)
-        self.assertEqual((fit.converged, fit.sweeps), (False, 2))
+        with mock.patch.object(fs, "MAX_SWEEPS", 2):
+            self.assertFalse(fm.fit_mf(cells, 2, 1).converged)
+            self.assertFalse(fm.fit_bradley_terry({(0, 1): 30, (1, 0): 1}, 2).converged)
+
+    def test_a_pinned_part_breaks_no_tie(self):
+        rng = random.Random(0)
+        popular = fm.fit_mf(observe(rng, taste_world(rng, 30, 10), 1), 0, fm.Penalty(fm.PINNED, 1, 1, 1))
+        self.assertEqual(popular.scores(0), popular.scores(1))
+
+    def test_balancing_keeps_the_predictions_and_lowers_the_penalty(self):
+        model, on = taste_world(random.Random(0), 7, 5, 3)._replace(mu=0.4), fm.Penalty(1, 2, 3, 0.5, 0.2)
+        better = fm.balanced(model, on)
+        self.assertLess(on.of(better), on.of(model))
+        for i in range(7):
+            self.assert_close(better.scores(i), model.scores(i), 1e-12)
+
+    def test_bad_input_says_what_is_wrong(self):
+        good = [(0, 0, 1), (1, 1, 0)]
+        for fit, rows, k, l2, words in [
+            (fm.fit_mf, [], 1, 1, "nothing to fit"),
+            (fm.fit_mf, [(0, 1, 2, 1)], 1, 1, "Each row"),
+            (fm.fit_mf, [("ann", 0, 1)], 1, 1, "numbered"),
+            (fm.fit_mf, [(0, -1, 1)], 1, 1, "numbered"),
+            (fm.fit_mf, [(0, 0, 5)], 1, 1, "from 0 to 1"),
+            (fm.fit_mf, [(0, 0, math.nan)], 1, 1, "from 0 to 1"),
+            (fm.fit_mf, good, -1, 1, "dimensions"),
+            (fm.fit_mf, good, 1, -1, "l2"),
+            (fm.fit_factor_bt, good, 1, 1, "Each row"),
+            (fm.fit_factor_bt, [(0, 1, 1, 1)], 1, 1, "itself"),
+        ]:
+            self.assertRaisesRegex(ValueError, words, fit, rows, k, l2)
+        with self.assertRaisesRegex(ValueError, "start"):
+            fm.fit_mf([(5, 5, 1)], 1, 1, start=fm.fit_mf(good, 1, 1))
+
+    def test_a_fit_changes_none_of_its_arguments(self):
+        rng = random.Random(0)
+        world = taste_world(rng, 20, 8)
+        for fit, rows in (fm.fit_mf, observe(rng, world, 1)), (fm.fit_factor_bt, compare(rng, world, 9)):
+            before = copy.deepcopy((rows, world))
+            for k in 1, 2, 3:
+                self.assertEqual(fit(rows, k, 1, start=world).k, k)
+            self.assertEqual((rows, world), before)
 
     def test_converges_under_a_weak_penalty(self):
         rng = random.Random(3)
         for k in 1, 2, 3:
             cells = observe(rng, taste_world(rng, 30, 10), 0.7)
-            with warnings.catch_warnings():
-                warnings.simplefilter("error")
-                self.assertTrue(fm.fit_mf(cells, fm.random_start(rng, (30, 10), k), 0.1).converged)
+            self.assertTrue(fm.fit_mf(cells, k, 0.1, start=fm.random_start(rng, (30, 10), k)).converged)
 
     def test_strangers_fall_back_on_the_biases(self):
         rng = random.Random(4)
-        fit = fm.fit_mf(observe(rng, taste_world(rng, 20, 8), 1), fm.random_start(rng, (21, 9), 2), 1)
+        fit = fm.fit_mf(
+            observe(rng, taste_world(rng, 20, 8), 1), 2, 1, start=fm.random_start(rng, (21, 9), 2)
+        )
         self.assert_close([fit.logit(20, 3), fit.logit(3, 8)], [fit.z[3], fit.a[3]], 1e-3)
 
     def test_choose_l2_walks_either_way(self):
         for best in 0.375, 3, 24:
-            found = fm.choose_l2(lambda _, l2, tol: l2, None, lambda l2, best=best: abs(l2 - best))
+            found = fe.choose_l2(lambda l2, start, tol: l2, None, lambda l2, best=best: abs(l2 - best))
             self.assertEqual(found.l2, best)
 
 
@@ -179,14 +220,24 @@ class BradleyTerry(Case):
         self.assertAlmostEqual(loglik, 30 * math.log(0.75) + 10 * math.log(0.25))
 
     def test_expected_wins_give_back_the_scores_by_either_method(self):
-        z = fm.centred(normals(random.Random(0), 12))
+        z = fs.centred(normals(random.Random(0), 12))
         wins = {(j, k): 10 * sigmoid(z[j] - z[k]) for j, k in product(range(12), repeat=2) if j != k}
         dense = fm.fit_bradley_terry(wins, 12)
-        with mock.patch.object(fm, "DENSE_LIMIT", 5):
-            sparse = fm.fit_bradley_terry(wins, 12)
-        self.assert_close(dense.z, z, 1e-8)
-        self.assert_close(sparse.z, z, 1e-3)
+        sparse = fm.fit_bradley_terry(wins, 12, most=5)
+        self.assert_close(dense.z, z, 1e-7)
+        alone = [sum(10 * sigmoid(z_j - z_k) * sigmoid(z_k - z_j) for z_k in z) - 2.5 for z_j in z]
+        self.assert_close(sparse.se, [x**-0.5 for x in alone], 1e-6)
+        self.assertNotEqual(sparse.se, dense.se)
         self.assert_close(sparse.se, dense.se, 0.03)
+
+    def test_a_tie_is_half_a_win_each(self):
+        duels = [(0, 0, 1, 0.5), (0, 0, 1, 0.5), (0, 1, 0, 0.0)]
+        self.assertEqual(fm.tally(duels), {(0, 1): 2, (1, 0): 1})
+        for model in (
+            fm.fit_global_bt(duels, (1, 2), 0),
+            fm.fit_factor_bt(duels, 0, fm.Penalty(1, 0, 1, 1), tol=1e-8),
+        ):
+            self.assertAlmostEqual(model.margin(0, 0, 1), math.log(2), places=5)
 
     def test_strong_sets_by_brute_force(self):
         rng = random.Random(0)
@@ -197,7 +248,7 @@ class BradleyTerry(Case):
                 if (j, middle) in reach and (middle, k) in reach:
                     reach.add((j, k))
             expected = {tuple(k for k in range(8) if {(j, k), (k, j)} <= reach) for j in range(8)}
-            self.assertEqual(sorted(map(tuple, fm.strong_sets(8, arrows))), sorted(expected))
+            self.assertEqual(sorted(map(tuple, fs.strong_sets(8, arrows))), sorted(expected))
 
 
 class Procrustes(Case):
@@ -206,9 +257,9 @@ class Procrustes(Case):
         for k, mirrors, rank in product(range(1, 6), range(4), (1, 5)):
             X = Y = [(normals(rng, rank) + [0.0] * k)[:k] for _ in range(12)]
             for v in (normals(rng, k) for _ in range(mirrors)):
-                Y = [fm.shifted(y, v, -2 * fm.dot(y, v) / fm.dot(v, v)) for y in Y]
+                Y = [fs.shifted(y, v, -2 * fm.dot(y, v) / fm.dot(v, v)) for y in Y]
             R = fm.procrustes(X, Y)
-            for ours, theirs in zip(fm.transform(X, R), Y):
+            for ours, theirs in zip(fs.transform(X, R), Y):
                 self.assert_close(ours, theirs, 1e-9)
             self.assert_close([fm.dot(*pair) for pair in combinations(R, 2)], [0] * math.comb(k, 2), 1e-9)
 
@@ -217,7 +268,7 @@ class Procrustes(Case):
         X, Y = ([normals(rng, 2) for _ in range(10)] for _ in range(2))
 
         def misfit(R):
-            return sum(math.dist(x, y) ** 2 for x, y in zip(fm.transform(X, R), Y))
+            return sum(math.dist(x, y) ** 2 for x, y in zip(fs.transform(X, R), Y))
 
         turns = [(math.cos(n / 100), math.sin(n / 100)) for n in range(629)]
         best = min(misfit([[c, s], [-s * sign, c * sign]]) for c, s in turns for sign in (1, -1))

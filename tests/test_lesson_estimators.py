@@ -5,11 +5,15 @@ import random
 from collections import Counter
 from itertools import combinations, product
 
+import factor_evidence as fe
 import factor_models as fm
-from real_world import Judgment
+import factor_solvers as fs
+import item_response as irt
+import item_similarity as sim
+from item_similarity import Judgment
 from tests import plain_way
 from tests.support import Case, lesson, results, slopes
-from toy_world import flip, mean, normals, observe, sigmoid, taste_world
+from toy_world import compare, flip, mean, normals, observe, sigmoid, taste_world
 
 rasch, ideal, rashomon, pairwise, notes, tversky = map(lesson, (1, 3, 4, 5, 6, 7))
 
@@ -17,7 +21,7 @@ rasch, ideal, rashomon, pairwise, notes, tversky = map(lesson, (1, 3, 4, 5, 6, 7
 class Rasch(Case):
     def people(self, seed, users=60, items=5):
         rng = random.Random(seed)
-        return list(rasch.patterns_of(observe(rng, taste_world(rng, users, items, 0), 0.8)).values())
+        return list(irt.patterns_of(observe(rng, taste_world(rng, users, items, 0), 0.8)).values())
 
     def test_conditional_ml_against_enumeration(self):
         people = self.people(0)
@@ -30,13 +34,14 @@ class Rasch(Case):
                 total -= math.log(sum(math.exp(sum(z[j] for j in chosen)) for chosen in alike))
             return total
 
-        fit = rasch.fit_by_score(people, 5, rasch.conditional)
+        fit = irt.fit_conditional(people, 5)
         self.assertAlmostEqual(fit.loglik, loglik(fit.z))
         self.assert_close(slopes(loglik, fit.z), [0] * 5, 1e-6)
 
     def test_curvature_by_finite_differences_with_tied_items(self):
         counts = Counter({1: 3, 2: 5, 4: 2})
-        for moments, z in product((rasch.conditional, rasch.joint), ([-2, 0.3, 1, 0, 3], [1, 1, 0, 1, 0])):
+        moments = irt.conditional_moments
+        for z in [-2, 0.3, 1, 0, 3], [1, 1, 0, 1, 0]:
             _, expected, links = moments(z, counts)
             self.assert_close(expected, slopes(lambda x, f=moments: f(x, counts)[0], z), 1e-6)
             for j, k in combinations(range(5), 2):
@@ -45,16 +50,28 @@ class Rasch(Case):
 
     def test_a_user_with_thousands_of_answers(self):
         eps = [math.exp(z) for z in normals(random.Random(0), 1200, 2)]
-        ratios = rasch.symmetric_ratios(eps)
-        totals = map(sum, zip(*(rasch.chances(e, ratios) for e in eps)))
+        ratios = irt.symmetric_ratios(eps)
+        totals = map(sum, zip(*(irt.chances(e, ratios) for e in eps)))
         self.assert_close(list(totals), range(1201), 1e-6)
 
     def test_joint_ml_is_twice_conditional_on_two_items(self):
         for seed in range(5):
             _, people = rasch.exam(random.Random(seed), 200, 2)
-            twice = [2 * z for z in rasch.fit_by_score(people, 2, rasch.conditional).z]
-            self.assert_close(rasch.fit_by_score(people, 2, rasch.joint).z, twice, 1e-6)
+            twice = [2 * z for z in irt.fit_conditional(people, 2).z]
+            self.assert_close(rasch.fit_joint(people, 2).z, twice, 1e-6)
             self.assert_close([2 * z for z in rasch.fit_pairs(people, 2).z], twice, 1e-6)
+
+    def test_joint_ml_is_the_unpenalised_rasch_fit(self):
+        _, people = rasch.exam(random.Random(0), 80, 5)
+        cells = [(i, j, y) for i, p in enumerate(p for p in people if p.mixed) for j, y in enumerate(p.ys)]
+        self.assert_close(rasch.fit_joint(people, 5).z, fs.centred(fm.fit_mf(cells, 0, 0, tol=1e-8).z), 1e-5)
+
+    def test_andersen_on_two_items_is_the_g_test_of_a_two_by_two_table(self):
+        table = [[30, 10], [15, 25]]
+        first, second = irt.Pattern((0, 1), (1, 0)), irt.Pattern((0, 1), (0, 1))
+        test = irt.andersen_test([[first] * a + [second] * b for a, b in table], 2)
+        g = 2 * sum(n * math.log(n / expected) for row in table for n, expected in zip(row, (22.5, 17.5)))
+        self.assert_close([test.lr, test.df, test.p], [g, 1, math.erfc(math.sqrt(g / 2))], 1e-8)
 
     def test_marginal_ml_maximises_the_integral(self):
         people = Counter(self.people(1, 400, 4))
@@ -65,9 +82,9 @@ class Rasch(Case):
             each = ([math.prod(p[j] if y else 1 - p[j] for j, y in zip(*who)) for p in ps] for who in people)
             return fm.dot(people.values(), (math.log(fm.dot(row, [w for _, w in grid])) for row in each))
 
-        for n, (curves, ours) in enumerate(rasch.fit_ladder(people, 4, 3), 1):
+        for n, (curves, ours, _) in enumerate(irt.fit_curves(people, 4, 3), 1):
             x = [value for curve in curves for value in curve]
-            gradient = fm.shifted(slopes(loglik, x), [e for c in curves for e in (*c.excess(), 0)], -1)
+            gradient = fs.shifted(slopes(loglik, x), [e for c in curves for e in (*c.excess(), 0)], -1)
             free = gradient[::3] + ([sum(gradient[1::3])] if n == 1 else gradient[1::3])
             self.assertAlmostEqual(ours, loglik(x), delta=0.01)
             self.assertLess(max(map(abs, free)), 0.05)
@@ -79,7 +96,7 @@ class Rasch(Case):
             self.assertAlmostEqual(p * (1 - q) / (p * (1 - q) + q * (1 - p)), 0.731, places=3)
         self.assert_close([sigmoid(1.5), sigmoid(0.5)], [0.818, 0.622], 5e-4)
         eps = [math.exp(0.5), math.exp(-0.5)]
-        self.assertAlmostEqual(rasch.chances(eps[0], rasch.symmetric_ratios(eps))[1], 0.731, places=3)
+        self.assertAlmostEqual(irt.chances(eps[0], irt.symmetric_ratios(eps))[1], 0.731, places=3)
 
 
 class IdealPoint(Case):
@@ -90,12 +107,33 @@ class IdealPoint(Case):
         for ours, theirs in zip(found["tables"]["auc"], aucs):
             self.assert_close(list(ours.values())[1:], theirs, 1e-9)
 
-    def test_the_shortened_walk_misses_nothing(self):
+    def test_the_grid_search_on_awkward_users(self):
         rng = random.Random(0)
-        for user in ideal.make_world(rng, 60, 16, 6, contrarians=True):
+        for user in ideal.make_world(rng, 30, 16, 6, both_ends=True):
             c = rng.choice([1, 8, 48])
-            loglik, _ = ideal.fit_peak(user.train, c, ideal.Peak(0, rng.choice(ideal.GRID), c))
-            self.assertAlmostEqual(loglik, plain_way.best_on_grid(user.train, c, fm.logreg_newton)[0], 5)
+            expected, *_ = plain_way.best_on_grid(user.train, c, fm.logreg_newton)
+            self.assertAlmostEqual(ideal.fit_peak(user.train, c).loglik, expected, 4)
+
+    def test_the_integrated_likelihood_by_brute_force(self):
+        users = [user.train for user in ideal.make_world(random.Random(0), 4, 16, 5)]
+        for ratings, ours in zip(users, ideal.logliks_by_appetite(users, 10)):
+            for a, loglik in zip(ideal.APPETITES, ours):
+                each = (
+                    [sigmoid((2 * y - 1) * (a + o - 10 * (x - u) ** 2)) for x, o, y in ratings]
+                    for u in ideal.IDEAL_POINTS
+                )
+                self.assertAlmostEqual(loglik, math.log(mean(map(math.prod, each))))
+
+    def test_a_points_error_is_the_curvature_of_its_loss(self):
+        rng = random.Random(0)
+        model = taste_world(rng, 3, 30, 1)
+        cells = observe(rng, model, 1)
+
+        def loss(u):
+            return sum(fm.cell_losses(model._replace(U=[u] * 3), cells[:30])) + 0.3 * u[0] ** 2 / 2
+
+        (curvature,) = slopes(lambda u: slopes(loss, u, 1e-3)[0], model.U[0], 1e-3)
+        self.assertAlmostEqual(ideal.point_errors(model, cells, 0.3)[0], curvature**-0.5, 5)
 
     def test_exercise_4(self):
         peak = ideal.Peak(a=0.3 + 8 * 0.4**2, u=0.4, c=8)
@@ -115,26 +153,31 @@ class Identification(Case):
         x = normals(random.Random(0), 18)  # U for 5 users and V for 4 items, with K = 2
         cells = product(range(0, 10, 2), range(10, 18, 2))
         J = [slopes(lambda x, i=i, j=j: fm.dot(x[i : i + 2], x[j : j + 2]), x) for i, j in cells]
-        L = fm.cholesky(fm.information(fm.columns(J), [1] * 20))
+        L = fs.cholesky(fs.information(fs.columns(J), [1] * 20, [0] * 18))
         self.assertEqual(sum(1e-4 < row[-1] < math.inf for row in L), (5 + 4) * 2 - 2**2)
         self.assertEqual(results(4, "--demo", 1)["figures"]["free_parameters"], 476)
 
+    def test_a_first_pick_is_the_best_on_the_menu(self):
+        world, menu = taste_world(random.Random(0), 20, 9), [1, 4, 5, 8]
+        best = [max(menu, key=lambda j, i=i: world.logit(i, j)) for i in range(20)]
+        self.assertEqual(fe.first_picks(world, menu), best)
+
     def test_the_range_counts_a_repeated_model_once(self):
         rivals = [
-            rashomon.Rival(1.000, 2, 3, [0.4, 0.9], [0, 1]),
-            rashomon.Rival(1.000, 2, 3, [0.4001, 0.9], [0, 2]),
-            rashomon.Rival(1.015, 3, 3, [0.6, 0.8], [3, 1]),
+            fe.Rival(1.000, 2, 3, [0.4, 0.9], [0, 1]),
+            fe.Rival(1.000, 2, 3, [0.4001, 0.9], [0, 2]),
+            fe.Rival(1.015, 3, 3, [0.6, 0.8], [3, 1]),
         ]
-        self.assertEqual(rashomon.rashomon(rivals, 0.01), (2, 1, [0, 0], [False] * 2, [False] * 2))
-        wide = rashomon.rashomon(rivals, 0.02)
+        self.assertEqual(fe.rashomon(rivals, 0.01), (2, 1, [0, 0], [False] * 2, [False] * 2))
+        wide = fe.rashomon(rivals, 0.02)
         self.assertEqual((wide.models, wide.flips, wide.moved), (2, [True, False], [True, False]))
 
 
 class Pairwise(Case):
     def test_gradient_vanishes_by_finite_differences(self):
         rng = random.Random(0)
-        duels = pairwise.compare(rng, taste_world(rng, 6, 5), 25)
-        fit = pairwise.fit_factor_bt(duels, fm.random_start(rng, (6, 5), 2), 0.5, 1e-7)
+        duels = compare(rng, taste_world(rng, 6, 5), 25)
+        fit = fm.fit_factor_bt(duels, 2, 0.5, tol=1e-7)
 
         def objective(x):
             z, rows = x[:5], list(zip(x[5::2], x[6::2]))
@@ -148,10 +191,10 @@ class Pairwise(Case):
 
     def test_separate_fits_are_each_users_own(self):
         rng = random.Random(1)
-        duels = pairwise.compare(rng, taste_world(rng, 80, 8), 10)
+        duels = compare(rng, taste_world(rng, 80, 8), 10)
         own = [([(n == j) - (n == k) for n in range(8)], 0, y) for i, j, k, y in duels if i == 5]
         self.assert_close(
-            pairwise.fit_separately(duels, (80, 8))[5], fm.logreg_newton(own, [0] * 8, 0.5), 2e-3
+            pairwise.fit_separately(duels, (80, 8))[5].z, fm.logreg_newton(own, [0] * 8, 0.5), 1e-6
         )
 
 
@@ -166,15 +209,19 @@ class Notes(Case):
         xs = normals(random.Random(0), 9)
 
         def error(clusters):
-            return sum(x * x for cluster in clusters for x in fm.centred(cluster))
+            return sum(x * x for cluster in clusters for x in fs.centred(cluster))
 
         ways = ([one, list(set(xs) - set(one))] for n in range(1, 5) for one in combinations(xs, n))
-        self.assertAlmostEqual(error(notes.two_means(xs)), min(map(error, ways)))
+        self.assert_close(notes.camps(xs), sorted(map(mean, min(ways, key=error))), 1e-12)
+
+    def test_kendalls_tau(self):
+        for scores, tau in ([1, 2, 3, 4], 1), ([4, 3, 2, 1], -1), ([2, 1, 3, 4], 2 / 3), ([0] * 4, 0):
+            self.assertAlmostEqual(notes.kendall_tau(scores, [1, 2, 3, 4]), tau)
 
     def test_the_core_minimises_the_published_means(self):
         rng = random.Random(0)
         cells = [(u, n, (y + rng.randint(0, 1) * y) / 2) for u, n, y in notes.make_world(rng, 30, 20, 0.6)[1]]
-        core = notes.fit_core(cells, (30, 20))
+        core = notes.fit_core(cells)
 
         def objective(x):
             mu, i_u, i_n, f_u, f_n = x[:1], x[1:31], x[31:51], x[51:81], x[81:]
@@ -183,7 +230,7 @@ class Notes(Case):
             return error + 0.15 * sum(sizes[:3]) + 0.03 * sum(sizes[3:])
 
         x = [core.mu, *core.a, *core.z, *notes.stances(core), *notes.leans(core)]
-        self.assertAlmostEqual(core.objective, objective(x), places=6)
+        self.assertAlmostEqual(notes.core_objective(cells, core), objective(x), places=6)
         self.assertLess(max(map(abs, slopes(objective, x))), 1e-4)
 
     def test_thresholds(self):
@@ -199,7 +246,9 @@ class Tversky(Case):
 
     def fit(self, trials, size):
         rows = tversky.ask(self.rng, self.garments, self.truth, trials, size)
-        return rows, *tversky.fit_contrast(tversky.Design(rows, len(self.truth.w)))
+        design = sim.Design(rows, len(self.truth.w))
+        model = sim.fit_contrast(design)
+        return rows, model, design.loss(model)
 
     def test_choices_see_only_theta_plus_alpha(self):
         twin = self.truth._replace(theta=0.3, alpha=1.3)
@@ -212,8 +261,8 @@ class Tversky(Case):
             rows, model, loss = self.fit(400, size)
 
             def objective(x, rows=rows):
-                model = tversky.Contrast(*x[:3], [w / mean(x[4:]) for w in x[4:]], x[3])
-                logits = [model.b0 * (len(r.items) == 2) + tversky.evidence(model.S, r.items) for r in rows]
+                model = sim.Contrast(*x[:3], [w / mean(x[4:]) for w in x[4:]], x[3])
+                logits = [model.b0 * (len(r.items) == 2) + sim.evidence(model.S, r.items) for r in rows]
                 return sum(map(fm.log_loss, logits, [r.y for r in rows])) - math.log(math.prod(x[:3])) / 100
 
             x = [*model[:3], model.b0, *model.w]
@@ -226,12 +275,12 @@ class Tversky(Case):
         self.assert_close(directed[:3], [1, 0.6, 0.2], 0.1)
         _, forced, _ = self.fit(8000, 3)
         self.assert_close(forced[:3], [0.8, 0.8, 0.2], 0.1)
-        self.assertGreater(fm.correlation(forced.w, self.truth.w), 0.95)
+        self.assertGreater(fs.correlation(forced.w, self.truth.w), 0.95)
 
     def test_a_count_equals_its_rows(self):
         pairs = [tuple(self.rng.sample(self.garments, 2)) for _ in range(100)]
         ys = [[flip(self.rng, self.truth.S(*pair)) for _ in range(3)] for pair in pairs]
         singly = [Judgment(pair, y) for pair, answers in zip(pairs, ys) for y in answers]
         counted = [Judgment(pair, mean(answers), 3) for pair, answers in zip(pairs, ys)]
-        one, other = (tversky.fit_contrast(tversky.Design(x, 22), True)[0] for x in (singly, counted))
+        one, other = (sim.fit_contrast(sim.Design(x, 22), True) for x in (singly, counted))
         self.assert_close(one[:3], other[:3], 1e-5)

@@ -3,9 +3,10 @@
 import random
 from unittest import mock
 
+import real_files
 import real_world
+from real_files import Problem, Source
 from tests.support import Case, as_csv, results
-from toy_world import Problem, Report, Source
 
 LONG = "user,item,response\n007,Q10,1\n007,Q2,0\n7,Q2,1\n7,Q10,0\nAnn Lee,Q2,1\n"
 WIDE = "user,Q2,Q10\n007,0,1\n7,1,0\nAnn Lee,1,\n"
@@ -36,14 +37,14 @@ def resavings(text):
 
 class Reader(Case):
     def responses(self, text, notes=False, **flags):
-        data, cells = real_world.read_responses(Source(self.write(text), **flags), Report(), notes)
-        return {(data.users[i], data.items[j]): y for i, j, y in cells}
+        data = real_world.read_responses(self.write(text), notes=notes, **flags)
+        return {(data.users[i], data.items[j]): y for i, j, y in data.cells}
 
     def duels(self, text):
-        return real_world.read_comparisons(Source(self.write(text)), Report())
+        return real_world.read_comparisons(self.write(text))
 
     def similarities(self, text, features=FEATURES):
-        return real_world.read_similarities(Source(self.write(text)), self.write(features), Report())
+        return real_world.read_similarities(Source(self.write(text)), self.write(features))
 
     def test_every_kind_survives_being_saved_again(self):
         ratings = "noteId,participantId,helpfulnessLevel\n5,a,HELPFUL\n6,b,SOMEWHAT_HELPFUL\n"
@@ -94,7 +95,7 @@ class Reader(Case):
         self.assertEqual(self.similarities(judged, listed), self.similarities(judged))
         source, odd = Source(self.write(judged), "feature=trait"), listed.replace("tags", "trait")
         self.assertEqual(
-            real_world.read_similarities(source, self.write(odd), Report())[0], ["coat", "hat", "red"]
+            real_world.read_similarities(source, self.write(odd)).features, ["coat", "hat", "red"]
         )
         self.assertRaisesRegex(Problem, "not a count", self.similarities, "a,b,same,total\nx,y,0.35,20\n")
 
@@ -142,11 +143,13 @@ class Reader(Case):
     def test_comparisons_in_either_form(self):
         arena = "model_a,model_b,winner,judge\nA,B,model_a,u\nA,C,model_b,u\nB,A,model_b,v\n"
         self.assertEqual(self.duels(arena), self.duels(DUELS))
-        self.assertEqual(self.duels("model_a,model_b,winner\nA,B,tie (bothbad)\n")[1], [(0, 0, 1, 0.5)])
-        self.assertEqual(self.duels("id,winner,loser\n1,A,B\n2,A,B\n")[1], [(0, 0, 1, 1)] * 2)
+        self.assertEqual(self.duels("model_a,model_b,winner\nA,B,tie (bothbad)\n").duels, [(0, 0, 1, 0.5)])
+        self.assertEqual(self.duels("id,winner,loser\n1,A,B\n2,A,B\n").duels, [(0, 0, 1, 1)] * 2)
 
     def test_counts_with_thousands(self):
-        self.assertEqual(self.similarities('a,b,same,total\nx,x,"1,100","2,200"\n')[1][0][1:], (0.5, 2200))
+        self.assertEqual(
+            self.similarities('a,b,same,total\nx,x,"1,100","2,200"\n').judgments[0][1:], (0.5, 2200)
+        )
 
     def test_other_encodings_are_named(self):
         text = LONG.replace("Ann Lee", "张三")
@@ -182,10 +185,10 @@ class Reader(Case):
         self.assert_refused(3, ["--data", self.write(LONG), "--columns", "group=party"], "group")
 
     def test_limits(self):
-        with mock.patch.object(real_world, "MAX_RESPONSES", 4):
+        with mock.patch.object(real_files, "MAX_RESPONSES", 4):
             for text in LONG, WIDE:
                 self.assert_refused(1, ["--data", self.write(text)], "limit of 4 responses")
-        with mock.patch.object(real_world, "MAX_MEGABYTES", 0):
+        with mock.patch.object(real_files, "MAX_MEGABYTES", 0):
             self.assert_refused(1, ["--data", self.write(LONG)], "limit of 0 MB")
 
     def test_damaged_files_give_results_or_messages(self):

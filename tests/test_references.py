@@ -2,26 +2,39 @@
 
 import json
 from functools import cache
+from itertools import chain
 
-from factor_models import auc, correlation
+from factor_models import auc
+from factor_solvers import correlation
 from real_world import read_comparisons, read_responses
 from tests.support import ROOT, SHARED, Case, column, needs_shared, results
-from toy_world import Report, Source
+
+SHIPPED = ROOT / "tests" / "reference"
+
+
+def at_hand(*names):
+    """The sets that can be tested here: the shipped ones always, and the others beside ../shared."""
+    return [name for name in names if (SHIPPED / f"{name}.json").exists() or SHARED.is_dir()]
 
 
 def reference(name):
-    return json.loads((SHARED / "reference" / f"{name}.json").read_text(encoding="utf-8"))
+    folder = SHIPPED if (SHIPPED / f"{name}.json").exists() else SHARED / "reference"
+    return json.loads((folder / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def data_file(name):
+    return next(chain(ROOT.glob(f"data/{name}.csv"), SHARED.glob(f"*data/{name}.csv")))
 
 
 @cache
 def report(n, name, *flags):
+    return results(n, "--data", data_file(name), *flags)
     return results(n, "--data", next(SHARED.glob(f"*data/{name}.csv")), *flags)
 
 
-@needs_shared
 class References(Case):
     def test_conditional_ml_against_erm(self):
-        for name in "lsat7", "verbal_aggression", "icar_ability":
+        for name in at_hand("lsat7", "verbal_aggression", "icar_ability"):
             found, theirs = report(1, name), reference(name)
             erm, fit = theirs["cml_erm"], theirs["itemfit_erm"]
             self.assert_close(column(found, "items", "appeal"), erm["easiness"], 1e-4)
@@ -30,6 +43,7 @@ class References(Case):
             self.assert_close(column(found, "items", "outfit"), fit["outfit_msq"], 1e-3)
             self.assertAlmostEqual(found["figures"]["conditional_loglik"], erm["conditional_loglik"], 4)
 
+    @needs_shared
     def test_andersen_test_and_appetites(self):
         found, theirs = report(1, "verbal_aggression"), reference("verbal_aggression")
         ours = {key: found["figures"][f"andersen_{key}"] for key in ("lr", "df", "p")}
@@ -39,7 +53,7 @@ class References(Case):
         self.assert_close(ours, {score: ability[score] for score in ours}, 1e-3)
 
     def test_marginal_ml_against_tam(self):
-        for name in "lsat7", "verbal_aggression", "icar_ability":
+        for name in at_hand("lsat7", "verbal_aggression", "icar_ability"):
             for model, entry, keys in [
                 ("mml", "mml_rasch_tam", {"appeal": "easiness_centred", "intercept": "easiness"}),
                 ("2pl", "mml_2pl_tam", {"slope": "slope", "intercept": "intercept"}),
@@ -57,7 +71,8 @@ class References(Case):
         self.assertAlmostEqual(found["figures"]["marginal_loglik"], -2658.05, delta=0.1)
 
     def test_ideal_points_against_pscl(self):
-        for name, least in ("senate109", 0.995), ("supreme_court_2000", 0.99):  # the right wing is larger
+        for name in at_hand("senate109", "supreme_court_2000"):  # the right wing is larger in both
+            least = 0.995 if name == "senate109" else 0.99
             found, pscl = report(3, name), reference(name)["ideal_pscl"]
             ours = column(found, "users", "ideal_point", "user")
             self.assertGreater(correlation([*ours.values()], [pscl["ideal_point"][x] for x in ours]), least)
@@ -65,7 +80,8 @@ class References(Case):
             self.assertAlmostEqual(found["figures"]["majority_baseline"], pscl["majority_baseline_rate"])
 
     def test_bradley_terry_against_bradleyterry2(self):
-        for name, one, personal in ("cems", 0.64, 0.74), ("german_parties_2009", 0.71, 0.79):
+        for name in at_hand("cems", "german_parties_2009"):
+            one, personal = (0.64, 0.74) if name == "cems" else (0.71, 0.79)
             found, theirs = report(5, name), reference(name)["bt_bradleyterry2"]
             for key in "score", "se":
                 self.assert_close(column(found, "items", key), theirs[key], 1e-4)
@@ -77,6 +93,7 @@ class References(Case):
             self.assert_close(accuracy, [one, personal], 0.04)  # two standard errors of one split
             self.assert_says(found, "One BT is not enough")
 
+    @needs_shared
     def test_the_core_against_the_public_scorer(self):
         for name in "polis_brexit", "polis_uberx":
             found, theirs = report(6, name), reference(name)
@@ -87,6 +104,7 @@ class References(Case):
             factors = {u: f for u, f in column(found, "raters", "factor", "user").items() if u in groups}
             self.assertGreater(abs(auc(factors.values(), [int(groups[u]) for u in factors]) - 0.5), 0.45)
 
+    @needs_shared
     def test_the_raw_polis_export_gives_what_the_tidy_file_gives(self):
         columns = "user=voter-id,item=comment-id,response=vote"
         raw = report(6, "polis_brexit_raw_votes", "--columns", columns, "--yes", 1, "--no", -1)
@@ -98,6 +116,7 @@ class References(Case):
         self.assert_says(raw, "Replaced", "9")
         self.assert_says(raw, "Skipped", "666")
 
+    @needs_shared
     def test_tversky_against_glm(self):
         flags = "--features", SHARED / "outside-data" / "morse_features.csv", "--equal-weights"
         found, glm = report(7, "morse", *flags)["figures"], reference("morse")["contrast_all"]["coef"]
@@ -110,11 +129,12 @@ class References(Case):
         self.assertTrue(0 <= found["figures"]["beta"] < 1e-3)
         self.assert_says(found, "bound", "beta")
 
+    @needs_shared
     def test_the_shipped_files_hold_the_same_data(self):
         for read, name in (
             (read_responses, "lsat7"),
             (read_responses, "senate109"),
             (read_comparisons, "cems"),
         ):
-            ours, theirs = (read(Source(str(x / "data" / f"{name}.csv")), Report()) for x in (ROOT, SHARED))
+            ours, theirs = (read(str(x / "data" / f"{name}.csv")) for x in (ROOT, SHARED))
             self.assertEqual(ours, theirs)

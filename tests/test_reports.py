@@ -3,10 +3,14 @@
 import random
 from unittest import mock
 
-import factor_models
+import factor_solvers
+import item_response
+import real_project
+import real_reports
+from lesson_text import cell_width
 from tests import calibration
-from tests.support import Case, as_csv, column, lesson, results, run
-from toy_world import cell_width, flip, observe, taste_world
+from tests.support import ROOT, Case, as_csv, column, results, run
+from toy_world import flip, observe, taste_world
 
 HEAD = "user,item,response"
 TAGS = "item,feature\n" + "".join(f"g{j},f{n}\n" for j in range(1, 16) for n in range(4) if j >> n & 1)
@@ -36,11 +40,11 @@ class Verdicts(Case):
         path = self.write(as_csv(HEAD, votes(users=80, items=15)))
 
         def spoil(*arguments):
-            *known, test = factor_models.hold_out(*arguments)
+            *known, test = real_reports.hold_out(*arguments)
             return [*known, [(i, j, 1 - y) for i, j, y in test]]
 
         honest = results(2, "--data", path)
-        with mock.patch.object(lesson(2), "hold_out", spoil):
+        with mock.patch.object(real_project, "hold_out", spoil):
             spoilt = results(2, "--data", path)
         self.assertEqual(honest["figures"], spoilt["figures"])
         for key, same in ("l2", True), ("validation_loss", True), ("test_loss", False):
@@ -65,7 +69,7 @@ class Verdicts(Case):
 
     def test_conditional_ml_gives_way_and_says_so(self):
         path = self.write(as_csv(HEAD, votes(users=300, k=0)))
-        with mock.patch.object(lesson(1), "DENSE_LIMIT", 5):
+        with mock.patch.object(item_response, "DENSE_LIMIT", 5):
             rough = results(1, "--data", path)
         self.assert_says(rough, "Marginal ML stands in")
         for key in "appeal", "se":
@@ -90,6 +94,16 @@ class Verdicts(Case):
         self.assert_says(results(5, "--data", self.write(once)), "each made several")
         few = as_csv("a,b,same", [(f"g{j}", f"g{15 - j}", j % 2) for j in range(1, 15)])
         self.assert_says(results(7, "--data", self.write(few), "--features", self.write(TAGS)), "Too few")
+
+    def test_asymmetry_is_found_where_it_was_planted(self):
+        found = results(7, "--data", ROOT / "data" / "sim.csv", "--features", ROOT / "data" / "sim_tags.csv")
+        self.assertLess(found["figures"]["asymmetry_p"], 1e-6)
+
+    def test_no_slope_of_the_discrimination_model_is_negative(self):
+        rng = random.Random(0)
+        world = taste_world(rng, 60, 12, 1)
+        model = real_project.fit_rung(observe(rng, world, 1), real_project.DISCRIMINATION, 1, 1, world, 1e-3)
+        self.assertEqual(min(model.V), [0])
 
     def test_equal_totals_identify_nothing(self):
         rng, pairs = random.Random(0), (3, 5, 6, 9, 10, 12)
@@ -172,8 +186,7 @@ class HardData(Case):
         self.assertNotIn("no AUC", str(self.report(2, votes())["notices"]))
 
     def test_no_convergence_is_said(self):
-        descend = factor_models.descend
-        with mock.patch.object(factor_models, "descend", lambda *x, **k: descend(*x[:4], limit=1)):
+        with mock.patch.object(factor_solvers, "MAX_SWEEPS", 1):
             for n in 1, 2, 3, 4, 6:
                 self.assert_says(self.report(n, votes()), "did not converge")
 

@@ -1,0 +1,334 @@
+"""What a run says, as a record, and its text and JSON. A student can skip this file.
+
+A demo adds blocks to a Page: headings, paragraphs, tables, pictures, figures and claims. Each block
+knows its own lines of text, and as_json reads the same blocks.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, Callable, NamedTuple, Protocol, Union
+
+from lesson_cores import Job, Result, side_by_side
+from lesson_plots import Plot, Series, Strips
+from lesson_text import WIDTH, Value, cell_width, hang, printable, show, show_figure, show_quote, wrap
+from toy_world import bar, header_lines, pad, t
+
+MOST_ROWS = 30  # a longer table prints its head and its tail
+
+
+class Label(str):
+    """Words in the reader's language, with the fixed key that --json gives in their place."""
+
+    key: str
+
+
+def label(key: str, en: str, zh: str) -> Label:
+    words = Label(t(en, zh))
+    words.key = key
+    return words
+
+
+def plain(value: Value) -> Value:
+    """A value as --json gives it: a label's key, and null for what is not a number."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value.key if isinstance(value, Label) else value
+
+
+# ------------------------------------------------------------------------------------ The blocks
+
+
+class Heading(NamedTuple):
+    text: str
+
+    def lines(self) -> list[str]:
+        return header_lines(self.text)
+
+
+class Paragraph(NamedTuple):
+    text: str
+
+    def lines(self) -> list[str]:
+        return wrap(self.text)
+
+
+class Verbatim(NamedTuple):
+    """A formula or a command, which must not be wrapped."""
+
+    text: str
+
+    def lines(self) -> list[str]:
+        lines = self.text.splitlines()
+        indent = "  " if max(map(cell_width, lines)) <= WIDTH - 2 else ""
+        return [indent + line for line in lines]
+
+
+class Figure(NamedTuple):
+    name: str
+    label: str
+    value: float
+    lecture: Value = None
+
+    def lines(self) -> list[str]:
+        line = pad(f"  {self.label}", 50) + pad(show_figure(self.value), 12, "right")
+        if self.lecture is not None:
+            line += t("  lecture ", "  讲义 ") + show_quote(self.lecture)
+        return [line]
+
+
+class Table(NamedTuple):
+    name: str
+    head: Mapping[str, str]  # each column's key, and its title
+    rows: Sequence[Sequence[Value]]
+    digits: int = 3
+    follow: Sequence[str] = ()  # the columns that count as figures, which --repeat follows
+    lecture: Sequence[Sequence[Value]] = ()  # for each row, the lecture's values in those columns
+    printed: bool = True
+
+    def records(self) -> list[dict[str, Value]]:
+        return [dict(zip(self.head, map(plain, row))) for row in self.rows]
+
+    def quotes(self, n: int) -> dict[str, Value]:
+        """The lecture's values for row n, by column."""
+        return dict(zip(self.follow, self.lecture[n])) if n < len(self.lecture) else {}
+
+    def figures(self) -> Iterable[Figure]:
+        """The followed cells. Each is named by the keys of its table, its row and its column."""
+        first_title = next(iter(self.head.values()))
+        for n, row in enumerate(self.rows if self.follow else ()):
+            cells: dict[str, Any] = dict(zip(self.head, row))
+            row_key = "_".join(re.findall("[a-z0-9]+", str(plain(row[0])).lower()))
+            row_title = row[0] if isinstance(row[0], str) else f"{first_title} = {row[0]}"
+            for key in self.follow:
+                title = f"{row_title}: {self.head[key]}"
+                yield Figure(f"{self.name}_{row_key}_{key}", title, cells[key], self.quotes(n).get(key))
+
+    def lines(self) -> list[str]:
+        if not self.printed:
+            return []
+        rows: list[Sequence[Value]] = []
+        for n, row in enumerate(self.rows):
+            rows.append(row)
+            if quotes := self.quotes(n):
+                rows.append(
+                    [
+                        t("(lecture)", "（讲义）"),
+                        *(show_quote(quotes.get(key)) for key in list(self.head)[1:]),
+                    ]
+                )
+        if len(rows) > MOST_ROWS and not self.follow:
+            rows[10:-10] = [["..."] * len(self.head)]
+        return table_lines(list(self.head.values()), rows, self.digits)
+
+
+class Claim(NamedTuple):
+    """An observation, and whether this world's numbers bear it out."""
+
+    text: str
+    holds: bool
+
+    def lines(self) -> list[str]:
+        return hang(t("[holds] ", "[成立]   ") if self.holds else t("[FAILS] ", "[不成立] "), self.text)
+
+
+class Tally(NamedTuple):
+    """On how many worlds a claim held."""
+
+    text: str
+    held: int
+    of: int
+    demo: int
+
+    def lines(self) -> list[str]:
+        return hang(f"[{self.held:{len(str(self.of))}}/{self.of}] ", self.text)
+
+
+class Notice(NamedTuple):
+    """Something that the reader must know in order to trust the numbers."""
+
+    text: str
+
+    def lines(self) -> list[str]:
+        return hang("* ", self.text)
+
+
+class Answer(NamedTuple):
+    """The plain answer that ends a report on a person's file."""
+
+    text: str
+
+    def lines(self) -> list[str]:
+        return hang(t("Answer: ", "结论："), self.text)
+
+
+class Spread(NamedTuple):
+    """A demo's figures over many worlds."""
+
+    demo: int
+    medians: Sequence[Figure]
+    ranges: Sequence[tuple[float, float]]  # from 5% to 95%
+
+    def records(self) -> list[dict[str, Value]]:
+        records = []
+        for figure, (low, high) in zip(self.medians, self.ranges):
+            record: dict[str, Value] = {"demo": self.demo, "figure": figure.name, "label": figure.label}
+            record |= {"median": plain(figure.value), "low": plain(low), "high": plain(high)}
+            record["lecture"] = None if figure.lecture is None else float(figure.lecture)
+            records.append(record)
+        return records
+
+    def figures(self) -> Iterable[Figure]:
+        return self.medians
+
+    def lines(self) -> list[str]:
+        head = [t("Figure", "数值"), t("Median", "中位数"), "5%", "95%", t("Lecture", "讲义")]
+        rows = [
+            (f.label, f.value, *ends, show_quote(f.lecture)) for f, ends in zip(self.medians, self.ranges)
+        ]
+        return table_lines(head, rows) if rows else []
+
+
+Block = Union[Heading, Paragraph, Verbatim, Figure, Table, Plot, Strips, Claim, Tally, Notice, Answer, Spread]
+
+
+class Fit(Protocol):
+    @property
+    def converged(self) -> bool: ...
+
+
+# -------------------------------------------------------------------------------------- The page
+
+
+class Page:
+    """The blocks of one run. `listener` hears of each as it is added, so that it can be printed at once."""
+
+    def __init__(self, subject: str = "", listener: Callable[[Block], None] | None = None) -> None:
+        self.blocks: list[Block] = []
+        self.subject = subject  # the demo or the file in hand
+        self.step = ""  # and the part of the work, for the progress line
+        self.quoting = True  # the lecture's figures belong to the lecture's settings
+        self.listener = listener
+
+    def add(self, block: Block) -> None:
+        self.blocks.append(block)
+        if self.listener:
+            self.listener(block)
+
+    def heading(self, en: str, zh: str) -> None:
+        self.add(Heading(self.subject + t(": ", "：") + t(en, zh)))
+
+    def say(self, en: str, zh: str) -> None:
+        """A paragraph of explanation. What depends on this run's numbers is a claim instead."""
+        self.add(Paragraph(t(en, zh)))
+
+    def formula(self, en: str, zh: str = "") -> None:
+        self.add(Verbatim(t(en, zh or en)))
+
+    def table(
+        self,
+        name: str,
+        head: Mapping[str, str],
+        rows: Sequence[Sequence[Any]],
+        digits: int = 3,
+        follow: Sequence[str] = (),
+        lecture: Sequence[Sequence[Value]] = (),
+        printed: bool = True,
+    ) -> None:
+        self.add(Table(name, head, rows, digits, follow, lecture if self.quoting else (), printed))
+
+    def plot(self, x_label: str, y_label: str, series: Sequence[Series], height: int = 13) -> None:
+        self.add(Plot(x_label, y_label, series, height))
+
+    def strips(self, title: str, groups: Mapping[str, Sequence[float]]) -> None:
+        self.add(Strips(title, groups))
+
+    def figure(self, name: str, value: float, en: str, zh: str, lecture: Value = None) -> None:
+        """One number, beside the lecture's if the lecture quotes it."""
+        self.add(Figure(name, t(en, zh), value, lecture if self.quoting else None))
+
+    def claim(self, holds: bool, en: str, zh: str) -> None:
+        self.add(Claim(t(en, zh), holds))
+
+    def notice(self, en: str, zh: str) -> None:
+        self.add(Notice(t(en, zh)))
+
+    def answer(self, en: str, zh: str) -> None:
+        self.add(Answer(t(en, zh)))
+
+    def check(self, *fits: Fit) -> None:
+        """Say so if any of these fits stopped before it had settled."""
+        if not all(fit.converged for fit in fits):
+            self.notice(
+                "A fit did not converge; its figures are provisional.",
+                "有一次拟合没有收敛，相关数值仅供参考。",
+            )
+
+    def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+        """function(job) for each job, on all cores, while the progress line counts them."""
+        step, results = self.step, list[Result]()
+        self.step = f"{step} {bar(0, 20)} 0/{len(jobs)}"
+        for result in side_by_side(function, jobs):
+            results.append(result)
+            self.step = f"{step} {bar(len(results) / len(jobs), 20)} {len(results)}/{len(jobs)}"
+        self.step = step
+        return results
+
+
+def figures_in(blocks: Iterable[Block]) -> dict[str, Figure]:
+    """The single figures and those in tables, by name."""
+    figures: list[Figure] = []
+    for block in blocks:
+        if isinstance(block, Figure):
+            figures.append(block)
+        elif isinstance(block, (Table, Spread)):
+            figures += block.figures()
+    return {figure.name: figure for figure in figures}
+
+
+def as_json(blocks: Sequence[Block]) -> str:
+    """Everything that was said, as one JSON object."""
+    tables: dict[str, list[dict[str, Value]]] = {}
+    for block in blocks:
+        if isinstance(block, Table):
+            tables[block.name] = block.records()
+        elif isinstance(block, Spread):
+            tables.setdefault("figures", []).extend(block.records())
+    said = {
+        "tables": tables,
+        "figures": {name: plain(figure.value) for name, figure in figures_in(blocks).items()},
+        "claims": [block._asdict() for block in blocks if isinstance(block, (Claim, Tally))],
+        "notices": [block.text for block in blocks if isinstance(block, (Notice, Answer))],
+    }
+    return json.dumps(said, allow_nan=False)
+
+
+def as_text(block: Block, previous: Block | None) -> list[str]:
+    """The block's lines, after a blank one unless it follows a heading or continues a list."""
+    lines = block.lines()
+    continues = type(block) is type(previous) and isinstance(block, (Figure, Claim, Tally, Notice))
+    if not lines or continues or isinstance(previous, Heading):
+        return lines
+    return ["", *lines]
+
+
+def table_lines(head: Sequence[str], rows: Sequence[Sequence[Value]], digits: int = 3) -> list[str]:
+    """A table with numbers to the right. The widest columns wrap until it fits the page."""
+    body = [[printable(show(value, digits)) for value in row] for row in rows]
+    widths, least = [], []
+    for title, *cells in zip(head, *body):
+        widths.append(max(map(cell_width, [title, *cells])))
+        least.append(max(map(cell_width, [*title.split(), *(cell[:8] for cell in cells)]), default=1))
+    while sum(widths) + 2 * len(widths) > WIDTH:
+        widest = max(range(len(head)), key=lambda n: (widths[n] > least[n], widths[n]))
+        widths[widest] -= 1
+    aligns = ["left" if isinstance(value, str) else "right" for value in (rows[0] if rows else head)]
+    lines = []
+    for row in [list(head), ["-" * width for width in widths], *body]:
+        for parts in zip_longest(*map(wrap, row, widths), fillvalue=""):
+            lines.append(("  " + "  ".join(map(pad, parts, widths, aligns))).rstrip())
+    return lines

@@ -1,0 +1,224 @@
+"""Running a lesson: its demos on one world or many, or its report on a file. A student can skip this file."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import random
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Callable, NamedTuple
+
+import toy_world
+from factor_solvers import quantile
+from lesson_cores import side_by_side
+from lesson_flags import SHARED_FLAGS, Flag, choose_language, knobs_of, read_flags
+from lesson_page import Block, Claim, Notice, Page, Spread, Tally, as_json, as_text, figures_in
+from lesson_text import WIDTH, cell_width, printable, wrap
+from real_files import Problem, Source
+from toy_world import listing, t
+
+Demo = Callable[..., None]  # demo(page, rng, **knobs)
+
+
+class Screen:
+    """Prints blocks as they come. On a terminal, standard error shows the progress in between."""
+
+    def __init__(self, quiet: bool) -> None:
+        self.quiet = quiet
+        self.previous: Block | None = None
+        self.status_width = 0
+        self.lock = threading.RLock()
+
+    def print(self, block: Block) -> None:
+        lines = [] if self.quiet else as_text(block, self.previous)
+        if lines:
+            with self.lock:
+                self.status("")
+                print(*lines, sep="\n", flush=True)
+            self.previous = block
+
+    def status(self, text: str) -> None:
+        with self.lock:
+            line = wrap(text, WIDTH - 1)[0]
+            if line or self.status_width:
+                print(f"\r{' ' * self.status_width}\r{line}", end="", file=sys.stderr, flush=True)
+            self.status_width = cell_width(line)
+
+    @contextlib.contextmanager
+    def progress(self, page: Page) -> Iterator[None]:
+        """Show the time and the work in hand, every second."""
+        done, began = threading.Event(), time.monotonic()
+
+        def tick() -> None:
+            while sys.stderr.isatty() and not done.wait(1):
+                self.status(f"{time.monotonic() - began:.0f} s  {page.subject}  {page.step}")
+
+        clock = threading.Thread(target=tick, daemon=True)
+        clock.start()
+        try:
+            yield
+        finally:
+            done.set()
+            clock.join()
+            self.status("")
+
+
+class Run(NamedTuple):
+    """One demo on one world."""
+
+    number: int
+    demo: Demo
+    seed: int
+    given: Mapping[str, Any]  # the flags that were typed
+
+    @property
+    def subject(self) -> str:
+        return t(f"Demo {self.number}", f"演示 {self.number}")
+
+    def perform(self, page: Page) -> None:
+        """Each demo has its own random numbers, so alone it says what it says among the others."""
+        defaults = knobs_of(self.demo)
+        knobs = {name: self.given.get(name, usual) for name, usual in defaults.items()}
+        page.subject, page.quoting = self.subject, knobs == defaults
+        self.demo(page, random.Random(self.seed), **knobs)
+
+    def blocks(self) -> list[Block]:
+        page = Page()
+        self.perform(page)
+        return page.blocks
+
+
+def one_world(page: Page, runs: Sequence[Run]) -> None:
+    """Run the demos side by side, and add each to the page when it and those before it are done."""
+    if len(runs) == 1:
+        runs[0].perform(page)
+        return
+    with contextlib.closing(side_by_side(Run.blocks, runs)) as results:
+        for run in runs:
+            page.subject = run.subject
+            for block in next(results):
+                page.add(block)
+
+
+def many_worlds(page: Page, run: Run, count: int) -> None:
+    """Run a demo on `count` seeds. Give each figure's median and range, and how often each claim held."""
+    seeds = range(run.seed, run.seed + count)
+    page.subject = run.subject
+    page.heading(
+        f"{count} worlds, seeds {seeds[0]}-{seeds[-1]}", f"{count} 个世界，种子 {seeds[0]}-{seeds[-1]}"
+    )
+    worlds = page.spread(Run.blocks, [run._replace(seed=seed) for seed in seeds])
+    everything = [block for world in worlds for block in world]
+
+    each_world = [figures_in(world) for world in worlds]
+    medians, ranges = [], []
+    for name, figure in figures_in(everything).items():
+        values = [figures[name].value for figures in each_world if name in figures]
+        medians.append(figure._replace(value=quantile(values, 0.5)))
+        ranges.append((quantile(values, 0.05), quantile(values, 0.95)))
+    page.add(Spread(run.number, medians, ranges))
+
+    held: Counter[str] = Counter()
+    for block in everything:
+        if isinstance(block, Claim):
+            held[block.text] += block.holds
+    for text in held:
+        page.add(Tally(text, held[text], count, run.number))
+
+    noticed: Counter[str] = Counter()
+    for world in worlds:
+        noticed.update({block.text: 1 for block in world if isinstance(block, Notice)})
+    for text, n in noticed.items():
+        page.notice(f"On {n} of {count} worlds: {text}", f"{count} 个世界中有 {n} 个：{text}")
+
+
+def spelt(argument: str) -> str:
+    return "--" + argument.replace("_", "-")
+
+
+class Lesson(NamedTuple):
+    """What a numbered script hands to the shared command line."""
+
+    title: tuple[str, str]  # in English and in Chinese
+    seed: int
+    demos: Sequence[Demo]
+    report: Demo  # report(page, rng, source, **flags) analyses a person's file
+    flags: Sequence[Flag]
+    example: str  # the command that tries the shipped file
+
+    def run(self) -> None:
+        """Do what the command line asks, and end without a traceback whatever happens outside."""
+        toy_world.language = choose_language(sys.argv[1:])
+        if hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            demo = Flag("demo", (1, len(self.demos)), "run one demo alone", "只运行一个演示")
+            flags = [demo, *self.flags, *SHARED_FLAGS]
+            given = read_flags(sys.argv[1:], t(*self.title), flags, [*self.demos, self.report])
+            screen = Screen(quiet="json" in given)
+            page = Page(listener=screen.print)
+            with screen.progress(page):
+                if "data" in given:
+                    self.analyse(page, given)
+                else:
+                    self.teach(page, given)
+            print(as_json(page.blocks) if screen.quiet else "", flush=True)
+        except Problem as problem:
+            print(t("Error: ", "错误：") + printable(str(problem)), file=sys.stderr)
+            sys.exit(2)
+        except KeyboardInterrupt:
+            sys.exit(130)
+        except OSError as error:  # the output failed: a closed pipe is EPIPE, or EINVAL on Windows
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(0 if error.errno in (errno.EPIPE, errno.EINVAL) else str(error))
+
+    def teach(self, page: Page, given: dict[str, Any]) -> None:
+        """Run the demos on one simulated world, or on many."""
+        for name in given:
+            if name in Source._fields or name in knobs_of(self.report):
+                raise Problem(f"{spelt(name)} needs --data FILE.", f"{spelt(name)} 要和 --data 一起使用。")
+        seed = given.get("seed", self.seed)
+        runs = [
+            Run(n, demo, seed, given) for n, demo in enumerate(self.demos, 1) if given.get("demo", n) == n
+        ]
+        en, zh = self.title
+        page.say(f"{en}. Simulated data, seed {seed}.", f"{zh}。模拟数据，种子 {seed}。")
+        for flag in self.flags:
+            deaf = listing([str(run.number) for run in runs if flag.argument not in knobs_of(run.demo)])
+            if flag.argument in given and deaf:
+                page.notice(
+                    f"--{flag.name} does not change demo {deaf}.", f"--{flag.name} 不影响演示 {deaf}。"
+                )
+        if "repeat" in given:
+            for run in runs:
+                many_worlds(page, run, given["repeat"])
+            return
+        one_world(page, runs)
+        if "demo" not in given:
+            page.say(
+                "Each claim is marked by this world's numbers, and one that fails is a result, not an"
+                " error. --repeat 30 tests them on 30 worlds, and --help lists the knobs. Now try a"
+                " file, from the project's folder:",
+                "每条结论都按这个世界的数字判定；不成立也是一种结果，不是程序出错。"
+                "--repeat 30 在 30 个世界上检验它们，--help 列出可调的参数。在项目目录下试试数据文件：",
+            )
+            page.formula(("python " if os.name == "nt" else "python3 ") + self.example)
+
+    def analyse(self, page: Page, given: dict[str, Any]) -> None:
+        """Run the lesson's report on a person's file."""
+        knobs = knobs_of(self.report)
+        for name in given:
+            if name not in ("seed", "lang", "json", *Source._fields, *knobs):
+                raise Problem(
+                    f"{spelt(name)} is for the simulated worlds, and cannot go with --data.",
+                    f"{spelt(name)} 只用于模拟世界，不能和 --data 一起使用。",
+                )
+        source = Source(**{name: given[name] for name in Source._fields if name in given})
+        page.subject = os.path.basename(source.data)
+        rng = random.Random(given.get("seed", self.seed))
+        self.report(page, rng, source, **{name: given[name] for name in knobs if name in given})
