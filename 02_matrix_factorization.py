@@ -67,7 +67,7 @@ def marks(model: Factors, train: list[Cell], test: list[Cell]) -> Marks:
 
 
 def fit_each_k(rng: random.Random, cells: list[Cell], shape: Shape, l2: float) -> dict[int, Factors]:
-    """A model for each K. The largest starts from a random V; each other, from the one before it."""
+    """A model for each K. K = 8 starts from a random V, and each smaller K from the previous fit."""
     model, fits = random_start(rng, shape, 8), {}
     for k in (8, 5, 3, 2, 1, 0):
         model = fit_mf(cells, k, l2, start=model)  # which drops the weakest dimensions of its start

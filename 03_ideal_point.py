@@ -27,9 +27,9 @@ from factor_solvers import (
     centred,
     columns,
     descend,
+    log_sum_exp,
     mean_and_variance,
     rank,
-    shifted,
     softmax,
 )
 from lesson_flags import Flag
@@ -127,23 +127,23 @@ def fit_polynomial(ratings: list[Rating], degree: int, l2: float = 0.5) -> Curve
 def fit_appetite(logits: Vector, ys: Vector, a: float) -> tuple[float, float]:
     """The best appetite to add to these logits, by Newton's method from `a`, and its log-likelihood.
 
-    This is a logistic regression with one weight. It runs 90,000 times in demo 1, so it works with
-    the odds e^logit, which need computing only once: σ(a + logit) = odds / (odds + e^−a).
+    a has the penalty APPETITE_L2, which the log-likelihood leaves out. This runs 90,000 times in demo 1,
+    so it works with the odds e^logit, which need computing only once: σ(a + logit) = odds / (odds + e^−a).
     """
     odds = [math.exp(logit) for logit in logits]
     accepted = sum(ys)
     step = math.inf
     while abs(step) > 1e-3:  # the next step would be about this one squared
-        against = math.exp(-a)
-        ps = [x / (x + against) for x in odds]
+        exp_minus_a = math.exp(-a)
+        ps = [x / (x + exp_minus_a) for x in odds]
         expected = sum(ps)
         slope = accepted - expected - APPETITE_L2 * a
         curvature = expected - dot(ps, ps) + APPETITE_L2  # Σ p(1 − p), and the penalty's
         step = slope / curvature
         a += step if abs(step) < 1 else math.copysign(1, step)
     # One answer's log-likelihood is y·(a + logit) − log(1 + e^a·odds).
-    boost = math.exp(a)
-    return a, a * accepted + dot(ys, logits) - sum([math.log1p(boost * x) for x in odds])
+    exp_a = math.exp(a)
+    return a, a * accepted + dot(ys, logits) - sum([math.log1p(exp_a * x) for x in odds])
 
 
 class Found(NamedTuple):
@@ -224,7 +224,7 @@ def type_name(kind: str) -> str:
 
 LECTURE_AUC: list[list[Value]] = [
     [0.695, 0.789, 0.821, 0.871, 0.894],
-    ["0.710", 0.719, 0.724, 0.792, 0.818],
+    ["0.710", 0.719, 0.724, 0.792, 0.818],  # as text, to keep the final 0
     [0.622, 0.713, 0.755, 0.857, 0.882],
 ]
 
@@ -388,39 +388,46 @@ def logliks_by_appetite(users: Sequence[list[Rating]], c: float) -> Matrix:
         averaged = []
         for ratings in users:
             logliks = [sum(terms) for terms in zip(*[at_each_u[rating] for rating in ratings])]
-            log_of_sum, _ = softmax(logliks)
-            averaged.append(log_of_sum - math.log(len(IDEAL_POINTS)))
+            averaged.append(log_sum_exp(logliks) - math.log(len(IDEAL_POINTS)))
         by_appetite.append(averaged)
     return columns(by_appetite)
 
 
 def integrated_loglik(users: Sequence[list[Rating]], c: float) -> float:
-    """The log-likelihood of c when each user's a and u are averaged over, not fitted (§2.4's third remedy).
+    """The log-likelihood of c when each user's a and u are averaged over, not fitted (§2.4's second remedy).
 
-    u is spread evenly on [0, 1], and a is normal. That normal is moved until it has the mean and the
-    variance of the appetites that the users' ratings point to.
+    The average spreads u evenly on [0, 1], and a on a bell curve. To place the bell, guess its mean
+    and variance; see which appetites the users' ratings then point to; move the guess there; repeat.
     """
-    logliks = logliks_by_appetite(users, c)
+    each_user = logliks_by_appetite(users, c)
 
-    def log_prior(centre: float, variance: float) -> Vector:
-        variance = min(4.0, max(0.1, variance))  # APPETITES can stand for no wider or narrower normal
-        heights = [-((a - centre) ** 2) / (2 * variance) for a in APPETITES]
-        log_of_sum, _ = softmax(heights)
-        return [height - log_of_sum for height in heights]
+    def bell(centre: float, variance: float) -> Vector:
+        """The log of the weight that the average gives to each of APPETITES."""
+        heights = [-((a - centre) ** 2) / (2 * within_reach(variance)) for a in APPETITES]
+        total = log_sum_exp(heights)
+        return [height - total for height in heights]
 
-    def loss(blocks: Matrix) -> float:
-        prior = log_prior(*blocks[0])
-        return -sum(log_of_sum for log_of_sum, _ in (softmax(shifted(prior, user)) for user in logliks))
+    def weighted(guess: Matrix) -> Matrix:
+        """For each user and appetite, the log of weight × likelihood."""
+        weights = bell(*guess[0])
+        return [[weight + loglik for weight, loglik in zip(weights, logliks)] for logliks in each_user]
 
-    def sweep(blocks: Matrix) -> Matrix:
-        centre, variance = blocks[0]
-        prior = log_prior(centre, variance)
-        posteriors = [shares for _, shares in (softmax(shifted(prior, user)) for user in logliks)]
-        seen_mean, seen_variance = mean_and_variance([mean(x) for x in columns(posteriors)], APPETITES)
-        own_mean, own_variance = mean_and_variance([math.exp(x) for x in prior], APPETITES)
-        return [[centre + seen_mean - own_mean, min(4.0, max(0.1, variance + seen_variance - own_variance))]]
+    def loss(guess: Matrix) -> float:
+        return -sum(log_sum_exp(user) for user in weighted(guess))
 
-    return -loss(descend(sweep, loss, [[1.0, 0.5]], tol=1e-3).blocks)
+    def improve(guess: Matrix) -> Matrix:
+        centre, variance = guess[0]
+        pointed_to = [mean(shares) for shares in columns(softmax(user) for user in weighted(guess))]
+        data_mean, data_variance = mean_and_variance(pointed_to, APPETITES)
+        bell_mean, bell_variance = mean_and_variance(softmax(bell(centre, variance)), APPETITES)
+        return [[centre + data_mean - bell_mean, within_reach(variance + data_variance - bell_variance)]]
+
+    return -loss(descend(improve, loss, [[1.0, 0.5]], tol=1e-3).blocks)
+
+
+def within_reach(variance: float) -> float:
+    """APPETITES can stand for no wider bell than this, and no narrower."""
+    return min(4.0, max(0.1, variance))
 
 
 def maximised_loglik(users: Sequence[list[Rating]], c: float) -> float:
@@ -441,7 +448,7 @@ def climb(height: Callable[[int], float], c: int) -> dict[int, float]:
     return heights
 
 
-def why_twenty(
+def overestimating(
     page: Page, rng: random.Random, users: int = 300, curvature: int = 16, train: int = 20
 ) -> None:
     page.heading("why is c overestimated? (beyond §4.2)", "c 为什么被高估？（§4.2 的延伸）")
@@ -519,12 +526,11 @@ def two_worlds(rng: random.Random, users: int, c: float, train: int) -> dict[str
     for tried in CURVATURES:
         fits = fit_peaks([user.train for user in usual], tried)
         usual_tries.append(fits)
-        flipped_tries.append(
-            [
-                fit_peak(user.train, tried) if user.kind == "moderate" else same
-                for user, same in zip(flipped, fits)
-            ]
-        )
+        refits = list(fits)  # only the moderate users changed, so the others' fits serve again
+        for i, user in enumerate(flipped):
+            if user.kind == "moderate":
+                refits[i] = fit_peak(user.train, tried)
+        flipped_tries.append(refits)
     models = four_rivals(usual, usual_tries)
     aucs = {kind: aucs_of(usual, models, kind) for kind in SHARES}
     aucs["both extremes"] = aucs_of(flipped, four_rivals(flipped, flipped_tries), "moderate")
@@ -713,7 +719,7 @@ def compare_curves(page: Page, rng: random.Random, data: Responses) -> None:
 LESSON = Lesson(
     title=("Script 03: ideal points", "代码 03：理想点模型"),
     seed=1985,
-    demos=[single_peaks, the_identity, why_twenty, the_price],
+    demos=[single_peaks, the_identity, overestimating, the_price],
     report=report,
     flags=[
         Flag("users", (30, 3000), "number of users", "用户数"),

@@ -4,7 +4,7 @@
 
     z_j   appeal      U_i   the user's taste      V_j   the item's style
 
-This is the world of script 02. Appetite is in both items' logits and cancels; taste does not.
+The world is drawn as in script 02. Appetite is in both items' logits and cancels; taste does not.
 A comparison is called a duel. fit_global_bt and fit_factor_bt are in factor_models.py.
 """
 
@@ -51,9 +51,9 @@ def fit_separately(duels: Sequence[Duel], shape: Shape) -> list[Factors]:
 
 
 def fit_tuned(rng: random.Random, duels: Sequence[Duel], shape: Shape) -> Choice:
-    """The factor BT, with the l2 that best predicts a held-out fifth of the duels."""
+    """The factor BT, with the l2 that best predicts a held-out fifth, and then refitted on all the duels."""
     train, validation = split(rng, duels, 0.8)
-    k = min(2, shape[1] - 1)
+    k = min(2, shape[1] - 1)  # two items can differ in one dimension only
 
     def validation_loss(model: Factors) -> float:
         return mean(duel_losses(model, validation))
@@ -279,7 +279,8 @@ def one_bt_trial(rng: random.Random, shape: Shape, train: list[Duel], test: list
     overall = fit_global_bt(train, shape, l2=1)
     _, l2, personal = fit_tuned(rng, train, shape)
     saved = gain([i for i, *_ in test], duel_losses(overall, test), duel_losses(personal, test))
-    clearly_better = saved.low > 0 and saved.mean * len(test) > 3
+    log_likelihood_ratio = saved.mean * len(test)
+    clearly_better = saved.low > 0 and log_likelihood_ratio > 3
     return Trial(overall, personal, l2, saved, enough=not clearly_better)
 
 

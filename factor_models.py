@@ -17,7 +17,7 @@ from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from operator import sub
+from operator import add, sub
 from typing import Callable, NamedTuple
 
 from factor_solvers import (
@@ -36,7 +36,6 @@ from factor_solvers import (
     mean,
     nearest_rotation,
     orthogonalise,
-    shifted,
     shortest_scaling,
     shortest_trade,
     solve,
@@ -146,7 +145,7 @@ def auc(scores: Iterable[float], labels: Iterable[float]) -> float:
 
 
 def concordance(scores: Sequence[float], truth: Sequence[float]) -> float:
-    """The share of all pairs that the scores put in the true order, ties counting ½."""
+    """The share of all pairs that the scores put in the true order, which has no ties. A tie counts ½."""
     truly_worse: Vector = []  # the scores of the items met so far, kept sorted
     right = 0.0
     for _, score in sorted(zip(truth, scores)):
@@ -175,11 +174,12 @@ def newton_step(
     """
     logits = offsets
     for weight, feature in zip(w, features):
-        logits = shifted(logits, feature, weight)
+        logits = [logit + weight * x for logit, x in zip(logits, feature)]
     residuals, curvatures = loss.derivatives(logits, ys)
     downhill = [dot(residuals, feature) - pull * weight for weight, feature, pull in zip(w, features, l2)]
-    hessian = information(features, curvatures, l2)
-    return shifted(w, capped(solve(hessian, downhill), reach))
+    hessian = information(features, curvatures, l2)  # Σ p(1 − p)·x·xᵀ, plus l2 on the diagonal
+    step = capped(solve(hessian, downhill), reach)  # hessian⁻¹·downhill
+    return list(map(add, w, step))
 
 
 def logreg_newton(
@@ -241,7 +241,7 @@ class Penalty(NamedTuple):
 
 
 class Answered(NamedTuple):
-    """One user's responses and the items that they were to, or one item's and the users they came from."""
+    """For a user: the items answered, and each y. For an item: the users who answered it, and each y."""
 
     others: list[int]
     ys: Vector
@@ -342,14 +342,14 @@ def tally(duels: Iterable[Duel]) -> dict[tuple[int, int], float]:
 
 def measure_wins(wins: Wins, z: Vector) -> Measure:
     """The log-likelihood of P(j beats k) = σ(z_j − z_k), with its slopes and curvatures."""
-    loglik, gradient, links = 0.0, [0.0] * len(z), {}
+    loglik, gradient, curvatures = 0.0, [0.0] * len(z), {}
     for (j, k), count in wins.items():
         upset = sigmoid(z[k] - z[j])  # the chance that it would have gone the other way
         loglik -= count * log_loss(z[j] - z[k], 1)
         gradient[j] += count * upset
         gradient[k] -= count * upset
-        links[j, k] = count * upset * (1 - upset)
-    return Measure(loglik, gradient, links)
+        curvatures[j, k] = count * upset * (1 - upset)
+    return Measure(loglik, gradient, curvatures)
 
 
 def fit_bradley_terry(wins: Wins, items: int, l2: float = 0, most: int = DENSE_LIMIT) -> Scores:
@@ -396,21 +396,19 @@ def regress_styles(model: Factors, by_item: list[Duels], penalty: Penalty) -> Fa
     """With the users and its opponents held fixed, each item is a small logistic regression.
 
     The weights are (z_j, V_j), and each of j's duels is a row with the features (1, U_i). The offset
-    is minus the opponent's score, z_k + U_i·V_k. The items take turns, so each meets the latest scores.
+    is −(z_k + U_i·V_k), for the opponent k. The items take turns, so each meets the latest scores.
     """
-    U_by_dimension = columns(model.U)
-    z, V_by_dimension = list(model.z), columns(model.V)
+    z, U, V = list(model.z), model.U, list(model.V)
     l2 = [penalty.z] + [penalty.V] * model.k
     for j, (users, _, opponents, ys) in enumerate(by_item):
-        tastes = [[U_n[i] for i in users] for U_n in U_by_dimension]
-        offsets = [-z[k] for k in opponents]
-        for taste, V_n in zip(tastes, V_by_dimension):
-            offsets = [offset - u * V_n[k] for offset, u, k in zip(offsets, taste, opponents)]
-        z[j], *V_j = newton_step([z[j], *model.V[j]], [[1.0] * len(ys), *tastes], offsets, ys, l2)
-        for V_n, value in zip(V_by_dimension, V_j):
-            V_n[j] = value
-    V = as_rows([centred(V_n) for V_n in V_by_dimension], len(z))  # only the gaps between items matter
-    return model._replace(z=centred(z), V=V)
+        if ys:
+            features = [[1.0] * len(ys), *zip(*[U[i] for i in users])]
+            offsets = [-z[k] - dot(U[i], V[k]) for i, k in zip(users, opponents)]
+            w = newton_step([z[j], *V[j]], features, offsets, ys, l2)
+        else:
+            w = [0.0] * len(l2)
+        z[j], V[j] = w[0], w[1:]
+    return model._replace(z=z, V=V)
 
 
 def fit_factor_bt(
@@ -422,7 +420,7 @@ def fit_factor_bt(
     start: Factors | None = None,
     tol: float = TOL,
 ) -> Factors:
-    """Fit P(i prefers j to k) = σ(z_j − z_k + U_i·(V_j − V_k)), by fit_mf's alternation (§6.1).
+    """Fit §6.1's personalized BT, which is Factors.margin, with K = k. It alternates as fit_mf does.
 
     `l2` is the penalty on U and V. That on z is 1, so the stronger l2, the closer this is to one BT.
     """
@@ -438,7 +436,8 @@ def fit_factor_bt(
     def sweep(model: Factors) -> Factors:
         model = regress_tastes(model, by_user, penalty)
         model = regress_styles(model, by_item, penalty)
-        return balanced(model, penalty)
+        V = as_rows([centred(dimension) for dimension in columns(model.V)], len(model.V))
+        return balanced(model._replace(z=centred(model.z), V=V), penalty)  # only the items' gaps matter
 
     def objective(model: Factors) -> float:
         return sum(duel_losses(model, duels)) + penalty.of(model)
@@ -452,13 +451,17 @@ def fit_factor_bt(
 def procrustes(X: Matrix, Y: Matrix) -> Matrix:
     """The rotation or reflection R that brings the rows of X·R closest to those of Y (§5.2).
 
-    The best unrestricted match is governed by XᵀY, and R is the rotation nearest to that matrix.
+    Multiplying out ‖X·R − Y‖² shows that R is the rotation or reflection nearest to the matrix XᵀY.
     """
     return nearest_rotation(transform(columns(X), Y))
 
 
 def strongest(model: Factors, k: int) -> Factors:
-    """The model, rotated so that the items spread most along its first dimensions, and cut to k of them."""
+    """The model cut to its k most important dimensions: a good start for a smaller K.
+
+    First rotate it, which changes no prediction (§5.1), so that the items spread most along the
+    first axis, next most along the second, and so on. Those axes are the eigenvectors of VᵀV.
+    """
     _, directions = orthogonalise(transform(columns(model.V), model.V))
     axes = columns(directions[:k])
     return model._replace(U=transform(model.U, axes), V=transform(model.V, axes))
@@ -468,7 +471,8 @@ def balanced(model: Factors, l2: Penalty) -> Factors:
     """The same predictions, written with a smaller penalty.
 
     Each change below moves no logit (§2.2, §5.1, §7.2), so the data do not push for it, and Newton
-    steps would crawl that way. But the best size of each has a formula, so we go there at once.
+    steps would crawl that way. But the best size of each has a formula, so we go there at once:
+    shortest_trade(x, dx, l2, y, dy, l2) gives x + c·dx and y − c·dy, for the c with the least penalty.
     """
     users, items = model.shape
     a, z, mu = model.a, model.z, [model.mu]
@@ -478,7 +482,7 @@ def balanced(model: Factors, l2: Penalty) -> Factors:
         a, V[n] = shortest_trade(a, U[n], l2.a, V[n], [1.0] * items, l2.V)  # a + c·U, V − c
         U[n], V[n] = shortest_scaling(U[n], l2.U, V[n], l2.V)  # s·U, V/s
         for m in range(n):
-            U[n], V[m] = shortest_trade(U[n], U[m], l2.U, V[m], V[n], l2.V)  # a shear
+            U[n], V[m] = shortest_trade(U[n], U[m], l2.U, V[m], V[n], l2.V)  # U_n + c·U_m, V_m − c·V_n
     a, z = shortest_trade(a, [1.0] * users, l2.a, z, [1.0] * items, l2.z)  # a + c, z − c
     mu, z = shortest_trade(mu, [1.0], l2.mu, z, [1.0] * items, l2.z)  # μ + c, z − c
     mu, a = shortest_trade(mu, [1.0], l2.mu, a, [1.0] * users, l2.a)  # μ + c, a − c

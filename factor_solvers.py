@@ -396,12 +396,18 @@ def linked_sets(nodes: int, pairs: Iterable[tuple[int, int]]) -> list[list[int]]
 Z_95 = 1.959964  # a normal variable lies within this many standard deviations 95% of the time
 
 
-def softmax(logs: Sequence[float]) -> tuple[float, Vector]:
-    """log Σ e^x, and each term's share of that sum."""
-    top = max(logs)
-    terms = [math.exp(x - top) for x in logs]
+def log_sum_exp(xs: Sequence[float]) -> float:
+    """log Σ e^x, in a form that cannot overflow."""
+    top = max(xs)
+    return top + math.log(sum([math.exp(x - top) for x in xs]))
+
+
+def softmax(xs: Sequence[float]) -> Vector:
+    """Each e^x as a share of their sum."""
+    top = max(xs)
+    terms = [math.exp(x - top) for x in xs]
     total = sum(terms)
-    return top + math.log(total), [term / total for term in terms]
+    return [term / total for term in terms]
 
 
 def mean_and_variance(shares: Sequence[float], points: Sequence[float]) -> tuple[float, float]:

@@ -30,6 +30,7 @@ from factor_solvers import (
     dot,
     fit_scores,
     information,
+    log_sum_exp,
     mean,
     mean_and_variance,
     shifted,
@@ -228,21 +229,21 @@ def grid_for(curves: Sequence[Curve], people: Counter[Pattern]) -> Vector:
     return [6 * n / half for n in range(-half, half + 1)]
 
 
-def posteriors(
-    curves: Sequence[Curve], people: Iterable[Pattern], grid: Vector
-) -> Iterator[tuple[float, Vector]]:
-    """For each pattern, its log-likelihood, and how probable it makes each θ of the grid (Bayes' rule)."""
-    _, prior = softmax([-(theta**2) / 2 for theta in grid])
-    log_prior = [math.log(share) for share in prior]
+def log_posteriors(curves: Sequence[Curve], people: Iterable[Pattern], grid: Vector) -> Iterator[Vector]:
+    """For each pattern and each θ of the grid, the log of P(θ)·P(answers | θ).
+
+    Their sum is the pattern's likelihood, and their shares say where the user lies (Bayes' rule).
+    """
+    log_prior = [math.log(share) for share in softmax([-(theta**2) / 2 for theta in grid])]
     log_yes = [[math.log(curve.at(theta) + 1e-15) for theta in grid] for curve in curves]
     log_no = [[math.log(1 - curve.at(theta) + 1e-15) for theta in grid] for curve in curves]
     for pattern in people:
         answers = [log_yes[j] if y else log_no[j] for j, y in zip(pattern.items, pattern.ys)]
-        yield softmax(list(map(sum, zip(log_prior, *answers))))
+        yield list(map(sum, zip(log_prior, *answers)))
 
 
 def marginal_loglik(curves: Sequence[Curve], people: Counter[Pattern], grid: Vector) -> float:
-    return dot(people.values(), (loglik for loglik, _ in posteriors(curves, people, grid)))
+    return dot(people.values(), map(log_sum_exp, log_posteriors(curves, people, grid)))
 
 
 class Counts(NamedTuple):
@@ -257,7 +258,7 @@ def expected_counts(curves: Sequence[Curve], people: Counter[Pattern], grid: Vec
     nobody = array("d", [0.0] * len(grid))
     rejecters = [[nobody] for _ in curves]
     accepters = [[nobody] for _ in curves]
-    for (pattern, users), (_, shares) in zip(people.items(), posteriors(curves, people, grid)):
+    for (pattern, users), shares in zip(people.items(), map(softmax, log_posteriors(curves, people, grid))):
         spread = array("d", [users * share for share in shares])  # a quarter of a list's memory
         for j, y in zip(pattern.items, pattern.ys):
             (accepters if y else rejecters)[j].append(spread)
@@ -359,7 +360,7 @@ def posterior_appetites(people: Sequence[Pattern], curves: Sequence[Curve]) -> l
     """The mean and the spread of each user's θ, given their answers."""
     counts = Counter(people)
     grid, found = grid_for(curves, counts), {}
-    for pattern, (_, shares) in zip(counts, posteriors(curves, counts, grid)):
+    for pattern, shares in zip(counts, map(softmax, log_posteriors(curves, counts, grid))):
         centre, variance = mean_and_variance(shares, grid)
         found[pattern] = Estimate(centre, math.sqrt(variance))
     return [found[pattern] for pattern in people]

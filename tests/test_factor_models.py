@@ -35,7 +35,7 @@ class Measures(Case):
         self.assertEqual((sigmoid(1000), sigmoid(-1000)), (1, 0))
         self.assertEqual((fm.log_loss(1000, 0), fm.log_loss(-1000, 1)), (1000, 1000))
         self.assertEqual(fm.log_loss_derivatives([1000, -1000], [0, 1]), ([-1, 1], [0, 0]))
-        self.assertEqual(fs.softmax([-2000, -1000]), (-1000, [0, 1]))
+        self.assertEqual((fs.log_sum_exp([-2000, -1000]), fs.softmax([-2000, -1000])), (-1000, [0, 1]))
 
     def test_logistic_has_its_derivatives(self):
         logits, ys = [-3, -0.2, 0, 1.5], [1, 0, 0.5, 1]
