@@ -3,6 +3,7 @@
 import copy
 import math
 import random
+import statistics
 from itertools import combinations, product
 from unittest import mock
 
@@ -51,6 +52,11 @@ class Measures(Case):
     def test_chi_square_against_the_tables(self):
         for statistic, df in (3.8415, 1), (5.9915, 2), (11.0705, 5), (124.3421, 100):
             self.assertAlmostEqual(fs.chi_square_p(statistic, df), 0.05, places=4)
+
+    def test_a_gain_on_separate_rows_is_students_interval(self):
+        saved = [0.3, -0.1, 0.8, 0.4, 0.2, 0.5]
+        found = fe.gain(range(6), saved, [0] * 6)
+        self.assertAlmostEqual(found.high - found.mean, 2.5706 * statistics.stdev(saved) / math.sqrt(6), 3)
 
     def test_gain_interval_covers_with_related_rows(self):
         rng, users, covered = random.Random(0), sorted(list(range(15)) * 6), 0

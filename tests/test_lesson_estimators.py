@@ -90,6 +90,13 @@ class Rasch(Case):
             self.assertLess(max(map(abs, free)), 0.05)
         self.assertLess(max(gradient[2::3]), 0.05)
 
+    def test_flat_items_leave_the_appetite_at_the_populations(self):
+        flat = [irt.Curve(0.3, 0, 0)] * 2
+        self.assert_close(irt.posterior_appetites([irt.Pattern((0, 1), (1, 0))], flat)[0], [0, 1], 1e-6)
+        steep = [irt.Curve(0, 6, 0)]  # nearly a step at 0, which leaves half a normal
+        (found,) = irt.posterior_appetites([irt.Pattern((0,), (1,))], steep)
+        self.assert_close(found, [math.sqrt(2 / math.pi), math.sqrt(1 - 2 / math.pi)], 0.05)
+
     def test_exercise_1(self):
         for a in 1, -3:
             p, q = sigmoid(a + 0.5), sigmoid(a - 0.5)
@@ -162,6 +169,12 @@ class Identification(Case):
         best = [max(menu, key=lambda j, i=i: world.logit(i, j)) for i in range(20)]
         self.assertEqual(fe.first_picks(world, menu), best)
 
+    def test_alignment_names_the_turn(self):
+        V = taste_world(random.Random(0), 1, 9).V
+        turned = rashomon.align(V, fs.transform(V, [[0.6, 0.8], [-0.8, 0.6]]))
+        self.assertEqual((turned.angle, turned.reflected), (53, False))
+        self.assertTrue(rashomon.align(V, [[x, -y] for x, y in V]).reflected)
+
     def test_the_range_counts_a_repeated_model_once(self):
         rivals = [
             fe.Rival(1.000, 2, 3, [0.4, 0.9], [0, 1]),
@@ -189,6 +202,9 @@ class Pairwise(Case):
         self.assertGreater(max(map(abs, x[5:])), 0.5)
         self.assertLess(max(map(abs, slopes(objective, x))), 1e-4)
 
+    def test_distances_are_from_the_mean_taste(self):
+        self.assertEqual(pairwise.distances_from_mean([[10, 0], [16, 8]]), [5, 5])
+
     def test_separate_fits_are_each_users_own(self):
         rng = random.Random(1)
         duels = compare(rng, taste_world(rng, 80, 8), 10)
@@ -213,6 +229,10 @@ class Notes(Case):
 
         ways = ([one, list(set(xs) - set(one))] for n in range(1, 5) for one in combinations(xs, n))
         self.assert_close(notes.camps(xs), sorted(map(mean, min(ways, key=error))), 1e-12)
+
+    def test_where_the_zero_lies(self):
+        for fitted, place in ([1, -1], 0), ([0, -2], 1), ([-0.5, 1.5], 0.5):
+            self.assertAlmostEqual(notes.zero_at(fitted, [1, -1]), place)
 
     def test_kendalls_tau(self):
         for scores, tau in ([1, 2, 3, 4], 1), ([4, 3, 2, 1], -1), ([2, 1, 3, 4], 2 / 3), ([0] * 4, 0):
@@ -276,6 +296,12 @@ class Tversky(Case):
         _, forced, _ = self.fit(8000, 3)
         self.assert_close(forced[:3], [0.8, 0.8, 0.2], 0.1)
         self.assertGreater(fs.correlation(forced.w, self.truth.w), 0.95)
+
+    def test_the_rivals_are_their_vector_formulas(self):
+        for A, B in (self.rng.sample(self.garments, 2) for _ in range(20)):
+            a, b = ([n in item for n in range(22)] for item in (A, B))
+            self.assertAlmostEqual(sim.cosine(A, B), fm.dot(a, b) / math.hypot(*a) / math.hypot(*b))
+            self.assertAlmostEqual(sim.euclidean(A, B), -math.dist(a, b))
 
     def test_a_count_equals_its_rows(self):
         pairs = [tuple(self.rng.sample(self.garments, 2)) for _ in range(100)]
