@@ -22,7 +22,9 @@ from factor_models import Factors, fit_bradley_terry, fit_mf, log_loss
 from factor_solvers import Matrix, Scores, Vector, centred, correlation, descend, dot
 from item_response import (
     Curve,
+    Curves,
     Pattern,
+    appeal_errors,
     appetite,
     comparable,
     fit_conditional,
@@ -36,7 +38,8 @@ from lesson_page import Page, label
 from lesson_plots import Series
 from lesson_runner import Lesson
 from real_files import Problem, Source
-from real_reports import item_sets, largest_set, name_extremes, show_account, show_appeals, show_curves
+from real_items import show_appeals, show_curves, show_fit
+from real_reports import item_sets, largest_set, name_extremes, show_account
 from real_world import read_responses
 from toy_world import flip, mean, normals, observe, sigmoid, t, thirds, top
 
@@ -318,7 +321,7 @@ def remedies(page: Page, rng: random.Random, users: int = 3000, items: int = 5, 
         "conditional": label("Conditional", "Conditional", "条件"),
     }
     head = {"true": t("True", "真实值"), **names, "se": t("se", "标准误")}
-    page.table("remedies", head, list(zip(z, *estimates.values(), conditional.se)))
+    page.table("remedies", head, list(zip(z, *estimates.values(), appeal_errors(people, conditional.z))))
     slope = {method: stretch(estimate, z) for method, estimate in estimates.items()}
     head = {"method": t("Method", "方法"), "slope_on_the_truth": t("Slope on the truth", "对真实值的斜率")}
     page.table(
@@ -390,7 +393,7 @@ def item_curves(page: Page, rng: random.Random, users: int = 2000) -> None:
     page.plot(t("appetite a", "胃口 a"), t("P(accept item 8)", "接受选项 8 的概率"), series)
 
     loss = {
-        name: -marginal_loglik(curves, test, grid_for(truth, test)) / (8 * users)
+        name: -marginal_loglik(Curves(curves), test, grid_for(Curves(truth), test)) / (8 * users)
         for name, curves in models.items()
     }
     head = {"model": t("Model", "模型"), "test_loss": t("Test loss", "测试损失")}
@@ -441,9 +444,11 @@ def report(page: Page, rng: random.Random, source: Source, model: str = "cml") -
     data = largest_set(page, data, [*sets, *([j] for j in alone)])
     people = list(patterns_of(data.cells).values())
     if model in ("cml", "mml"):
-        show_appeals(page, data, people, model)
+        finding, verdict = show_appeals(page, data, people, model)
     else:
-        show_curves(page, data, people, parameters=2 if model == "2pl" else 3)
+        finding, verdict = show_curves(page, data, people, parameters=2 if model == "2pl" else 3)
+    judgement, fits = show_fit(page, rng, data, people)
+    page.answer([finding, judgement], {"fits": fits, **verdict})
 
 
 LESSON = Lesson(

@@ -17,13 +17,14 @@ from functools import partial
 from typing import NamedTuple
 
 from factor_evidence import choose_l2
+from factor_ladder import fit_all_rows
 from factor_models import PINNED, Cell, Factors, Penalty, Shape, auc, cell_losses, fit_mf, random_start
 from lesson_flags import TASTE_FLAGS, Flag
 from lesson_page import Page, label
 from lesson_plots import Series
 from lesson_runner import Lesson
 from real_files import Source
-from real_project import compare_models, show_verdict
+from real_project import climb_file, show_groups, show_models, show_sources
 from real_reports import item_sets, name_extremes, name_sets, show_account
 from real_world import Responses, read_responses
 from toy_world import mean, observe, sigmoid, split, t, taste_world, top
@@ -312,11 +313,15 @@ def report(page: Page, rng: random.Random, source: Source, user: str = "") -> No
     name_extremes(page, data)
     sets = item_sets(data.cells, data.shape)
     name_sets(page, data, sets, t("A user's picks stay in one set.", "推荐只在用户所在的集合内进行。"))
-    models, best_k, contender, test = compare_models(page, rng, data)
+    ladder = climb_file(page, rng, data)
+    show_models(page, ladder)
+    sentences, findings = show_sources(page, data, ladder)
+    best_k = ladder.best_k if findings["taste"] else 0
+    page.figure("best_k", best_k, "Dimensions of taste that are shown", "显示出来的口味维数")
+    show_groups(page, data, ladder)
     if asker is not None:
-        recommend(page, data, sets, models[best_k], asker)
-    page.figure("best_k", best_k, "K chosen on validation (0 is Rasch)", "验证集选出的 K（0 即 Rasch）")
-    show_verdict(page, test, models, contender, kept=best_k > 0)
+        recommend(page, data, sets, fit_all_rows(ladder, best_k).factors, asker)
+    page.answer(sentences, findings)
 
 
 def recommend(page: Page, data: Responses, sets: list[list[int]], model: Factors, i: int) -> None:

@@ -18,7 +18,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Callable, NamedTuple
 
-from factor_evidence import fit_line, gain, majority_sign
+from factor_evidence import fit_line, majority_sign
+from factor_ladder import Rung, Trial, is_thin
 from factor_models import PINNED, Cell, Factors, Penalty, auc, dot, log_loss, logreg_newton
 from factor_solvers import (
     Z_95,
@@ -38,15 +39,21 @@ from lesson_plots import Series
 from lesson_runner import Lesson
 from lesson_text import Value
 from real_files import Problem, Source
+from real_project import climb_file, rows_by_group
 from real_reports import (
+    LEAST_ROWS,
     everyone,
     explain_dashes,
+    gain_head,
     groups_or_all,
-    hold_out,
+    how_tested,
     in_words,
     largest_set,
     name_extremes,
     show_account,
+    too_thin,
+    trial_of,
+    unless_clear,
 )
 from real_world import Responses, read_responses
 from toy_world import flip, mean, normals, sigmoid, t
@@ -112,6 +119,7 @@ def make_world(rng: random.Random, users: int, c: float, train: int, both_ends: 
 GRID = [n / 50 for n in range(51)]  # the ideal points that are tried
 CURVATURES = (4, 8, 12, 16, 20, 24)  # and the values of c
 APPETITE_L2 = 0.1
+DEGREES = {"none": 0, "linear": 1, "quadratic": 2}  # of the rivals' polynomials
 
 
 def fit_polynomial(ratings: list[Rating], degree: int, l2: float = 0.5) -> Curve:
@@ -193,8 +201,8 @@ def aucs_of(world: list[User], models: Models, kind: str) -> dict[str, float]:
 
 def polynomials(users: Sequence[list[Rating]]) -> Models:
     """The ideal point model's three rivals: each one's curve for each user."""
-    degrees = {"none": 0, "linear": 1, "quadratic": 2}
-    return {name: [fit_polynomial(ratings, degree) for ratings in users] for name, degree in degrees.items()}
+
+    return {name: [fit_polynomial(ratings, degree) for ratings in users] for name, degree in DEGREES.items()}
 
 
 def titles(*models: str) -> dict[str, str]:
@@ -594,7 +602,34 @@ def report(page: Page, rng: random.Random, source: Source, positive: str = "") -
     divided = [(i, j, y) for i, j, y in data.cells if j not in unanimous]
     if not divided:
         raise Problem("Every item is unanimous: there is no line.", "所有选项都全体一致，排不出位置。")
-    roll_calls(page, largest_set(page, data.only(divided)), positive)
+    data = largest_set(page, data.only(divided))
+    sentences, line = judge_line(page, rng, data)
+    page.answer([*sentences, place_voters(page, data, positive, line)], {"line": line})
+
+
+def judge_line(page: Page, rng: random.Random, data: Responses) -> tuple[list[str], bool | None]:
+    """Any votes can be put on a line. It is real only if it predicts votes that it has not seen."""
+    if len(data.cells) < LEAST_ROWS:
+        return [t("There are too few votes to test a line.", "投票太少，无法检验是否存在一条线。")], None
+    ladder = climb_file(page, rng, data, ks=[1], rivals=["reliability"])
+    found = ladder.sources()["taste"]
+    page.say(
+        f"{how_tested(ladder.trial)} The line must beat the Rasch model, in which voters differ only in how"
+        " readily they say yes, and one in which some are careless too. Its gain in test loss:",
+        f"{how_tested(ladder.trial)}这条线必须胜过 Rasch 模型（投票者只有宽严之分），"
+        "以及再允许有人乱投的模型。它在测试损失上的收益：",
+    )
+    page.table("gains", gain_head(), [found[:3]], digits=4)
+    if found.shown:
+        return [
+            t(f"A line is shown: it gains {in_words(found)}.", f"存在一条线：收益 {in_words(found)}。"),
+            unless_clear(found),
+        ], True
+    verdict = t(
+        "No line is shown, so the points may be noise, or mere leniency.",
+        "没有显示出一条线，这些理想点可能只是噪声或宽严。",
+    )
+    return [verdict, too_thin() if is_thin(ladder.trial) else "", unless_clear(found)], False
 
 
 def point_errors(model: Factors, cells: list[Cell], l2: float) -> Vector:
@@ -614,7 +649,7 @@ def majority_rate(cells: list[Cell]) -> float:
     return sum(max(ys.count(0), ys.count(1)) for ys in votes.values()) / len(cells)
 
 
-def roll_calls(page: Page, data: Responses, positive: str) -> None:
+def place_voters(page: Page, data: Responses, positive: str, line: bool | None) -> str:
     """Place the voters on a line when the items' positions are not known.
 
     A vote weighs two outcomes, −(u − x_yea)² + (u − x_nay)². By demo 2's identity that is
@@ -626,11 +661,11 @@ def roll_calls(page: Page, data: Responses, positive: str) -> None:
     page.check(model)
     points = centred([u for (u,) in model.U])
     spread = math.sqrt(mean(u * u for u in points))
-    if spread < 0.01:
-        raise Problem("The votes show no line: too few, or too alike.", "投票太少或太相似，排不出位置。")
+    if spread < 0.01:  # the penalty has erased it
+        return ""
     sign = majority_sign([points[data.user(positive)]] if positive else points)
     points = [sign * u / spread for u in points]
-    se = [error / spread for error in point_errors(model, cells, l2)]
+    se = [error / spread if line else math.nan for error in point_errors(model, cells, l2)]
     rate, baseline = mean((model.logit(i, j) > 0) == y for i, j, y in cells), majority_rate(cells)
 
     side = positive or t("the larger side", "人数较多的一侧")
@@ -653,17 +688,39 @@ def roll_calls(page: Page, data: Responses, positive: str) -> None:
         "majority_baseline", baseline, "The same, guessing each item's majority", "总猜多数一方的正确率"
     )
     left, right, margin = data.users[order[0]], data.users[order[-1]], Z_95 * mean(se)
-    page.answer(
-        f"One line, from {left} to {right}, classifies {rate:.1%} of the"
+    if not line:
+        return ""
+    return t(
+        f"It runs from {left} to {right}, and classifies {rate:.1%} of the"
         f" {len(cells):,} divided votes, against {baseline:.1%} for guessing the majority."
         f" A typical point is uncertain by {margin:.2f} either way (95%).",
-        f"从 {left} 到 {right} 的一条线能正确分类 {len(cells):,} 张有分歧的票中的"
+        f"它从 {left} 到 {right}，能正确分类 {len(cells):,} 张有分歧的票中的"
         f" {rate:.1%}，总猜多数一方是 {baseline:.1%}。理想点的 95% 误差一般为 ±{margin:.2f}。",
     )
 
 
+def held_out_logits(trial: Trial, xs: Vector, fit: Callable[[list[Rating]], Curve]) -> Vector:
+    """Each test row's logit, from the curve that `fit` gives for that user's other rows."""
+    logits = []
+    for fold in range(len(trial.folds)):
+        curves = [fit(ratings) for ratings in by_user(trial.train(fold), xs, trial.shape[0])]
+        logits += [curves[i](xs[j]) for i, j, _ in trial.test(fold)]
+    return logits
+
+
+def by_user(cells: Sequence[Cell], xs: Vector, users: int) -> list[list[Rating]]:
+    ratings: list[list[Rating]] = [[] for _ in range(users)]
+    for i, j, y in cells:
+        ratings[i].append(Rating(xs[j], 0.0, y))
+    return ratings
+
+
+def peak_of(ratings: list[Rating], c: float) -> Peak:
+    return fit_peak(ratings, c).peak
+
+
 def compare_curves(page: Page, rng: random.Random, data: Responses) -> None:
-    """Demo 1's comparison, on a file that gives each item's position."""
+    """Demo 1's comparison, on a file that gives each item's position. Each rival gets its best l2."""
     low, high = min(data.positions.values()), max(data.positions.values())
     if low == high or any(item not in data.positions for item in data.items):
         raise Problem(
@@ -671,49 +728,56 @@ def compare_curves(page: Page, rng: random.Random, data: Responses) -> None:
             "每个选项都要有位置，且不能全都相同。不用这一列请写 --columns position=",
         )
     name_extremes(page, data)
-
-    def by_user(cells: list[Cell]) -> list[list[Rating]]:
-        ratings: list[list[Rating]] = [[] for _ in data.users]
-        for i, j, y in cells:
-            ratings[i].append(Rating((data.positions[data.items[j]] - low) / (high - low), 0.0, y))
-        return ratings
-
-    trains, tests = map(by_user, hold_out(page, rng, data.cells, 0.75))
-    peaks = likeliest(page.spread(partial(fit_peaks, trains), (1, 2, 4, 8, 12, 16, 24, 32, 48)))
-    models: Models = {**polynomials(trains), "ideal_point": peaks}
+    trial = trial_of(page, rng, data)
+    xs = [(data.positions[item] - low) / (high - low) for item in data.items]
+    everything = by_user(data.cells, xs, len(data.users))
+    peaks = likeliest(page.spread(partial(fit_peaks, everything), (1, 2, 4, 8, 12, 16, 24, 32, 48)))
     head = {"user": t("User", "用户"), **titles("ideal_point"), "appetite": t("Appetite", "胃口")}
-    rows = [
-        (name, low + peak.u * (high - low), peak.a)
-        for name, peak, seen in zip(data.users, peaks, trains)
-        if seen
-    ]
-    page.table("users", head, rows)
-    page.say(
-        "Test AUC on a quarter of the responses, with the positions scaled to run from 0 to 1,"
-        " and no item's quality known:",
-        "留出四分之一的反馈作测试，位置缩放到 0 到 1，选项的质量未知。测试 AUC：",
-    )
-    members = {everyone(): list(range(len(data.users))), **data.members()}
-    aucs = {
-        name: [held_out_auc(curves, tests, who) for curves in models.values()]
-        for name, who in members.items()
-    }
     page.table(
-        "auc", {"group": t("Group", "群体"), **titles(*models)}, [(name, *aucs[name]) for name in aucs]
+        "users", head, [(name, low + peak.u * (high - low), peak.a) for name, peak in zip(data.users, peaks)]
+    )
+    page.figure("c", peaks[0].c, "c chosen from 1 to 48", "从 1 到 48 中选出的 c")
+
+    tested = trial.tested()
+    fits: list[tuple[str, Callable[[list[Rating]], Curve]]] = [
+        ("ideal_point", partial(peak_of, c=peaks[0].c))
+    ]
+    fits += [
+        (name, partial(fit_polynomial, degree=degree, l2=l2))
+        for name, degree in DEGREES.items()
+        for l2 in (0.03, 0.3, 3)
+    ]
+    best: dict[str, Rung] = {}
+    for (name, _), logits in zip(
+        fits, page.spread(partial(held_out_logits, trial, xs), [fit for _, fit in fits])
+    ):
+        rung = Rung(math.nan, [], logits, [log_loss(logit, y) for logit, (_, _, y) in zip(logits, tested)])
+        best[name] = min(best.get(name, rung), rung, key=lambda candidate: candidate.loss)
+    page.say(
+        f"{how_tested(trial)} The positions are scaled to run from 0 to 1, and no item's quality is known."
+        " Test AUC:",
+        f"{how_tested(trial)}位置缩放到 0 到 1，选项的质量未知。测试 AUC：",
+    )
+    models, aucs = [*DEGREES, "ideal_point"], {}
+    for group, own in {everyone(): list(range(len(tested))), **rows_by_group(data, trial)}.items():
+        aucs[group] = [
+            auc([best[name].logits[n] for n in own], [tested[n][-1] for n in own]) for name in models
+        ]
+    page.table(
+        "auc", {"group": t("Group", "群体"), **titles(*models)}, [(group, *aucs[group]) for group in aucs]
     )
     explain_dashes(page, [row[0] for row in aucs.values()])
-    page.figure("c", peaks[0].c, "c chosen from 1 to 48", "从 1 到 48 中选出的 c")
-    held = [(i, rating) for i, ratings in enumerate(tests) for rating in ratings]
-    loss = {name: [log_loss(curves[i](x), y) for i, (x, _, y) in held] for name, curves in models.items()}
-    found = gain([i for i, _ in held], loss["linear"], loss["ideal_point"])
-    better = t("no better, within the error, than", "并不明显好于")
-    if found.low > 0 or found.high < 0:
-        better = t("better than", "好于") if found.mean > 0 else t("worse than", "不如")
-    saved = in_words(found)
-    page.answer(
-        f"Single peaks predict {better} straight lines. Their gain in test loss is {saved}.",
-        f"单峰模型的预测{better}单调模型：测试损失上的收益是 {saved}。",
+    found = trial.gain(min(best["none"], best["linear"], key=lambda rung: rung.loss), best["ideal_point"])
+    better = (
+        t("predict better than", "好于")
+        if found.shown
+        else t("are not shown to predict better than", "未见好于")
     )
+    sentence = t(
+        f"Single peaks {better} straight lines. Their gain in test loss is {in_words(found)}.",
+        f"单峰模型的预测{better}单调模型：测试损失上的收益是 {in_words(found)}。",
+    )
+    page.answer([sentence, unless_clear(found)], {"line": None, "single_peaks": found.shown})
 
 
 LESSON = Lesson(

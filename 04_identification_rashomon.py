@@ -11,21 +11,20 @@ from __future__ import annotations
 
 import math
 import random
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from factor_evidence import MARGINS, Rival, chances, fit_rivals, gain, rival_starts
-from factor_models import Cell, Factors, Penalty, Shape, fit_mf, procrustes, random_start
+from factor_evidence import Rival, chances, disagreement, distinct, first_picks
+from factor_models import Cell, Factors, Penalty, cell_losses, fit_mf, procrustes, random_start
 from factor_solvers import Matrix, columns, correlation, transform
 from lesson_flags import TASTE_FLAGS, Flag
 from lesson_page import Page, label
 from lesson_plots import Series
 from lesson_runner import Lesson
 from real_files import Source
-from real_project import show_ranges, show_touched
-from real_reports import dimensions, hold_out, largest_set, name_extremes, show_account
+from real_project import climb_file, range_head, rivals_head, show_rashomon
+from real_reports import largest_set, name_extremes, show_account
 from real_world import read_responses
 from toy_world import mean, observe, split, t, taste_world
 
@@ -202,17 +201,32 @@ def other_starts(page: Page, rng: random.Random, users: int = 200, items: int = 
 # ------------------------------------------------------------------- Demo 3: the Rashomon effect
 
 
-def candidates(
-    page: Page,
-    rng: random.Random,
-    shape: Shape,
-    parts: list[list[Cell]],
-    menu: Sequence[int],
-    ks: Sequence[int],
-) -> list[Rival]:
-    """Each K, with l2 = 2, 3 and 5, from two random starts. First picks come from the menu."""
-    from_each_start = page.spread(partial(fit_rivals, parts, menu), rival_starts(rng, shape, ks))
-    return [rival for rivals in from_each_start for rival in rivals]
+def fit_rivals(train: list[Cell], validation: list[Cell], test: list[Cell], start: Factors) -> list[Rival]:
+    """The models with l2 = 5, 3 and 2 from one start. Each carries on from the last, which saves sweeps."""
+    model, rivals = start, []
+    for l2 in (5, 3, 2):
+        model = fit_mf(train, start.k, l2, start=model, tol=1e-4)  # an unfinished fit would pass for a rival
+        loss, picks = mean(cell_losses(model, validation)), first_picks(model, range(len(model.z)))
+        rivals.append(Rival(loss, start.k, l2, chances(model, test), picks, model.converged))
+    return rivals
+
+
+class Good(NamedTuple):
+    """The Rashomon set at one margin, and how far its models disagree."""
+
+    fits: int
+    models: int  # two fits that reach the same optimum are one model
+    flipped: float  # the share of the test cells that are predicted both ways
+    largest_gap: float
+    moved: float  # the share of the users whose first pick depends on the model
+
+
+def rashomon_set(rivals: Sequence[Rival], margin: float) -> Good:
+    best = min(rival.loss for rival in rivals)
+    fits = sorted(rival for rival in rivals if rival.loss <= best * (1 + margin))
+    models = distinct(fits)
+    found = disagreement([model.ps for model in models], [model.picks for model in models])
+    return Good(len(fits), len(models), mean(found.flips), max(found.gaps), mean(found.moved))
 
 
 def many_good_models(page: Page, rng: random.Random, users: int = 200, items: int = 40) -> None:
@@ -224,17 +238,40 @@ def many_good_models(page: Page, rng: random.Random, users: int = 200, items: in
         "与最好的相差 5% 以内的不同模型如下：",
     )
     world = taste_world(rng, users, items)
-    parts = split(rng, observe(rng, world, 0.6), 0.7, 0.15)
-    rivals = candidates(page, rng, world.shape, parts, range(items), ks=(1, 2, 3))
-    close = show_ranges(page, rivals, quoted=[4, None, 0.052, 0.156, 0.34])[0.01]
-    page.figure(
-        "best_loss", min(rival.loss for rival in rivals), "Best validation loss", "最好的验证损失", 0.5601
+    train, validation, test = split(rng, observe(rng, world, 0.6), 0.7, 0.15)
+    starts = [random_start(rng, world.shape, k) for k in (1, 1, 2, 2, 3, 3)]
+    from_each_start = page.spread(partial(fit_rivals, train, validation, test), starts)
+    rivals = sorted(rival for three in from_each_start for rival in three)
+    page.check(*rivals)
+    best = rivals[0].loss
+    rows = [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in distinct(rivals) if r.loss <= best * 1.05]
+    page.table("models", rivals_head(), rows)
+
+    page.say(
+        "Among the models within each margin of the best: the share of test cells predicted both"
+        " ways, the largest gap in one cell's probability, and the share of users whose first"
+        " pick changes. Two fits that reach the same optimum count as one model.",
+        "在与最好模型相差不超过各个范围的模型之间：预测不一致的测试格子的比例、同一格子概率的最大差别、"
+        "第一推荐不同的用户的比例。收敛到同一个最优解的两次拟合算作一个模型。",
     )
+    within = {margin: rashomon_set(rivals, margin) for margin in (0.01, 0.02, 0.05)}
+    head = {"fits": t("Fits", "拟合次数"), "models": t("Models", "模型数"), **range_head()}
+    rows_by_margin = [(f"{margin:.0%}", *good) for margin, good in within.items()]
+    lecture = [4, None, 0.052, 0.156, 0.34]
+    page.table(
+        "rashomon",
+        {"within": t("Within", "范围"), **head},
+        rows_by_margin,
+        follow=list(head),
+        lecture=[lecture],
+    )
+    close = within[0.01]
+    page.figure("best_loss", best, "Best validation loss", "最好的验证损失", 0.5601)
     page.claim(
         close.models > 1, "Different models lie within 1% of the best.", "最好模型的 1% 以内还有不同的模型。"
     )
     page.claim(
-        mean(close.moved) > 0.1,
+        close.moved > 0.1,
         "The choice among them changes the first pick of over a tenth of the users.",
         "在它们之间选哪一个，会改变十分之一以上用户的第一推荐。",
     )
@@ -247,8 +284,6 @@ def many_good_models(page: Page, rng: random.Random, users: int = 200, items: in
 
 # ------------------------------------------------------------------------------- A person's file
 
-MENU = 100  # first picks come from this many items, so that the work is not users × items
-
 
 def report(page: Page, rng: random.Random, source: Source) -> None:
     page.heading("how much depends on the model? (§5.3)", "结果有多依赖选了哪个模型？（§5.3）")
@@ -256,45 +291,8 @@ def report(page: Page, rng: random.Random, source: Source) -> None:
     show_account(page, data)
     name_extremes(page, data)
     data = largest_set(page, data)
-    ks = dimensions(page, data)
-    menu = sorted(j for j, _ in Counter(j for _, j, _ in data.cells).most_common(MENU))
-    if len(data.items) > MENU:
-        page.notice(
-            f"First picks are made among the {MENU} most answered items.",
-            f"第一推荐只在回答人数最多的 {MENU} 个选项中选。",
-        )
-    parts = hold_out(page, rng, data.cells, 0.7, 0.15)
-    page.say(
-        "Each K is fitted with l2 = 2, 3, 5 from two starts. 70% of the responses train, 15%"
-        " validate and 15% test. These are the different models within 5% of the best:",
-        "每个 K 都用 l2 = 2、3、5 和两个起点拟合。70% 训练，15% 验证，15% 测试。"
-        "与最好的相差 5% 以内的不同模型如下：",
-    )
-    ranges = show_ranges(page, candidates(page, rng, data.shape, parts, menu, ks))
-    margin = next((m for m in MARGINS if ranges[m].models > 1), max(MARGINS))
-    found = ranges[margin]
-    if found.models == 1:
-        page.answer(
-            "One model stands alone: no other that was tried comes within 5% of it.",
-            "最好的模型只有一个：试过的其他模型都不在它的 5% 以内。",
-        )
-        return
-    page.say(
-        f"The users and items that the models within {margin:.0%} disagree on, most first:",
-        f"{margin:.0%} 以内的模型在各用户、各选项上的分歧，从大到小：",
-    )
-    who, what, _ = zip(*parts[-1])
-    show_touched(page, "users", {"user": t("User", "用户")}, [data.users[i] for i in who], found)
-    show_touched(page, "items", {"item": t("Item", "选项")}, [data.items[j] for j in what], found)
-    flips = gain(who, found.flips, [0] * len(found.flips))
-    span = f"{max(0, flips.low):.1%}-{flips.high:.1%}"
-    page.answer(
-        f"{found.models} different models lie within {margin:.0%} of the best. The choice among"
-        f" them flips {flips.mean:.1%} of the predictions (95% interval {span}), and changes the"
-        f" first pick of {mean(found.moved):.0%} of the users.",
-        f"与最好的相差 {margin:.0%} 以内的不同模型有 {found.models} 个。选哪一个会改变 {flips.mean:.1%}"
-        f" 的预测（95% 区间 {span}），以及 {mean(found.moved):.0%} 的用户的第一推荐。",
-    )
+    ladder = climb_file(page, rng, data, ks=(1, 2, 3), rivals=())
+    page.answer(*show_rashomon(page, data, ladder))
 
 
 LESSON = Lesson(

@@ -12,12 +12,12 @@ from __future__ import annotations
 
 import math
 import random
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from factor_evidence import SEARCH_TOL, Choice, Gain, choose_l2, gain
+from factor_evidence import SEARCH_TOL, Choice, Gain, choose_l2
+from factor_ladder import Ladder, Rung, climb, make_trial
 from factor_models import (
     Duel,
     Factors,
@@ -34,9 +34,11 @@ from lesson_page import Page, label
 from lesson_plots import Series
 from lesson_runner import Lesson
 from real_files import Source
-from real_reports import by_group, everyone, gain_head, hold_out, in_words, show_account, show_leaderboard
-from real_world import read_comparisons
-from toy_world import compare, mean, sigmoid, split, t, taste_world, thirds
+from real_items import show_leaderboard
+from real_project import climb_file, rows_by_group, show_models, show_sources, units_of
+from real_reports import everyone, gain_head, show_account
+from real_world import Comparisons, read_comparisons
+from toy_world import compare, flip, mean, sigmoid, split, t, taste_world, thirds
 
 # -------------------------------------------------------------------------------- The estimators
 
@@ -53,13 +55,12 @@ def fit_separately(duels: Sequence[Duel], shape: Shape) -> list[Factors]:
 def fit_tuned(rng: random.Random, duels: Sequence[Duel], shape: Shape) -> Choice:
     """The factor BT, with the l2 that best predicts a held-out fifth, and then refitted on all the duels."""
     train, validation = split(rng, duels, 0.8)
-    k = min(2, shape[1] - 1)  # two items can differ in one dimension only
 
     def validation_loss(model: Factors) -> float:
         return mean(duel_losses(model, validation))
 
-    best = choose_l2(partial(fit_factor_bt, train, k), random_start(rng, shape, k), validation_loss)
-    return best._replace(model=fit_factor_bt(duels, k, best.l2, start=best.model, tol=SEARCH_TOL))
+    best = choose_l2(partial(fit_factor_bt, train, 2), random_start(rng, shape, 2), validation_loss)
+    return best._replace(model=fit_factor_bt(duels, 2, best.l2, start=best.model, tol=SEARCH_TOL))
 
 
 def accuracy(world: Factors, i: int, scores: Vector) -> float:
@@ -260,28 +261,14 @@ def who_loses(
 # ----------------------------------------------------------------------- Demo 4: is one BT enough?
 
 
-class Trial(NamedTuple):
-    """Global against factor BT, on held-out duels."""
-
-    overall: Factors
-    personal: Factors
-    l2: float
-    gain: Gain
-    enough: bool
+def with_careless(rng: random.Random, duels: Sequence[Duel]) -> list[Duel]:
+    """The same duels, but every fifth user tosses a coin."""
+    return [(i, j, k, float(flip(rng, 0)) if i % 5 == 0 else y) for i, j, k, y in duels]
 
 
-def one_bt_trial(rng: random.Random, shape: Shape, train: list[Duel], test: list[Duel]) -> Trial:
-    """One BT is enough unless the factor BT clearly predicts better.
-
-    Clearly: the interval is above 0, and the test duels are at least e³ = 20 times likelier. The
-    second condition ignores the steady but tiny lead of a factor that the penalty has all but erased.
-    """
-    overall = fit_global_bt(train, shape, l2=1)
-    _, l2, personal = fit_tuned(rng, train, shape)
-    saved = gain([i for i, *_ in test], duel_losses(overall, test), duel_losses(personal, test))
-    log_likelihood_ratio = saved.mean * len(test)
-    clearly_better = saved.low > 0 and log_likelihood_ratio > 3
-    return Trial(overall, personal, l2, saved, enough=not clearly_better)
+def climb_ladder(shape: Shape, seed: int, duels: list[Duel]) -> dict[str, Gain]:
+    """The ladder of factor_ladder.py, which the report on a file also climbs: what does each rung gain?"""
+    return climb(make_trial(random.Random(seed), duels, shape), ks=[2]).sources()
 
 
 def is_one_enough(
@@ -289,111 +276,113 @@ def is_one_enough(
 ) -> None:
     page.heading("is one BT enough? (exercise 6)", "一个 BT 够用吗？（练习 6）")
     page.say(
-        f"A test that needs no access to the truth. Of {comparisons} comparisons a user, hold out"
-        " a fifth, and see how much a tuned factor BT lowers global BT's loss on them. Low and"
-        " high are the ends of a 95% interval.",
-        f"一个不需要知道真相的检验：每人比较 {comparisons} 次，留出五分之一，看调参后的因子 BT 比全局 BT"
-        " 的损失低多少。下限和上限是 95% 区间的两端。",
+        f"A test that needs no access to the truth. Each user makes {comparisons} comparisons, and each"
+        " fifth of them is predicted from the rest. One BT goes first. Next comes a BT in which some users"
+        " are more careless (reliability). The factor BT must beat both: only that is taste. Low and high"
+        " are its 95% interval.",
+        f"一个不需要知道真相的检验：每人比较 {comparisons} 次，每五分之一都由其余的数据来预测。先是全局"
+        " BT；再是允许有些用户答得更随意的 BT（可靠程度）；因子 BT 必须胜过这两者，才算口味。"
+        "下限和上限是它的 95% 区间。",
     )
     many_tastes = taste_world(rng, users, items)
-    worlds = {
-        "Rasch": many_tastes._replace(U=[[0, 0]] * users),
-        label("one taste", "one taste", "口味相同"): many_tastes._replace(U=[many_tastes.U[0]] * users),
-        label("many tastes", "many tastes", "口味各异"): many_tastes,
+    no_taste = many_tastes._replace(U=[[0, 0]] * users)
+    one_taste = many_tastes._replace(U=[many_tastes.U[0]] * users)
+    files = {
+        "Rasch": compare(rng, no_taste, comparisons),
+        label("one taste", "one taste", "口味相同"): compare(rng, one_taste, comparisons),
+        label("many tastes", "many tastes", "口味各异"): compare(rng, many_tastes, comparisons),
+        label("careless", "one taste, a fifth careless", "口味相同，两成人乱答"): with_careless(
+            rng, compare(rng, one_taste, comparisons)
+        ),
     }
-    trials = []
-    for world in worlds.values():
-        train, test = split(rng, compare(rng, world, comparisons), 0.8)
-        trials.append(one_bt_trial(rng, world.shape, train, test))
+    results = page.spread(partial(climb_ladder, many_tastes.shape, rng.getrandbits(32)), list(files.values()))
     yes, no = label("yes", "yes", "够"), label("no", "no", "不够")
-    rows = [(name, *trial.gain, yes if trial.enough else no) for name, trial in zip(worlds, trials)]
-    page.table(
-        "enough",
-        {"world": t("World", "世界"), **gain_head(), "enough": t("Enough", "够用吗")},
-        rows,
-        digits=4,
-        follow=["gain"],
-    )
-    rasch, one_taste, varied = trials
+    rows = []
+    for name, gains in zip(files, results):
+        reliability = gains["reliability"].mean if "reliability" in gains else math.nan
+        rows.append((name, reliability, *gains["taste"][:3], no if gains["taste"].shown else yes))
+    head = {
+        "world": t("World", "世界"),
+        "reliability": t("Reliability", "可靠程度"),
+        **gain_head(),
+        "enough": t("One ranking enough", "一个排序够用吗"),
+    }
+    page.table("enough", head | {"gain": t("Taste", "口味")}, rows, digits=4, follow=["gain"])
+    in_rasch, in_one, in_many, in_careless = (gains["taste"].shown for gains in results)
     page.claim(
-        rasch.enough and one_taste.enough,
-        "The test accepts one BT in both worlds where it is right.",
-        "在一个 BT 确实正确的两个世界里，检验都说够用。",
+        not (in_rasch or in_one or in_careless),
+        "The test shows no taste in the three worlds where everyone has one ranking.",
+        "在所有人的排序都相同的三个世界里，检验都没有显示出口味。",
     )
-    page.claim(
-        not varied.enough, "It rejects one BT where tastes differ.", "在口味各异的世界里，检验说不够用。"
-    )
+    page.claim(in_many, "It shows taste where tastes differ.", "在口味各异的世界里，检验显示出了口味。")
 
 
 # ------------------------------------------------------------------------------- A person's file
-
-
-def hit_rate(duels: Sequence[Duel], model: Factors) -> float:
-    """The share of the decided duels whose winner the model favours."""
-    leads = [model.margin(i, j, k) * (y - 0.5) for i, j, k, y in duels if y != 0.5]
-    return mean(0.5 if lead == 0 else lead > 0 for lead in leads)
 
 
 def report(page: Page, rng: random.Random, source: Source) -> None:
     page.heading("is one Bradley-Terry enough? (§6)", "一个 BT 够用吗？（§6）")
     data = read_comparisons(*source)
     show_account(page, data)
-    leader = show_leaderboard(page, data)
-    repeated = [n for n in Counter(i for i, *_ in data.duels).values() if n > 1]
-    if len(repeated) < 2 or sum(repeated) < 20:
-        page.answer(
-            f"{leader} Testing one BT needs a user column, and 20 comparisons from 2 or more users"
-            " who each made several.",
-            f"{leader}要检验一个 BT 是否够用，需要用户列，以及至少 2 个比较过多次的用户的 20 次比较。",
-        )
+    on_items, found = show_leaderboard(page, data)
+    findings = {**dict.fromkeys(["side", "reliability", "taste", "main"]), **found}
+    units, obstacle = units_of(data)
+    if obstacle:
+        page.answer([*on_items, obstacle], findings)
         return
-    train, test = hold_out(page, rng, data.duels, 0.8)
-    page.step = t("factor BT", "因子 BT")
-    trial = one_bt_trial(rng, data.shape, train, test)
-    page.check(trial.overall, trial.personal)
-    page.say(
-        f"Accuracy on a held-out fifth of the comparisons, ties left out. Factor BT's l2 of"
-        f" {trial.l2:g} was chosen without them. The thirds are by fitted distance from the mean taste.",
-        f"在留出的五分之一比较上的正确率（不含平局）。因子 BT 的 l2 = {trial.l2:g}，选它时没有用到这些比较。"
-        "三组用户按拟合的口味离平均口味的远近划分。",
-    )
-    parts = [(everyone(), test)]
-    for name, who in zip(third_names(), map(set, thirds(distances_from_mean(trial.personal.U)))):
-        parts.append((name, [duel for duel in test if duel[0] in who]))
-    parts += by_group(data, test).items()
-    rows = [
-        (name, len(part), hit_rate(part, trial.overall), hit_rate(part, trial.personal))
-        for name, part in parts
+    ladder = climb_file(page, rng, data, units)
+    show_models(page, ladder)
+    on_users, differences = show_sources(page, data, ladder)
+    show_accuracy(page, data, ladder)
+    side = found["side"] or differences.get("side")  # shared by all, or each user's own
+    page.answer([*on_items, *on_users], {**findings, **differences, "side": side})
+
+
+def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> None:
+    """§6.3 on a file: how well each model serves the mainstream, the niche, and each group."""
+    tested, personal = ladder.trial.tested(), ladder.factors[ladder.best_k]
+
+    def hit_rate(rung: Rung, positions: Sequence[int]) -> float:
+        leads = [rung.logits[n] * (tested[n][-1] - 0.5) for n in positions if tested[n][-1] != 0.5]
+        return mean(0.5 if lead == 0 else lead > 0 for lead in leads)
+
+    third_of_row = []  # a row's user is placed by the model that has not seen that row
+    for fold, model in enumerate(personal.models):
+        third_of = {i: n for n, who in enumerate(thirds(distances_from_mean(model.factors.U))) for i in who}
+        third_of_row += [third_of[duel[0]] for duel in ladder.trial.test(fold)]
+    everything = list(range(len(tested)))
+    parts = [(everyone(), everything)]
+    parts += [
+        (name, [n for n in everything if third_of_row[n] == third])
+        for third, name in enumerate(third_names())
     ]
+    parts += rows_by_group(data, ladder.trial).items()
+    page.say(
+        "Held-out accuracy, ties left out. The thirds are by fitted distance from the mean taste.",
+        "留出数据上的正确率（不含平局）。三组用户按拟合的口味离平均口味的远近划分。",
+    )
     head = {
         "users": t("Users", "用户"),
         "rows": t("Rows", "条数"),
         "global": t("Global", "全局 BT"),
         "factor": t("Factor", "因子 BT"),
     }
-    page.table("accuracy", head, rows)
+    page.table(
+        "accuracy",
+        head,
+        [(name, len(own), hit_rate(ladder.plain, own), hit_rate(personal, own)) for name, own in parts],
+    )
     page.figure(
         "global_accuracy",
-        hit_rate(test, trial.overall),
+        hit_rate(ladder.plain, everything),
         "Held-out accuracy of global BT",
         "全局 BT 的留出正确率",
     )
     page.figure(
         "factor_accuracy",
-        hit_rate(test, trial.personal),
+        hit_rate(personal, everything),
         "Held-out accuracy of factor BT",
         "因子 BT 的留出正确率",
-    )
-    page.table("gains", gain_head(), [trial.gain], digits=4)
-    page.claim(trial.enough, "One BT is enough.", "一个 BT 够用。")
-    word = (
-        t("One BT is enough, as far as these data can show.", "就这份数据而言，一个 BT 够用。")
-        if trial.enough
-        else t("One BT is not enough.", "一个 BT 不够用。")
-    )
-    page.answer(
-        f"{word} Factor BT's gain in held-out loss is {in_words(trial.gain)}.",
-        f"{word}因子 BT 在留出损失上的收益是 {in_words(trial.gain)}。",
     )
 
 

@@ -13,22 +13,35 @@ from __future__ import annotations
 
 import math
 import random
+import statistics
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from factor_evidence import Spread, fit_line, majority_sign
+from factor_ladder import Ladder, is_thin
 from factor_models import Cell, Factors, Loss, Penalty, auc, concordance, fit_mf, mf_objective, random_start
 from factor_solvers import Z_95, Vector, centred, correlation, shifted
 from lesson_flags import Flag
-from lesson_page import Page, label, plain
+from lesson_page import Findings, Page, label, plain
 from lesson_plots import Series
 from lesson_runner import Lesson
 from real_files import Source
-from real_reports import groups_or_all, largest_set, name_extremes, show_account
+from real_project import climb_file
+from real_reports import (
+    LEAST_ROWS,
+    groups_or_all,
+    in_words,
+    largest_set,
+    name_extremes,
+    show_account,
+    too_thin,
+    unless_clear,
+)
 from real_world import Responses, numbering, read_responses
-from toy_world import listing, mean, normals, observe, sigmoid, t, top
+from toy_world import listing, mean, normals, observe, t, top
 
 # ------------------------------------------------------------------------------------- The world
 
@@ -98,55 +111,46 @@ def camps(f_u: Vector) -> Camps:
     return Camps(mean(ordered[:best]), mean(ordered[best:]))
 
 
-def stances_without_each(cells: Sequence[Cell], model: Factors) -> Vector:
-    """For each rating, what its rater's stance would be without it: one Newton step back."""
-    f_u, f_n = stances(model), leans(model)
-    ps = [sigmoid(logit) for logit in model.logits(cells)]
-    told = [p * (1 - p) * f_n[n] ** 2 for p, (_, n, _) in zip(ps, cells)]
-    precision = [LECTURE.U] * len(f_u)
-    for (u, _, _), x in zip(cells, told):
-        precision[u] += x
-    return [f_u[u] - (y - p) * f_n[n] / (precision[u] - x) for (u, n, y), p, x in zip(cells, ps, told)]
+def count_peaks(xs: Vector) -> int:
+    """How many peaks the raters' stances have. Two-means would cut even one bell in two.
 
-
-def are_opposed(cells: Sequence[Cell], model: Factors, cut: float) -> bool:
-    """Two-means would cut even one camp in two. Real camps each have notes that the other rejects.
-
-    Those notes must hold 3% of all ratings. A rating would vouch for itself, so its rater's side is
-    judged without it.
+    Slide a window along the line. A peak ends where the count falls clearly, and the next begins
+    where it rises clearly again: by 2.5 standard errors, and by a half.
     """
-    below: dict[int, Vector] = defaultdict(list)  # each note's ratings from either side of the cut
-    above: dict[int, Vector] = defaultdict(list)
-    for (_, note, y), stance in zip(cells, stances_without_each(cells, model)):
-        (above if stance > cut else below)[note].append(y)
-    only_below = only_above = 0
-    for note in below.keys() & above.keys():
-        p, q = mean(below[note]), mean(above[note])
-        beyond_chance = (p - q) ** 2 > 1 / len(below[note]) + 1 / len(above[note])  # 2 standard errors
-        if beyond_chance and p >= 0.6 and q <= 0.4:
-            only_below += len(below[note]) + len(above[note])
-        if beyond_chance and q >= 0.6 and p <= 0.4:
-            only_above += len(below[note]) + len(above[note])
-    return min(only_below, only_above) >= 0.03 * len(cells)
+    ordered, reach = sorted(xs), 0.3 * statistics.pstdev(xs)
+
+    def clearly_above(high: int, low: int) -> bool:
+        return high - low > 2.5 * math.sqrt(high + low) and high > 1.5 * low
+
+    peaks, rising, extreme = 1, True, 0
+    for step in range(101):
+        x = ordered[0] + (ordered[-1] - ordered[0]) * step / 100
+        count = bisect(ordered, x + reach) - bisect(ordered, x - reach)
+        if rising and clearly_above(extreme, count):
+            rising = False
+        elif not rising and clearly_above(count, extreme):
+            peaks, rising = peaks + 1, True
+        extreme = max(extreme, count) if rising else min(extreme, count)
+    return peaks
 
 
 class Study(NamedTuple):
     """The lecture's model of some ratings, and three ways to rank the notes."""
 
     model: Factors
-    camps: Camps | None  # None if the raters are one camp
+    camps: Camps | None  # None if the raters have no two sides
     rankings: dict[str, Vector]
 
 
-def study(cells: Sequence[Cell], model: Factors) -> Study:
+def study(cells: Sequence[Cell], model: Factors, two_sides: bool) -> Study:
     ratings = defaultdict(list)
     for _, note, y in cells:
         ratings[note].append(y)
     rates = [mean(ratings[note] or [0.5]) for note in range(len(model.z))]
     rankings = {"helpful_rate": rates, "intercept": model.z}
-    found = camps(stances(model))
-    if not are_opposed(cells, model, found.midpoint):
+    if not two_sides:
         return Study(model, None, rankings)
+    found = camps(stances(model))
     return Study(model, found, {**rankings, "midpoint_intercept": moved_zero(model, found.midpoint).z})
 
 
@@ -154,7 +158,7 @@ def simulate(rng: random.Random, users: int, items: int, share: float) -> tuple[
     """A world, its ratings, and their study, with the larger side positive as in the lecture."""
     world, cells = make_world(rng, users, items, share)
     model = fit_mf(cells, 1, LECTURE, start=random_start(rng, world.shape, 1))
-    return world, cells, study(cells, oriented(model, +1))
+    return world, cells, study(cells, oriented(model, +1), two_sides=share < 1)
 
 
 def kendall_tau(scores: Vector, truth: Vector) -> float:
@@ -187,8 +191,8 @@ def show_camps(page: Page, found: Study, lecture: bool = False) -> None:
     )
     if not found.camps:
         page.notice(
-            "The raters do not fall into two opposed camps, so there is no midpoint.",
-            "评价者没有分成互相对立的两派，所以没有中点。",
+            "The raters show no two opposed sides, so there is no midpoint.",
+            "评价者没有显示出互相对立的两方，所以没有中点。",
         )
 
 
@@ -494,21 +498,63 @@ def report(page: Page, rng: random.Random, source: Source) -> None:
     show_account(page, data)
     name_extremes(page, data)
     data = largest_set(page, data)
+    ladder = climb_file(page, rng, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
+    two_sides = ladder is not None and ladder.sources()["taste"].shown
     page.step = t("the lecture's model", "讲义的模型")
-    found = study(data.cells, oriented(fit_line(data.cells, LECTURE, spread=page.spread), -1))
+    found = study(data.cells, oriented(fit_line(data.cells, LECTURE, spread=page.spread), -1), two_sides)
     page.check(found.model)
     first = show_rankings(page, data, found)
     kept = enough_ratings(data.cells)
-    if kept:
-        page.step = t("the published core", "公开算法的核心")
+    page.step = t("the published core", "公开算法的核心")
+    on_items = (
         show_core(page, data.only(kept))
-        return
-    page.answer(
-        f"{first} ranks first, but the ratings are too few to trust: none passes the published"
-        " core's filter of 5 a note and 10 a rater.",
-        f"排第一的是 {first}，但评价太少，不足为凭："
-        "没有数据能通过公开算法的筛选（每条说明 5 条、每人 10 条）。",
+        if kept
+        else t(
+            f"{first} ranks first, but the ratings are too few to trust: none passes the published"
+            " core's filter of 5 a note and 10 a rater.",
+            f"排第一的是 {first}，但评价太少，不足为凭："
+            "没有数据能通过公开算法的筛选（每条说明 5 条、每人 10 条）。",
+        )
     )
+    on_raters, findings = describe_raters(data, found, ladder)
+    page.answer([on_items, *on_raters], findings)
+
+
+def describe_raters(data: Responses, found: Study, ladder: Ladder | None) -> tuple[list[str], Findings]:
+    """Are there two camps, and is one line enough to hold the disagreement?"""
+    if ladder is None or not found.camps:
+        none = t(
+            "No difference of stance is shown, so nothing is known to be bridged.",
+            "没有显示出立场上的分歧，也就谈不上桥接。",
+        )
+        thin = too_thin() if ladder is None or is_thin(ladder.trial) else ""
+        return [none, thin], {"camps": False if ladder else None, "one_line": None}
+    counts = Counter(u for u, _, _ in data.cells)
+    enough = min(
+        5, statistics.median(counts.values())
+    )  # a rater with fewer is pulled to 0, which makes a false peak
+    peaks = count_peaks([f_u for u, f_u in enumerate(stances(found.model)) if counts[u] >= enough])
+    sentences = [t("The raters' stances have two peaks: two camps.", "评价者的立场有两个峰：分成两派。")]
+    if peaks != 2:
+        sentences = [
+            t(
+                "The raters' stances do not show just two peaks, so the midpoint lies between two sides,"
+                " not two camps.",
+                "评价者的立场并非恰好两个峰，所以中点只是两侧之间的位置，不是两派之间的。",
+            )
+        ]
+    if 2 not in ladder.factors:
+        return sentences, {"camps": peaks == 2, "one_line": None}
+    second = ladder.trial.gain(ladder.factors[1], ladder.factors[2])
+    if second.shown:
+        sentences.append(
+            t(
+                f"A second factor predicts clearly better, by {in_words(second)}: a third camp, off this"
+                " line, may be overruled.",
+                f"再加一个因子，预测明显更好，收益 {in_words(second)}：不在这条线上的第三派可能被压过。",
+            )
+        )
+    return [*sentences, unless_clear(second)], {"camps": peaks == 2, "one_line": not second.shown}
 
 
 def show_rankings(page: Page, data: Responses, found: Study) -> str:
@@ -539,13 +585,16 @@ def show_rankings(page: Page, data: Responses, found: Study) -> str:
 
 
 def intercept_errors(cells: Sequence[Cell], core: Factors) -> Vector:
-    """Rough standard errors, which take every other parameter as known."""
-    noise = math.sqrt(mean((y - core.logit(u, n)) ** 2 for u, n, y in cells))
-    counts, l2 = Counter(n for _, n, _ in cells), core_penalty(cells).z
-    return [noise * math.sqrt(counts[n]) / (counts[n] + l2) for n in range(len(core.z))]
+    """How far each intercept would move if the same raters rated again: a ridge's sandwich, note by note."""
+    squares, counts = [0.0] * len(core.z), [0] * len(core.z)
+    for u, note, y in cells:
+        squares[note] += (y - core.logit(u, note)) ** 2
+        counts[note] += 1
+    l2 = core_penalty(cells).z
+    return [math.sqrt(square) / (count + l2) for square, count in zip(squares, counts)]
 
 
-def show_core(page: Page, data: Responses) -> None:
+def show_core(page: Page, data: Responses) -> str:
     cells, (raters, notes) = data.cells, data.shape
     core = fit_core(cells, spread=page.spread)
     page.check(core)
@@ -592,11 +641,11 @@ def show_core(page: Page, data: Responses) -> None:
     helpful = [n for n in order if plain(statuses[n]) == "helpful"]
     clear = sum(core.z[n] - Z_95 * se[n] > 0.4 for n in helpful)
     names = f" ({listing([data.items[n] for n in helpful], 3)})" if helpful else ""
-    page.answer(
+    return t(
         f"The core rates {len(helpful):,} of {notes:,} items helpful{names}. Of those, {clear:,}"
-        " clear 0.40 by more than a rough 95% margin.",
+        " clear 0.40 by more than their 95% margin.",
         f"核心算法把 {notes:,} 个选项中的 {len(helpful):,} 个判为有用{names}；"
-        f"其中 {clear:,} 个高出 0.40 的幅度超过了粗略的 95% 误差。",
+        f"其中 {clear:,} 个高出 0.40 的幅度超过了其 95% 误差。",
     )
 
 

@@ -13,37 +13,40 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from factor_evidence import Gain, gain
+from factor_evidence import FOLDS, Gain, gain, make_folds
 from factor_models import log_loss
-from factor_solvers import Vector, chi_square_p, correlation
+from factor_solvers import Vector, chi_square_p, correlation, identity, student_p
 from item_similarity import (
     Contrast,
     Design,
     Item,
+    Jackknife,
     Judgment,
     Similarity,
     calibrated,
-    contrast_errors,
+    compare_orders,
     cosine,
-    dispersion,
     euclidean,
     evidence,
     fit_contrast,
     jaccard,
+    jackknife,
     logits_of,
+    told_apart,
 )
 from lesson_flags import Flag
-from lesson_page import Page, label
+from lesson_page import Findings, Page, label
 from lesson_plots import Series
 from lesson_runner import Lesson
-from lesson_text import show
+from lesson_text import show, show_p
 from real_files import Problem, Source
 from real_reports import in_words, show_account
-from real_world import numbering, read_similarities
-from toy_world import flip, listing, mean, split, t, top
+from real_world import Similarities, read_similarities
+from toy_world import flip, listing, mean, t, top
 
 # ------------------------------------------------------------------------------------- The world
 
@@ -465,93 +468,148 @@ def report(
         )
     model = fit_contrast(design, equal_weights)
     page.check(model)
-    scatter = dispersion(design, model, 4 if equal_weights else 4 + len(names))
-    told_apart = show_parameters(page, design, model, equal_weights, scatter)
+    knife = errors_of(page, data, design, model, equal_weights)
+    show_parameters(page, design, model, knife)
     if not equal_weights:
         order = top([round(weight, 6) for weight in model.w], len(names))
-        page.table(
-            "weights",
-            {"feature": t("Feature", "特征"), "weight": t("Weight", "权重")},
-            [(names[n], model.w[n]) for n in order],
-        )
+        head = {"feature": t("Feature", "特征"), "weight": t("Weight", "权重")}
+        page.table("weights", head, [(names[n], model.w[n]) for n in order])
         page.say("The weights have mean 1.", "权重的均值为 1。")
-    saved = in_words(against_jaccard(page, rng, rows, len(names), equal_weights))
-    least = 5 * (
-        4 if equal_weights else 3 + len(names)
-    )  # a likelihood-ratio test needs several answers a parameter
-    if design.directed and sum(design.counts) < least:
-        word = t(
-            f"Too few judgments to test asymmetry: these parameters need {least}. ",
-            f"判断太少，无法检验不对称：这么多参数需要 {least} 条。",
-        )
-    elif design.directed and told_apart:
-        symmetric = Design(rows, len(names), symmetric=True)
-        ratio = 2 * (symmetric.loss(fit_contrast(symmetric, equal_weights)) - design.loss(model))
-        p = chi_square_p(ratio / scatter, 1)
-        page.figure("asymmetry_p", p, "p-value of alpha = beta", "α = β 的 p 值")
-        page.claim(
-            p < 0.05, "Similarity is asymmetric: alpha differs from beta.", "相似度不对称：α 与 β 不同。"
-        )
-        word = t("Asymmetric", "不对称") if p < 0.05 else t("No clear asymmetry", "没有明显的不对称")
-        word += t(f" (p = {p:.2g}). ", f"（p = {p:.2g}）。")
-    else:
-        word = t(
-            "These data do not identify alpha, so they cannot test asymmetry. ",
-            "这份数据识别不了 α，所以无法检验不对称。",
-        )
-    page.answer(
-        f"{word}The contrast model's gain over Jaccard in test loss is {saved}.",
-        f"{word}在测试损失上，对比模型对 Jaccard 的收益是 {saved}。",
+    saved = in_words(against_jaccard(page, rng, data, equal_weights))
+    sentences, findings = judge_asymmetry(page, data, model, knife)
+    over_jaccard = t(
+        f"The contrast model's gain over Jaccard in test loss is {saved}.",
+        f"在测试损失上，对比模型对 Jaccard 的收益是 {saved}。",
     )
+    page.answer([*sentences, over_jaccard], findings)
 
 
-def against_jaccard(
-    page: Page, rng: random.Random, rows: list[Judgment], features: int, equal_weights: bool
-) -> Gain:
-    """Print both models' held-out fit, and return the contrast model's gain."""
-    train, test = split(rng, rows, 0.8)
-    model = fit_contrast(Design(train, features), equal_weights)
-    page.say(
-        "Refitted on four fifths of the rows, and tested on the rest:",
-        "用五分之四的数据重新拟合，在其余数据上测试：",
-    )
-    logits = {
-        "Jaccard": calibrated(jaccard, train, test),
-        label("contrast", "contrast", "对比模型"): logits_of(model, test),
-    }
-    targets = numbering(dict.fromkeys(row.items[0] for row in test))
-    return gain([targets[row.items[0]] for row in test], *show_fits(page, logits, test))
-
-
-def show_parameters(page: Page, design: Design, model: Contrast, equal_weights: bool, scatter: float) -> bool:
-    """Print what the design identifies, and say whether the data can tell those apart."""
-    too_many = not equal_weights and len(design.ys) * len(model.w) ** 2 > 2 * 10**8
-    if too_many:
-        page.notice(
-            "With so many features the standard errors take the weights as known, and are too small.",
-            "特征太多，标准误把权重当作已知，因而偏小。",
-        )
-    errors = contrast_errors(design, model, weights_known=equal_weights or too_many)
-    found = {"theta_plus_alpha": model.theta + model.alpha, "beta": model.beta}
-    if design.directed:
-        found = {"theta": model.theta, "alpha": model.alpha, "beta": model.beta, "intercept": model.b0}
-    if errors is None:
-        found = dict.fromkeys(found, math.nan)
+def errors_of(
+    page: Page, data: Similarities, design: Design, model: Contrast, equal_weights: bool
+) -> Jackknife | None:
+    """The jackknife over the items; or a notice of why there is none."""
+    size = 4 if equal_weights else 3 + len(model.w)  # the weights' mean is fixed
+    items = len({item for shown in data.shown for item in shown})
+    if not told_apart(design, model):
         page.notice(
             "The shared and unshared parts move in step, as when all items have equally many"
             " features. The parameters cannot be told apart.",
             "共有部分和独有部分完全同步变化（例如所有物品的特征一样多），各参数无法区分。",
         )
-    symbols = {"theta": "θ", "alpha": "α", "beta": "β", "theta_plus_alpha": "θ + α", "intercept": "截距"}
-    for n, (name, value) in enumerate(found.items()):
-        se = show(errors[n] * math.sqrt(scatter) if errors else None)
-        page.figure(
-            name, value, f"{name.replace('_plus_', ' + ')} (se {se})", f"{symbols[name]}（标准误 {se}）"
+        return None
+    if sum(design.counts) < 5 * size or items < 5:
+        page.notice(
+            f"Too few judgments for standard errors: these parameters need {5 * size}, on 5 or more items.",
+            f"判断太少，给不出标准误：这么多参数需要至少 5 个物品上的 {5 * size} 条。",
         )
+        return None
+    if (len(design.ys) + items * size) * size**2 > 3 * 10**8:
+        page.notice(
+            "There are too many features to work out standard errors. --equal-weights gives them.",
+            "特征太多，算不出标准误。加上 --equal-weights 就可以。",
+        )
+        return None
+    return jackknife(design, model, data.shown, equal_weights)
+
+
+def show_parameters(page: Page, design: Design, model: Contrast, knife: Jackknife | None) -> None:
+    """Print what the design identifies."""
+    found = {"theta_plus_alpha": model.theta + model.alpha, "beta": model.beta}
+    if design.directed:
+        found = {"theta": model.theta, "alpha": model.alpha, "beta": model.beta, "intercept": model.b0}
+    if not told_apart(design, model):
+        found = dict.fromkeys(found, math.nan)
+    symbols = {"theta": "θ", "alpha": "α", "beta": "β", "theta_plus_alpha": "θ + α", "intercept": "截距"}
+    rows = []
+    for (name, value), picks_it in zip(found.items(), identity(len(found))):
+        se = knife.se(picks_it) if knife else math.nan
+        words = name.replace("_plus_", " + ")
+        page.figure(name, value, f"{words} (se {show(se)})", f"{symbols[name]}（标准误 {show(se)}）")
+        rows.append((name, value, se))
+    head = {"parameter": t("Parameter", "参数"), "estimate": t("Estimate", "估计值"), "se": t("se", "标准误")}
+    page.table("parameters", head, rows, printed=False)
     bound = listing([name for name, value in found.items() if name != "intercept" and value < 0.005])
     if bound:
         page.notice(f"At the bound of 0, or nearly: {bound}.", f"停在下界 0 或其附近的参数：{bound}。")
-    return errors is not None
+
+
+def judge_asymmetry(
+    page: Page, data: Similarities, model: Contrast, knife: Jackknife | None
+) -> tuple[list[str], Findings]:
+    """Two tests, which share the 5%: do α and β differ, and do the two orders of a pair?"""
+    p = {}
+    if data.judgments[0].directed:
+        if knife:
+            se = max(1e-9, knife.se([0, 1, -1, 0]))
+            p["model"] = student_p((model.alpha - model.beta) / se, len(knife.by_item) - 1)
+            page.figure("asymmetry_p", p["model"], "p-value of alpha = beta", "α = β 的 p 值")
+        statistic, df = compare_orders(data.judgments, data.shown)
+        if df >= 3:
+            p["orders"] = chi_square_p(statistic, df)
+            page.figure(
+                "orders_chi_square",
+                statistic,
+                "The two orders of each pair: chi-square",
+                "每对物品的两种顺序：卡方值",
+            )
+            page.figure("orders_df", df, "Degrees of freedom", "自由度")
+            page.figure("orders_p", p["orders"], "p-value", "p 值")
+    if not p:
+        none = t(
+            "These data do not identify alpha, so they cannot test asymmetry.",
+            "这份数据识别不了 α，所以无法检验不对称。",
+        )
+        return [none], {"asymmetric": None, "alpha_differs": None}
+    found = {test: p[test] < 0.05 / len(p) for test in p}
+    sentences = [
+        t("Asymmetric.", "不对称。")
+        if any(found.values())
+        else t("No asymmetry is shown.", "没有显示出不对称。")
+    ]
+    if "orders" in p:
+        verb = (
+            t("get different answers", "得到的回答不同")
+            if found["orders"]
+            else t("are not shown to differ", "未见差别")
+        )
+        sentences.append(
+            t(
+                f"The two orders of a pair {verb} ({show_p(p['orders'])}).",
+                f"同一对物品的两种顺序{verb}（{show_p(p['orders'])}）。",
+            )
+        )
+    if "model" in p:
+        verb = t("differ", "不同") if found["model"] else t("are not shown to differ", "未见差别")
+        sentences.append(
+            t(f"Alpha and beta {verb} ({show_p(p['model'])}).", f"α 与 β {verb}（{show_p(p['model'])}）。")
+        )
+    return sentences, {"asymmetric": any(found.values()), "alpha_differs": found.get("model")}
+
+
+def fold_logits(data: Similarities, equal_weights: bool, fold: list[int]) -> tuple[Vector, Vector]:
+    """Jaccard's logits for one fold's rows, and the contrast model's, each learned from the other rows."""
+    held_out = set(fold)
+    train = [row for n, row in enumerate(data.judgments) if n not in held_out]
+    test = [data.judgments[n] for n in fold]
+    model = fit_contrast(Design(train, len(data.features)), equal_weights)
+    return calibrated(jaccard, train, test), logits_of(model, test)
+
+
+def against_jaccard(page: Page, rng: random.Random, data: Similarities, equal_weights: bool) -> Gain:
+    """Print both models' held-out fit, and return the contrast model's gain."""
+    units: list[Hashable] = [frozenset(shown) for shown in data.shown]
+    if len(set(units)) < FOLDS:
+        units = list(range(len(units)))
+    folds = make_folds(rng, units)
+    results = page.spread(partial(fold_logits, data, equal_weights), folds)
+    tested = [n for fold in folds for n in fold]
+    page.say("On rows that the models have not seen:", "在模型没见过的数据上：")
+    logits = {
+        "Jaccard": [logit for plain, _ in results for logit in plain],
+        label("contrast", "contrast", "对比模型"): [logit for _, ours in results for logit in ours],
+    }
+    plain, ours = show_fits(page, logits, [data.judgments[n] for n in tested])
+    return gain(plain, ours, [units[n] for n in tested], [data.shown[n][0] for n in tested])
 
 
 LESSON = Lesson(

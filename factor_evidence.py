@@ -5,24 +5,11 @@ from __future__ import annotations
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any, Callable, NamedTuple
 
-from factor_models import (
-    LOG_LOSS,
-    TOL,
-    Cell,
-    Factors,
-    Loss,
-    Penalty,
-    Shape,
-    cell_losses,
-    fit_mf,
-    mf_objective,
-    random_start,
-    sigmoid,
-)
+from factor_models import LOG_LOSS, TOL, Cell, Factors, Loss, Penalty, fit_mf, mf_objective, sigmoid
 from factor_solvers import Vector, columns, mean, shifted, student_95
 
 # ------------------------------------------------------------------------------------ Choosing l2
@@ -33,19 +20,21 @@ SEARCH_TOL = 3e-3  # fits that compete on held-out loss need it to three decimal
 class Choice(NamedTuple):
     loss: float  # on the validation rows
     l2: float
-    model: Factors
+    model: Any
 
 
-def choose_l2(fit: Callable[..., Factors], start: Factors, judge: Callable[[Factors], float]) -> Choice:
-    """From l2 = 3, keep doubling, or else keep halving, while the validation loss falls.
+def choose_l2(
+    fit: Callable[..., Any], start: Any, judge: Callable[[Any], float], first: float = 3.0, step: float = 2.0
+) -> Choice:
+    """From the first l2, keep multiplying by `step`, or else keep dividing, while the validation loss falls.
 
     fit(l2, start=, tol=) carries on from the best model so far. A rough fit shows which way the
     loss is going, and only one that looks better is finished.
     """
-    model = fit(3.0, start=start, tol=SEARCH_TOL)
-    best = first = Choice(judge(model), 3.0, model)
-    for factor in (2.0, 0.5):
-        while 0.1 < best.l2 * factor < 1000:
+    model = fit(first, start=start, tol=SEARCH_TOL)
+    best = Choice(judge(model), first, model)
+    for factor in (step, 1 / step):
+        while 0.001 < best.l2 * factor < 1000:
             l2 = best.l2 * factor
             rough = fit(l2, start=best.model, tol=10 * SEARCH_TOL)
             if judge(rough) > best.loss:
@@ -55,7 +44,7 @@ def choose_l2(fit: Callable[..., Factors], start: Factors, judge: Callable[[Fact
             if loss > best.loss - 1e-4:
                 break
             best = Choice(loss, l2, model)
-        if best is not first:
+        if best.l2 != first:
             break
     return best
 
@@ -87,7 +76,22 @@ def majority_sign(xs: Sequence[float]) -> int:
     return -1 if next(filter(None, xs), 1) < 0 else 1
 
 
-# ------------------------------------------------------------------------------------------ Gains
+# -------------------------------------------------------------------------------- Folds and gains
+
+FOLDS = 5
+ONE_FOLD_FROM = 20_000  # past this many rows, one held-out fifth is evidence enough
+ENOUGH_UNITS = 25  # fewer users or items than this say too little about their own variation
+
+
+def make_folds(rng: random.Random, units: Sequence[Hashable]) -> list[list[int]]:
+    """The positions of each fold's test rows. Rows of one unit are dealt to one fold."""
+    shuffled = list(dict.fromkeys(units))
+    rng.shuffle(shuffled)
+    fold_of = {unit: n % FOLDS for n, unit in enumerate(shuffled)}
+    folds: list[list[int]] = [[] for _ in range(min(FOLDS, len(shuffled)))]
+    for n, unit in enumerate(units):
+        folds[fold_of[unit]].append(n)
+    return folds if len(units) <= ONE_FOLD_FROM else folds[:1]
 
 
 class Gain(NamedTuple):
@@ -96,26 +100,52 @@ class Gain(NamedTuple):
     mean: float
     low: float
     high: float
+    rows: int
+
+    @property
+    def shown(self) -> bool:
+        """The interval is above 0, and the test rows are at least e³ = 20 times likelier.
+
+        The second condition ignores the steady but tiny lead of a part that its penalty has all but erased.
+        """
+        return self.low > 0 and self.mean * self.rows > 3
+
+    @property
+    def borderline(self) -> bool:
+        """Whether other folds could well give the other verdict."""
+        reach = self.mean - self.low
+        return self.mean * self.rows > 1.5 and abs(self.low) < reach / 2
 
 
-def gain(users: Sequence[int], rival: Sequence[float], model: Sequence[float]) -> Gain:
-    """Compare two models' losses row by row. A user's rows are related, so they count as one."""
-    saved = shifted(rival, model, -1)
-    average = mean(saved)
-    surprises: dict[int, float] = defaultdict(float)
-    for i, x in zip(users, saved):
-        surprises[i] += x - average
+def margin_of_mean(xs: Sequence[float], units: Sequence[Hashable]) -> float:
+    """Half the 95% interval of the mean, when the values of one unit are related and so count as one."""
+    average = mean(xs)
+    surprises: dict[Hashable, float] = defaultdict(float)
+    for unit, x in zip(units, xs):
+        surprises[unit] += x - average
     n = len(surprises)
     if n < 2:
-        return Gain(average, math.nan, math.nan)
-    se = math.hypot(*surprises.values()) / len(saved) * math.sqrt(n / (n - 1))
-    margin = student_95(n - 1) * se
-    return Gain(average, average - margin, average + margin)
+        return math.nan
+    return student_95(n - 1) * math.hypot(*surprises.values()) / len(xs) * math.sqrt(n / (n - 1))
+
+
+def gain(
+    rival: Sequence[float], model: Sequence[float], units: Sequence[Hashable], owners: Sequence[Hashable] = ()
+) -> Gain:
+    """Compare two models' losses row by row.
+
+    In cross-validation the rows of one owner, such as a user, train one another's predictions, which
+    can double the variance. So the interval widens to that by owner, up to that doubling. Beyond it
+    the owners really differ, and that is no error.
+    """
+    saved = shifted(rival, model, -1)
+    average, margin = mean(saved), margin_of_mean(saved, units)
+    if len(set(owners)) >= ENOUGH_UNITS:
+        margin = max(margin, min(margin_of_mean(saved, owners), math.sqrt(2) * margin))
+    return Gain(average, average - margin, average + margin, len(saved))
 
 
 # ---------------------------------------------------------------------------------- Rashomon sets
-
-MARGINS = (0.01, 0.02, 0.05)  # how much worse than the best still counts as good
 
 
 class Rival(NamedTuple):
@@ -145,30 +175,6 @@ def first_picks(model: Factors, menu: Sequence[int]) -> list[int]:
     return picks
 
 
-def rival_starts(rng: random.Random, shape: Shape, ks: Sequence[int]) -> list[Factors]:
-    """Two random starts for each K."""
-    return [random_start(rng, shape, k) for k in ks for _ in range(2)]
-
-
-def fit_rivals(parts: list[list[Cell]], menu: Sequence[int], start: Factors) -> list[Rival]:
-    """The models with l2 = 5, 3 and 2 from one start. Each carries on from the last, which saves sweeps."""
-    train, validation, test = parts
-    model, rivals = start, []
-    for l2 in (5, 3, 2):
-        model = fit_mf(train, start.k, l2, start=model, tol=1e-4)  # an unfinished fit would pass for a rival
-        loss = mean(cell_losses(model, validation))
-        rivals.append(
-            Rival(loss, start.k, l2, chances(model, test), first_picks(model, menu), model.converged)
-        )
-    return rivals
-
-
-def within(rivals: Sequence[Rival], margin: float) -> list[Rival]:
-    """The fits whose validation loss is within the margin of the best, best first."""
-    best = min(rival.loss for rival in rivals)
-    return sorted(rival for rival in rivals if rival.loss <= best * (1 + margin))
-
-
 def distinct(rivals: Sequence[Rival]) -> list[Rival]:
     """One of each model. Fits whose probabilities differ by under 0.002 (root mean square) are one model."""
     kept: list[Rival] = []
@@ -181,20 +187,30 @@ def distinct(rivals: Sequence[Rival]) -> list[Rival]:
 class Range(NamedTuple):
     """How far the good models disagree."""
 
-    fits: int
-    models: int
     gaps: Vector  # for each test row: the highest probability minus the lowest
     flips: list[bool]  # for each test row: do some predict a 1, and others a 0?
     moved: list[bool]  # for each user: does the first pick depend on the model?
 
 
-def rashomon(rivals: Sequence[Rival], margin: float) -> Range:
-    """The disagreement among the models within the margin of the best validation loss."""
-    fits = within(rivals, margin)
-    good = distinct(fits)
-    by_row = list(zip(*(rival.ps for rival in good)))
-    by_user = zip(*(rival.picks for rival in good))
-    gaps = [max(ps) - min(ps) for ps in by_row]
-    flips = [min(ps) <= 0.5 < max(ps) for ps in by_row]
-    moved = [len(set(picks)) > 1 for picks in by_user]
-    return Range(len(fits), len(good), gaps, flips, moved)
+def stakes(models: Sequence[Factors], picks: Sequence[list[int]], paired: bool) -> Vector:
+    """For each user, the most that some model thinks is lost, in probability, by taking another's pick."""
+    losses = []
+    for i, options in enumerate(zip(*picks)):
+        worst = 0.0
+        for model, own in zip(models, options):
+            for other in set(options) - {own}:
+                if paired:
+                    worst = max(worst, sigmoid(model.margin(i, own, other)) - 0.5)
+                else:
+                    worst = max(worst, sigmoid(model.logit(i, own)) - sigmoid(model.logit(i, other)))
+        losses.append(worst)
+    return losses
+
+
+def disagreement(ps: Sequence[Vector], picks: Sequence[list[int]]) -> Range:
+    """From each good model's probabilities for the test rows, and its first pick for each user."""
+    by_row = list(zip(*ps))
+    gaps = [max(row) - min(row) for row in by_row]
+    flips = [min(row) <= 0.5 < max(row) for row in by_row]
+    moved = [len(set(options)) > 1 for options in zip(*picks)]
+    return Range(gaps, flips, moved)

@@ -21,7 +21,6 @@ from operator import add, sub
 from typing import Callable, NamedTuple
 
 from factor_solvers import (
-    DENSE_LIMIT,
     Matrix,
     Measure,
     Scores,
@@ -30,12 +29,13 @@ from factor_solvers import (
     capped,
     centred,
     columns,
+    curvature_of,
     descend,
-    fit_scores,
     information,
     mean,
     nearest_rotation,
     orthogonalise,
+    score_errors,
     shortest_scaling,
     shortest_trade,
     solve,
@@ -340,21 +340,27 @@ def tally(duels: Iterable[Duel]) -> dict[tuple[int, int], float]:
     return dict(wins)
 
 
+def pair_curvatures(wins: Wins, z: Vector) -> dict[tuple[int, int], float]:
+    """How much the duels of each pair tell about its gap: p(1 − p) for each."""
+    return {(j, k): count * sigmoid(z[j] - z[k]) * sigmoid(z[k] - z[j]) for (j, k), count in wins.items()}
+
+
 def measure_wins(wins: Wins, z: Vector) -> Measure:
-    """The log-likelihood of P(j beats k) = σ(z_j − z_k), with its slopes and curvatures."""
-    loglik, gradient, curvatures = 0.0, [0.0] * len(z), {}
+    """The log-likelihood of P(j beats k) = σ(z_j − z_k), with its slopes and its curvature."""
+    loglik, gradient = 0.0, [0.0] * len(z)
     for (j, k), count in wins.items():
         upset = sigmoid(z[k] - z[j])  # the chance that it would have gone the other way
         loglik -= count * log_loss(z[j] - z[k], 1)
         gradient[j] += count * upset
         gradient[k] -= count * upset
-        curvatures[j, k] = count * upset * (1 - upset)
-    return Measure(loglik, gradient, curvatures)
+    return Measure(loglik, gradient, curvature_of(pair_curvatures(wins, z), len(z)))
 
 
-def fit_bradley_terry(wins: Wins, items: int, l2: float = 0, most: int = DENSE_LIMIT) -> Scores:
+def fit_bradley_terry(wins: Wins, items: int, l2: float = 0, most: int = 500) -> Scores:
     """One score an item, with standard errors. Past `most` items, the errors are approximate."""
-    return fit_scores(partial(measure_wins, wins), items, l2, most)
+    (z,), _, converged = best_scores(partial(measure_wins, wins), items, l2)
+    se = score_errors(pair_curvatures(wins, z), items, l2, most) if converged else [math.nan] * items
+    return Scores(z, se, measure_wins(wins, z).loglik)
 
 
 def fit_global_bt(duels: Iterable[Duel], shape: Shape, l2: float, tol: float = 1e-5) -> Factors:
@@ -371,12 +377,14 @@ class Duels(NamedTuple):
     firsts: list[int]
     seconds: list[int]
     ys: Vector
+    head_starts: Vector  # a known addition to the first item's logit, which is 0 in the lecture
 
-    def add(self, i: int, j: int, k: int, y: float) -> None:
+    def add(self, i: int, j: int, k: int, y: float, head_start: float) -> None:
         self.users.append(i)
         self.firsts.append(j)
         self.seconds.append(k)
         self.ys.append(y)
+        self.head_starts.append(head_start)
 
 
 def regress_tastes(model: Factors, by_user: list[Duels], penalty: Penalty) -> Factors:
@@ -384,10 +392,10 @@ def regress_tastes(model: Factors, by_user: list[Duels], penalty: Penalty) -> Fa
 
     The weights are U_i, and each duel is a row with the offset z_j − z_k and the features V_j − V_k.
     """
-    by_dimension = [model.z, *columns(model.V)]
-    U = []
-    for U_i, (_, firsts, seconds, ys) in zip(model.U, by_user):
-        offsets, *features = ([x[j] - x[k] for j, k in zip(firsts, seconds)] for x in by_dimension)
+    z, dimensions, U = model.z, columns(model.V), []
+    for U_i, (_, firsts, seconds, ys, head_starts) in zip(model.U, by_user):
+        offsets = [head_start + z[j] - z[k] for head_start, j, k in zip(head_starts, firsts, seconds)]
+        features = [[style[j] - style[k] for j, k in zip(firsts, seconds)] for style in dimensions]
         U.append(newton_step(U_i, features, offsets, ys, [penalty.U] * model.k))
     return model._replace(U=U)
 
@@ -400,10 +408,10 @@ def regress_styles(model: Factors, by_item: list[Duels], penalty: Penalty) -> Fa
     """
     z, U, V = list(model.z), model.U, list(model.V)
     l2 = [penalty.z] + [penalty.V] * model.k
-    for j, (users, _, opponents, ys) in enumerate(by_item):
+    for j, (users, _, opponents, ys, head_starts) in enumerate(by_item):
         if ys:
             features = [[1.0] * len(ys), *zip(*[U[i] for i in users])]
-            offsets = [-z[k] - dot(U[i], V[k]) for i, k in zip(users, opponents)]
+            offsets = [lead - z[k] - dot(U[i], V[k]) for lead, i, k in zip(head_starts, users, opponents)]
             w = newton_step([z[j], *V[j]], features, offsets, ys, l2)
         else:
             w = [0.0] * len(l2)
@@ -419,19 +427,22 @@ def fit_factor_bt(
     seed: int = 0,
     start: Factors | None = None,
     tol: float = TOL,
+    habits: Vector | None = None,
 ) -> Factors:
     """Fit §6.1's personalized BT, which is Factors.margin, with K = k. It alternates as fit_mf does.
 
     `l2` is the penalty on U and V. That on z is 1, so the stronger l2, the closer this is to one BT.
+    Real annotators often favour the item that is shown first; `habits` says by how much, for each.
     """
     penalty = l2 if isinstance(l2, Penalty) else Penalty(a=PINNED, z=1.0, U=l2, V=l2)
     first = starting_point(duels, "(user, item, item, y)", k, penalty, seed, start)
-    by_user = [Duels([], [], [], []) for _ in first.a]
-    by_item = [Duels([], [], [], []) for _ in first.z]
+    habit = habits or [0.0] * len(first.a)
+    by_user = [Duels([], [], [], [], []) for _ in first.a]
+    by_item = [Duels([], [], [], [], []) for _ in first.z]
     for i, one, other, y in duels:
-        by_user[i].add(i, one, other, y)
-        by_item[one].add(i, one, other, y)
-        by_item[other].add(i, other, one, 1 - y)  # the same duel, as the other item saw it
+        by_user[i].add(i, one, other, y, habit[i])
+        by_item[one].add(i, one, other, y, habit[i])
+        by_item[other].add(i, other, one, 1 - y, -habit[i])  # the same duel, as the other item saw it
 
     def sweep(model: Factors) -> Factors:
         model = regress_tastes(model, by_user, penalty)
@@ -440,7 +451,8 @@ def fit_factor_bt(
         return balanced(model._replace(z=centred(model.z), V=V), penalty)  # only the items' gaps matter
 
     def objective(model: Factors) -> float:
-        return sum(duel_losses(model, duels)) + penalty.of(model)
+        losses = (log_loss(habit[i] + model.margin(i, one, other), y) for i, one, other, y in duels)
+        return sum(losses) + penalty.of(model)
 
     return settle(sweep, objective, first, tol)
 

@@ -204,6 +204,14 @@ def conjugate_gradients(times: Callable[[Vector], Vector], diagonal: Vector, b: 
     return x
 
 
+def inverse(A: Sequence[Sequence[float]]) -> Matrix:
+    """The inverse of a symmetric A with no negative curvature."""
+    L = cholesky(A)
+    halves = [forward(L, unit) for unit in identity(len(L))]
+    lower = [[dot(x[n:], y[n:]) for y in halves[: n + 1]] for n, x in enumerate(halves)]
+    return [row + [below[n] for below in lower[n + 1 :]] for n, row in enumerate(lower)]
+
+
 # ---------------------------------------------------------------------- Iteration to convergence
 
 MAX_SWEEPS = 1000
@@ -253,7 +261,7 @@ def descend(
         if height is None:
             height = objective(blocks(x))
         ceiling = height + 1e-12 * (1 + abs(height))  # rounding error is not a rise
-        for attempt in chain([leap], (shifted(x, move, 0.5**n) for n in range(40))):
+        for attempt in chain([leap], (shifted(x, move, 0.5**n) for n in range(15))):
             height = objective(blocks(attempt))
             if height <= ceiling:
                 break
@@ -267,16 +275,29 @@ def descend(
 
 # ------------------------------------------------------ Scores that matter only through their gaps
 
-DENSE_LIMIT = 500  # the most items whose covariance matrix is worth inverting in plain Python
 Links = Mapping[tuple[int, int], float]  # for a pair of items: how much is known about their gap
+DRAWS = 30  # of noise, from which sampled_variances estimates what it cannot compute
+
+
+class Curvature(NamedTuple):
+    """A Hessian H that may be too large to write out: times(x) is H·x."""
+
+    times: Callable[[Vector], Vector]
+    diagonal: Vector
+
+    def solve(self, b: Vector, tol: float) -> Vector:
+        return conjugate_gradients(self.times, self.diagonal, b, tol)
+
+    def penalised(self, l2: float) -> Curvature:
+        return Curvature(lambda x: shifted(self.times(x), x, l2), [d + l2 for d in self.diagonal])
 
 
 class Measure(NamedTuple):
-    """A log-likelihood at some scores, its gradient, and its curvature on each pair of items."""
+    """A log-likelihood at some scores, with its slopes and its curvature."""
 
     loglik: float
     gradient: Vector
-    links: Links
+    curvature: Curvature
 
 
 class Scores(NamedTuple):
@@ -289,13 +310,21 @@ class Scores(NamedTuple):
         return not any(map(math.isnan, self.se))
 
 
-def link_totals(links: Links, items: int, l2: float) -> Vector:
-    """The diagonal of the Hessian: each item's links, added up."""
-    totals = [float(l2)] * items
+def curvature_of(links: Links, items: int) -> Curvature:
+    diagonal = [0.0] * items
     for (j, k), weight in links.items():
-        totals[j] += weight
-        totals[k] += weight
-    return totals
+        diagonal[j] += weight
+        diagonal[k] += weight
+
+    def times(x: Vector) -> Vector:
+        product = [0.0] * items
+        for (j, k), weight in links.items():
+            pull = weight * (x[j] - x[k])
+            product[j] += pull
+            product[k] -= pull
+        return product
+
+    return Curvature(times, diagonal)
 
 
 def best_scores(measure: Callable[[Vector], Measure], items: int, l2: float, tol: float = 1e-6) -> Descent:
@@ -303,18 +332,8 @@ def best_scores(measure: Callable[[Vector], Measure], items: int, l2: float, tol
 
     def sweep(blocks: Matrix) -> Matrix:
         (z,) = blocks
-        _, gradient, links = measure(z)
-
-        def hessian_times(x: Vector) -> Vector:
-            product = scaled(x, l2)
-            for (j, k), weight in links.items():
-                pull = weight * (x[j] - x[k])
-                product[j] += pull
-                product[k] -= pull
-            return product
-
-        uphill = centred(shifted(gradient, z, -l2))
-        step = conjugate_gradients(hessian_times, link_totals(links, items, l2), uphill, 0.01)
+        _, gradient, curvature = measure(z)
+        step = curvature.penalised(l2).solve(centred(shifted(gradient, z, -l2)), 0.01)
         return [centred(shifted(z, step, 3 / max(3, *map(abs, step))))]  # no score moves by over 3
 
     def objective(blocks: Matrix) -> float:
@@ -326,7 +345,7 @@ def best_scores(measure: Callable[[Vector], Measure], items: int, l2: float, tol
 
 def score_errors(links: Links, items: int, l2: float, most: int) -> Vector:
     """The standard errors of scores that sum to zero. Past `most` items, each as if the rest were known."""
-    totals = link_totals(links, items, l2)
+    totals = curvature_of(links, items).penalised(l2).diagonal
     if items > most:
         return [total**-0.5 if total else math.inf for total in totals]
     H = [[1.0] * items for _ in range(items)]  # adding 1 everywhere pins the scores' sum at zero
@@ -339,13 +358,21 @@ def score_errors(links: Links, items: int, l2: float, most: int) -> Vector:
     return [math.hypot(*forward(L, centred(unit))) for unit in identity(items)]
 
 
-def fit_scores(
-    measure: Callable[[Vector], Measure], items: int, l2: float = 0, most: int = DENSE_LIMIT
-) -> Scores:
-    """The best scores, with their standard errors and their log-likelihood."""
-    (z,), _, converged = best_scores(measure, items, l2)
-    loglik, _, links = measure(z)
-    return Scores(z, score_errors(links, items, l2, most) if converged else [math.nan] * items, loglik)
+def sampled_variances(
+    curvature: Curvature, noises: Iterable[Vector], own: Vector, zero: Callable[[Vector], float]
+) -> Vector:
+    """Each score's variance about zero(scores), for more items than a matrix could be inverted for.
+
+    A noise in the gradient moves the scores by H⁻¹·noise. Most of a score's move is its own noise
+    over its own curvature, and `own` has those noises' exact variances. Only the rest is sampled.
+    """
+    diagonal = [d or math.nan for d in curvature.diagonal]
+    rests = []
+    for noise in noises:
+        move = curvature.solve(noise, 0.01)
+        origin = zero(move)
+        rests.append([(x - origin) ** 2 - (g / d) ** 2 for x, g, d in zip(move, noise, diagonal)])
+    return [max(v / d**2 + mean(rest), v / d**2 / 2) for v, d, rest in zip(own, diagonal, zip(*rests))]
 
 
 # ----------------------------------------------------------------------------------- Linked sets
@@ -436,6 +463,17 @@ def chi_square_p(statistic: float, df: int) -> float:
     if df % 2:
         tail += math.erfc(math.sqrt(half))
     return min(1.0, tail)
+
+
+def student_p(statistic: float, df: int) -> float:
+    """The chance that Student's t with df degrees of freedom lies further from 0 than the statistic."""
+    angle = math.atan(abs(statistic) / math.sqrt(df))
+    term, series = math.cos(angle) ** (df % 2), 0.0
+    for power in range(df % 2, df - 1, 2):
+        series += term
+        term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
+    inside = math.sin(angle) * series
+    return max(0.0, 1 - ((angle + inside) * 2 / math.pi if df % 2 else inside))
 
 
 def student_95(df: float) -> float:

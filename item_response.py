@@ -1,4 +1,4 @@
-"""Item response theory for script 01: two estimators that avoid §2.4's trap, and measures of fit.
+"""Item response theory for script 01: two estimators that avoid §2.4's trap.
 
     z_j   an item's appeal     r   a user's raw score: how many items they accepted
     ε_j   e^z_j                θ   appetite, scaled so that the population is N(0, 1)
@@ -9,30 +9,34 @@ can also give each item its own slope (2PL) and its own rate of guessing (3PL).
 
 from __future__ import annotations
 
+import cmath
 import math
+import random
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from operator import mul
 from typing import NamedTuple
 
-from factor_models import Cell, sigmoid
+from factor_models import Cell, log_loss, sigmoid
 from factor_solvers import (
-    DENSE_LIMIT,
-    Links,
+    DRAWS,
+    Curvature,
     Matrix,
     Measure,
-    Scores,
     Vector,
-    chi_square_p,
+    best_scores,
     columns,
     descend,
     dot,
-    fit_scores,
     information,
+    linked_sets,
     log_sum_exp,
     mean,
     mean_and_variance,
+    sampled_variances,
+    scaled,
+    score_errors,
     shifted,
     softmax,
     solve,
@@ -45,6 +49,7 @@ class Pattern(NamedTuple):
 
     items: tuple[int, ...]
     ys: tuple[float, ...]
+    group: int = 0  # marginal ML gives each group its own mean appetite
 
     @property
     def score(self) -> int:
@@ -58,10 +63,11 @@ class Pattern(NamedTuple):
 
 def patterns_of(cells: Iterable[Cell]) -> dict[int, Pattern]:
     """Each user's pattern."""
-    answers = defaultdict(list)
+    items, ys = defaultdict(list), defaultdict(list)
     for i, j, y in cells:
-        answers[i].append((j, y))
-    return {i: Pattern(*zip(*pairs)) for i, pairs in answers.items()}
+        items[i].append(j)
+        ys[i].append(y)
+    return {i: Pattern(tuple(items[i]), tuple(ys[i])) for i in items}
 
 
 def comparable(people: Iterable[Pattern], items: int) -> list[list[int]]:
@@ -98,98 +104,152 @@ def appetite(z: Sequence[float], r: float) -> float:
 # -------------------------------------------------------------------------------- Conditional ML
 
 
-def symmetric_ratios(eps: Vector) -> Vector:
-    """γ_r / γ_(r−1) for r = 1, 2, …, where γ_r sums the products of every r of the ε.
+class Given(NamedTuple):
+    """What follows from knowing that a user accepted r of some items, whatever their appetite.
 
-    One more item turns γ_r into γ_r + ε·γ_(r−1). The γ overflow on long tests; their ratios do not.
+    P(answers | r) = Π ε / γ_r, over the accepted items, where γ_r adds up that product over every
+    way of accepting r. To get γ_r, give the user the appetite that expects r, and find the chance
+    of exactly r. That chance is a coefficient of Π (1 − p + p·x), and averaging over x's on the unit
+    circle picks it out (a Fourier transform). On a long test, all but a dozen x's add nothing.
     """
-    ratios: Vector = []
-    for e in eps:
-        ratios.append(0.0)
-        ratios = [ratios[0] + e] + [x * (y + e) / (x + e) for x, y in zip(ratios, ratios[1:])]
-    return ratios
+
+    log_gamma: float
+    weights: list[complex]  # each x's share of the chance of r
+    accepts: list[list[complex]]  # for each item and each x, the part of its bracket that accepts
+
+    def chances(self) -> Vector:
+        """P(the item is accepted | r), for each item."""
+        return [sum(map(mul, self.weights, item)).real for item in self.accepts]
+
+    def both(self) -> Iterator[tuple[int, int, float]]:
+        """P(both items are accepted | r), for each pair."""
+        for m, item in enumerate(self.accepts):
+            weighted = list(map(mul, self.weights, item))
+            for n in range(m):
+                yield m, n, sum(map(mul, weighted, self.accepts[n])).real
 
 
-def chances(e: float, ratios: Vector) -> Vector:
-    """P(the item with this ε is accepted | raw score r), for r = 0, 1, …, n.
-
-    P_r = (1 − P_(r−1))·ε / ratio_r, which is accurate upwards while P < ½, and downwards after.
-    """
-    rising, falling = [0.0], [1.0]
-    while len(rising) < len(ratios) and rising[-1] < 0.5:
-        rising.append((1 - rising[-1]) * e / ratios[len(rising) - 1])
-    for ratio in reversed(ratios[len(rising) :]):
-        falling.append(1 - falling[-1] * ratio / e)
-    return rising + falling[::-1]
-
-
-class Moments(NamedTuple):
-    """What the model expects of the users who answered one set of items, given their raw scores."""
-
-    log_gammas: float  # the sum of their log γ_r
-    expected: Vector  # each item's number of 1s
-    links: Links  # for each pair of items, minus the covariance of those numbers
+def given_score(z: Vector, r: int) -> Given:
+    a = appetite(z, r)
+    ps = [sigmoid(a + z_j) for z_j in z]
+    spread = math.sqrt(sum(ps) - dot(ps, ps))
+    points = min(len(z) + 1, round(8 * spread) + 14) | 1  # scores this far apart never get mixed up; odd
+    terms, accepts = [], []
+    for n in range(points // 2 + 1):  # the circle's lower half mirrors its upper half
+        x = cmath.exp(2j * math.pi * n / points)
+        brackets = [1 - p + p * x for p in ps]
+        term = math.prod(brackets) / x**r
+        if abs(term) < 1e-14:
+            break
+        terms.append(2 * term if n else term)
+        accepts.append([p * x / bracket for p, bracket in zip(ps, brackets)])
+    total = sum(terms).real
+    log_gamma = math.log(total / points) + sum(log_loss(a + z_j, 0) for z_j in z) - r * a
+    return Given(log_gamma, [term / total for term in terms], [list(item) for item in zip(*accepts)])
 
 
-def conditional_moments(z: Vector, counts: Counter[int]) -> Moments:
-    """The moments under P(answers | r) = Π ε / γ_r, where counts[r] users have the raw score r."""
-    eps = [math.exp(z_j) for z_j in z]
-    ratios = symmetric_ratios(eps)
-    log_gammas = sum(users * sum(map(math.log, ratios[:r])) for r, users in counts.items())
-    p = [[given[r] for r in counts] for given in (chances(e, ratios) for e in eps)]
-    ones = [[users * p_r for users, p_r in zip(counts.values(), p_j)] for p_j in p]
-    expected = [sum(ones_j) for ones_j in ones]
-
-    # P(both j and k | r) = (ε_j·P_k − ε_k·P_j) / (ε_j − ε_k).
-    links, twins = {}, defaultdict(list)
-    spare = [expected[j] - dot(ones[j], p[j]) for j in range(len(z))]  # variance, less the links so far
-    for j, k in combinations(range(len(z)), 2):
-        if abs(z[j] - z[k]) < 1e-6:
-            twins[j].append(k)
-            twins[k].append(j)
-            continue
-        both = (eps[j] * expected[k] - eps[k] * expected[j]) / (eps[j] - eps[k])
-        links[j, k] = dot(ones[j], p[k]) - both
-        spare[j] -= links[j, k]
-        spare[k] -= links[j, k]
-    # For equal ε that is 0/0. But r is fixed, so an item's links add up to its variance.
-    links.update({(j, k): spare[j] / len(ks) for j, ks in twins.items() for k in ks if j < k})
-    return Moments(log_gammas, expected, links)
+Booklets = Counter[tuple[tuple[int, ...], int]]  # how many users answered these items with this raw score
 
 
-def fit_conditional(people: Iterable[Pattern], items: int) -> Scores:
+def booklets_of(people: Iterable[Pattern]) -> Booklets:
+    return Counter((pattern.items, pattern.score) for pattern in people if pattern.mixed)
+
+
+class Clique(NamedTuple):
+    """The answers of one booklet add up to r, so their covariance is close to diag(v) − v·vᵀ / Σv."""
+
+    items: tuple[int, ...]
+    v: Vector
+    total: float
+
+
+def clique_of(items: tuple[int, ...], chances: Vector, users: int) -> Clique:
+    v = [max(1e-12, p * (1 - p)) for p in chances]
+    v = scaled(v, users / max(1e-3, 1 - dot(v, v) / sum(v) ** 2))  # so that the variances add up rightly
+    return Clique(items, v, sum(v))
+
+
+def clique_curvature(cliques: Sequence[Clique], items: int) -> Curvature:
+    diagonal = [0.0] * items
+    for answered, v, total in cliques:
+        for j, v_j in zip(answered, v):
+            diagonal[j] += v_j * (1 - v_j / total)
+
+    def times(x: Vector) -> Vector:
+        product = [0.0] * items
+        for answered, v, total in cliques:
+            own = [x[j] for j in answered]
+            centre = dot(v, own) / total
+            for j, v_j, x_j in zip(answered, v, own):
+                product[j] += v_j * (x_j - centre)
+        return product
+
+    return Curvature(times, diagonal)
+
+
+class Conditional(NamedTuple):
+    z: Vector  # sums to zero
+    loglik: float
+    converged: bool
+
+
+def fit_conditional(people: Sequence[Pattern], items: int, tol: float = 1e-6) -> Conditional:
     """Andersen's conditional ML, which carries §2.3 from two items to any number.
 
     Given how many items a user accepted, which ones they were does not depend on their appetite.
     All that the fit needs is each item's total, and the users' raw scores.
     """
-    totals = [0.0] * items
-    scores: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)  # for each set of answered items
-    for pattern, users in Counter(people).items():
-        if pattern.mixed:
-            scores[pattern.items][pattern.score] += users
-            for j, y in zip(pattern.items, pattern.ys):
-                totals[j] += users * y
+    booklets, totals = booklets_of(people), [0.0] * items
+    for pattern, users in Counter(pattern for pattern in people if pattern.mixed).items():
+        for j, y in zip(pattern.items, pattern.ys):
+            totals[j] += users * y
 
     def measure(z: Vector) -> Measure:
-        loglik, gradient = dot(totals, z), list(totals)
-        links: dict[tuple[int, int], float] = defaultdict(float)
-        for answered, counts in scores.items():
-            moments = conditional_moments([z[j] for j in answered], counts)
-            loglik -= moments.log_gammas
-            for j, ones in zip(answered, moments.expected):
-                gradient[j] -= ones
-            for (m, n), weight in moments.links.items():
-                links[answered[m], answered[n]] += weight
-        return Measure(loglik, gradient, links)
+        loglik, gradient, cliques = dot(totals, z), list(totals), []
+        for (answered, r), users in booklets.items():
+            given = given_score([z[j] for j in answered], r)
+            chances = given.chances()
+            loglik -= users * given.log_gamma
+            for j, p in zip(answered, chances):
+                gradient[j] -= users * p
+            cliques.append(clique_of(answered, chances, users))
+        return Measure(loglik, gradient, clique_curvature(cliques, items))
 
-    return fit_scores(measure, items)
+    (z,), _, converged = best_scores(measure, items, 0, tol)
+    return Conditional(z, measure(z).loglik, converged)
 
 
-def affordable(people: Sequence[Pattern], items: int) -> bool:
-    """Conditional ML works through every pair of items in every different set of answered items."""
-    work = sum(len(answered) ** 2 for answered in {pattern.items for pattern in people})
-    return items <= DENSE_LIMIT and work <= 2_500_000 + 12 * sum(len(p.items) for p in people)
+def appeal_errors(people: Sequence[Pattern], z: Vector) -> Vector:
+    """The standard errors of the appeals. They are exact unless the pairs of items are too many to visit."""
+    booklets = booklets_of(people)
+    givens = (
+        (answered, users, given_score([z[j] for j in answered], r))
+        for (answered, r), users in booklets.items()
+    )
+    pairs = sum(len(answered) ** 2 for answered, _ in booklets)
+    if len(z) > 300 or pairs > 2_000_000:
+        cliques = [clique_of(answered, given.chances(), users) for answered, users, given in givens]
+        curvature, rng = clique_curvature(cliques, len(z)), random.Random(0)
+        noises = (clique_noise(rng, cliques, len(z)) for _ in range(DRAWS))
+        return list(map(math.sqrt, sampled_variances(curvature, noises, curvature.diagonal, mean)))
+    links: dict[tuple[int, int], float] = defaultdict(float)  # minus the covariance of two items' totals
+    for answered, users, given in givens:
+        p = given.chances()
+        for m, n, both in given.both():
+            links[answered[m], answered[n]] += users * (p[m] * p[n] - both)
+    if len(linked_sets(len(z), links)) > 1:
+        return [math.nan] * len(z)
+    return score_errors(links, len(z), 0, most=len(z))
+
+
+def clique_noise(rng: random.Random, cliques: Sequence[Clique], items: int) -> Vector:
+    """A draw of how far chance moves each item's total."""
+    noise = [0.0] * items
+    for answered, v, total in cliques:
+        free = [math.copysign(math.sqrt(v_j), rng.random() - 0.5) for v_j in v]
+        for j, x in zip(answered, shifted(free, v, -sum(free) / total)):
+            noise[j] += x
+    return noise
 
 
 # ----------------------------------------------------------------------------------- Marginal ML
@@ -216,34 +276,36 @@ class Curves(NamedTuple):
     """A fit by marginal ML."""
 
     curves: list[Curve]
-    loglik: float
-    converged: bool
+    means: Sequence[float] = (0.0,)  # each group's mean θ. Over all users they average 0
+    loglik: float = math.nan
+    converged: bool = True
 
 
-def grid_for(curves: Sequence[Curve], people: Counter[Pattern]) -> Vector:
+def grid_for(fit: Curves, people: Counter[Pattern]) -> Vector:
     """Points from −6 to 6, close enough for a typical user's posterior and for the steepest curve."""
     length = sum(n * len(pattern.items) for pattern, n in people.items()) / sum(people.values())
-    precision = 1 + length * mean(curve.slope**2 for curve in curves) / 5
-    sharpest = max(math.sqrt(precision), *(abs(curve.slope) for curve in curves))
+    precision = 1 + length * mean(curve.slope**2 for curve in fit.curves) / 5
+    sharpest = max(math.sqrt(precision), *(abs(curve.slope) for curve in fit.curves))
     half = min(60, max(12, round(5 * sharpest)))
     return [6 * n / half for n in range(-half, half + 1)]
 
 
-def log_posteriors(curves: Sequence[Curve], people: Iterable[Pattern], grid: Vector) -> Iterator[Vector]:
+def log_posteriors(fit: Curves, people: Iterable[Pattern], grid: Vector) -> Iterator[Vector]:
     """For each pattern and each θ of the grid, the log of P(θ)·P(answers | θ).
 
     Their sum is the pattern's likelihood, and their shares say where the user lies (Bayes' rule).
     """
-    log_prior = [math.log(share) for share in softmax([-(theta**2) / 2 for theta in grid])]
+    curves, bells = fit.curves, [[-((theta - centre) ** 2) / 2 for theta in grid] for centre in fit.means]
+    log_priors = [[height - log_sum_exp(bell) for height in bell] for bell in bells]
     log_yes = [[math.log(curve.at(theta) + 1e-15) for theta in grid] for curve in curves]
     log_no = [[math.log(1 - curve.at(theta) + 1e-15) for theta in grid] for curve in curves]
     for pattern in people:
         answers = [log_yes[j] if y else log_no[j] for j, y in zip(pattern.items, pattern.ys)]
-        yield list(map(sum, zip(log_prior, *answers)))
+        yield list(map(sum, zip(log_priors[pattern.group], *answers)))
 
 
-def marginal_loglik(curves: Sequence[Curve], people: Counter[Pattern], grid: Vector) -> float:
-    return dot(people.values(), map(log_sum_exp, log_posteriors(curves, people, grid)))
+def marginal_loglik(fit: Curves, people: Counter[Pattern], grid: Vector) -> float:
+    return dot(people.values(), map(log_sum_exp, log_posteriors(fit, people, grid)))
 
 
 class Counts(NamedTuple):
@@ -253,18 +315,24 @@ class Counts(NamedTuple):
     yes: Vector
 
 
-def expected_counts(curves: Sequence[Curve], people: Counter[Pattern], grid: Vector) -> list[Counts]:
-    """The E step: spread each user over the grid by their posterior, and count each item's 0s and 1s."""
+def expected_counts(fit: Curves, people: Counter[Pattern], grid: Vector) -> tuple[list[Counts], Vector]:
+    """The E step: spread each user over the grid by their posterior, and count each item's 0s and 1s.
+
+    Second comes each group's total θ.
+    """
     nobody = array("d", [0.0] * len(grid))
-    rejecters = [[nobody] for _ in curves]
-    accepters = [[nobody] for _ in curves]
-    for (pattern, users), shares in zip(people.items(), map(softmax, log_posteriors(curves, people, grid))):
-        spread = array("d", [users * share for share in shares])  # a quarter of a list's memory
+    rejecters = [[nobody] for _ in fit.curves]
+    accepters = [[nobody] for _ in fit.curves]
+    totals = [0.0] * len(fit.means)
+    for (pattern, users), logs in zip(people.items(), log_posteriors(fit, people, grid)):
+        spread = array("d", scaled(softmax(logs), users))  # a quarter of a list's memory
+        totals[pattern.group] += dot(spread, grid)
         for j, y in zip(pattern.items, pattern.ys):
             (accepters if y else rejecters)[j].append(spread)
-    return [
+    counts = [
         Counts(list(map(sum, zip(*no))), list(map(sum, zip(*yes)))) for no, yes in zip(rejecters, accepters)
     ]
+    return counts, totals
 
 
 class Parabola(NamedTuple):
@@ -312,42 +380,49 @@ def own_slope_step(curve: Curve, near: Parabola, guessing: bool) -> Curve:
     return Curve(*shifted(curve, step, 1 / max(1, *map(abs, step), 5 * step[2])))
 
 
-def fit_marginal(people: Counter[Pattern], start: Sequence[Curve], parameters: int) -> Curves:
+def fit_marginal(people: Counter[Pattern], start: Curves, parameters: int) -> Curves:
     """The 1PL, 2PL or 3PL curves, by EM: find where the users lie, move the curves to them, and repeat."""
     grid = grid_for(start, people)
+    sizes = Counter(pattern.group for pattern in people.elements())
 
-    def as_curves(blocks: Iterable[Sequence[float]]) -> list[Curve]:
-        return [Curve(intercept, slope, min(0.9, max(0.0, guess))) for intercept, slope, guess in blocks]
+    def as_fit(blocks: Matrix) -> Curves:
+        *curves, means = blocks
+        return Curves([Curve(b, slope, min(0.9, max(0.0, guess))) for b, slope, guess in curves], means)
 
     def sweep(blocks: Matrix) -> Matrix:
-        curves = as_curves(blocks)
-        counts = expected_counts(curves, people, grid)
-        parabolas = [parabola(curve, grid, own) for curve, own in zip(curves, counts)]
+        fit = as_fit(blocks)
+        counts, totals = expected_counts(fit, people, grid)
+        parabolas = [parabola(curve, grid, own) for curve, own in zip(fit.curves, counts)]
         if parameters == 1:
-            better = one_slope_step(curves, parabolas)
+            curves = one_slope_step(fit.curves, parabolas)
         else:
-            better = [own_slope_step(c, near, guessing=parameters == 3) for c, near in zip(curves, parabolas)]
-        return [list(curve) for curve in as_curves(better)]
+            curves = [
+                own_slope_step(c, near, guessing=parameters == 3) for c, near in zip(fit.curves, parabolas)
+            ]
+        centre = sum(totals) / sum(sizes.values())  # which goes into the intercepts, to keep the mean θ at 0
+        means = [total / sizes[group] - centre for group, total in enumerate(totals)]
+        return [*([b + slope * centre, slope, min(0.9, guess)] for b, slope, guess in curves), means]
 
     def objective(blocks: Matrix) -> float:
-        curves = as_curves(blocks)
-        walls = sum(x * x / 2 for curve in curves for x in curve.excess())
-        return walls - marginal_loglik(curves, people, grid)
+        fit = as_fit(blocks)
+        walls = sum(x * x / 2 for curve in fit.curves for x in curve.excess())
+        return walls - marginal_loglik(fit, people, grid)
 
-    fit = descend(sweep, objective, [list(curve) for curve in start], 2e-5)
-    curves = as_curves(fit.blocks)
-    if sum(curve.slope for curve in curves) < 0:  # more appetite should mean more 1s
-        curves = [curve._replace(slope=-curve.slope) for curve in curves]
-    if len(grid_for(curves, people)) > 1.2 * len(grid):  # steeper than the grid was made for
-        return fit_marginal(people, curves, parameters)
-    return Curves(curves, marginal_loglik(curves, people, grid), fit.converged)
+    blocks, _, converged = descend(sweep, objective, [*map(list, start.curves), list(start.means)], 2e-5)
+    fit = as_fit(blocks)
+    if sum(curve.slope for curve in fit.curves) < 0:  # more appetite should mean more 1s
+        fit = Curves([curve._replace(slope=-curve.slope) for curve in fit.curves], scaled(fit.means, -1))
+    if len(grid_for(fit, people)) > 1.2 * len(grid):  # steeper than the grid was made for
+        return fit_marginal(people, fit, parameters)
+    return fit._replace(loglik=marginal_loglik(fit, people, grid), converged=converged)
 
 
 def fit_curves(people: Counter[Pattern], items: int, parameters: int) -> list[Curves]:
     """The 1PL fit, then the 2PL and the 3PL as far as `parameters`, each started from the last."""
-    fits = [fit_marginal(people, [Curve(0.0, 1.0, 0.0)] * items, 1)]
+    groups = 1 + max(pattern.group for pattern in people)
+    fits = [fit_marginal(people, Curves([Curve(0.0, 1.0, 0.0)] * items, [0.0] * groups), 1)]
     for n in range(2, parameters + 1):
-        fits.append(fit_marginal(people, fits[-1].curves, n))
+        fits.append(fit_marginal(people, fits[-1], n))
     return fits
 
 
@@ -356,17 +431,14 @@ class Estimate(NamedTuple):
     se: float
 
 
-def posterior_appetites(people: Sequence[Pattern], curves: Sequence[Curve]) -> list[Estimate]:
+def posterior_appetites(people: Sequence[Pattern], fit: Curves) -> list[Estimate]:
     """The mean and the spread of each user's θ, given their answers."""
     counts = Counter(people)
-    grid, found = grid_for(curves, counts), {}
-    for pattern, shares in zip(counts, map(softmax, log_posteriors(curves, counts, grid))):
+    grid, found = grid_for(fit, counts), {}
+    for pattern, shares in zip(counts, map(softmax, log_posteriors(fit, counts, grid))):
         centre, variance = mean_and_variance(shares, grid)
         found[pattern] = Estimate(centre, math.sqrt(variance))
     return [found[pattern] for pattern in people]
-
-
-# ---------------------------------------------------------------------- Does the Rasch model fit?
 
 
 def ml_appetites(people: Sequence[Pattern], z: Vector) -> list[Estimate]:
@@ -379,64 +451,3 @@ def ml_appetites(people: Sequence[Pattern], z: Vector) -> list[Estimate]:
             precision = sum(sigmoid(a + z_j) * sigmoid(-a - z_j) for z_j in appeals)
             found[pattern] = Estimate(a, precision**-0.5)
     return [found.get(pattern, Estimate(math.nan, math.nan)) for pattern in people]
-
-
-class ItemFit(NamedTuple):
-    """With v = p(1 − p), each of infit and outfit is near 1 for an item that follows the model."""
-
-    infit: float  # Σ (y − p)² / Σ v
-    outfit: float  # the mean of (y − p)² / v
-    rough_se: float  # of the appeal, from the information that is left once the appetites are estimated
-
-
-def item_fits(people: Sequence[Pattern], appetites: Sequence[Estimate], z: Vector) -> list[ItemFit]:
-    misses: Matrix = [[] for _ in z]
-    variances: Matrix = [[] for _ in z]
-    precision = [0.0] * len(z)
-    for pattern, (a, se) in zip(people, appetites):
-        for j, y in zip(pattern.items, pattern.ys) if pattern.mixed else ():
-            p = sigmoid(a + z[j])
-            v = p * (1 - p) + 1e-15
-            misses[j].append((y - p) ** 2)
-            variances[j].append(v)
-            precision[j] += v * (1 - v * se**2)
-    fits = []
-    for miss, spread, known in zip(misses, variances, precision):
-        if miss:
-            outfit = mean(square / v for square, v in zip(miss, spread))
-            fits.append(ItemFit(sum(miss) / sum(spread), outfit, (1 - 1 / len(z)) / math.sqrt(known)))
-        else:
-            fits.append(ItemFit(math.nan, math.nan, math.nan))
-    return fits
-
-
-class Andersen(NamedTuple):
-    items: int  # how many of them every group could estimate
-    lr: float
-    df: int
-    p: float
-
-
-def only(people: Sequence[Pattern], kept: Sequence[int]) -> list[Pattern]:
-    """The answers to these items alone, with the items numbered afresh."""
-    number = {j: n for n, j in enumerate(kept)}
-    cells = [
-        (i, number[j], y) for i, own in enumerate(people) for j, y in zip(own.items, own.ys) if j in number
-    ]
-    return list(patterns_of(cells).values())
-
-
-def andersen_test(groups: list[list[Pattern]], items: int) -> Andersen | None:
-    """Under the Rasch model every group gives the items the same appeals. Do separate fits do better?"""
-    while len(groups) > 1 and items > 1:  # keep the items that every group can estimate
-        largest_sets = [set(next(iter(comparable(group, items)), [])) for group in groups]
-        usable = sorted(set.intersection(*largest_sets))
-        if len(usable) == items:
-            break
-        groups, items = [only(group, usable) for group in groups], len(usable)
-    if len(groups) < 2 or items < 2 or len(groups) * items**2 > 1_000_000:
-        return None
-    apart = sum(fit_conditional(group, items).loglik for group in groups)
-    together = fit_conditional([pattern for group in groups for pattern in group], items).loglik
-    lr, df = 2 * (apart - together), (len(groups) - 1) * (items - 1)
-    return Andersen(items, lr, df, chi_square_p(lr, df))

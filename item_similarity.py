@@ -20,11 +20,13 @@ from factor_models import log_loss, log_loss_derivatives, logreg_newton
 from factor_solvers import (
     Matrix,
     Vector,
+    centred,
     cholesky,
+    columns,
     descend,
     dot,
-    forward,
     information,
+    inverse,
     mean,
     scaled,
     shifted,
@@ -102,12 +104,10 @@ class Role(NamedTuple):
         return model.theta * self.shared - model.alpha * self.only_a - model.beta * self.only_b
 
 
-def parts_of(items: Sequence[Item], symmetric: bool) -> list[tuple[Role, Item]]:
-    """The features that move one judgment's logit, by their roles. `symmetric` makes α and β act as one."""
+def parts_of(items: Sequence[Item]) -> list[tuple[Role, Item]]:
+    """The features that move one judgment's logit, by their roles."""
     if len(items) == 2:
         A, B = items
-        if symmetric:
-            return [(Role(1, 0, 0), A & B), (Role(0, 0.5, 0.5), A ^ B)]
         return [(Role(1, 0, 0), A & B), (Role(0, 1, 0), A - B), (Role(0, 0, 1), B - A)]
     # In S(T, A) − S(T, B), what both A and B have, or both lack, cancels. A feature of T that A has
     # and B lacks is shared in the first term and missing in the second: θ and α always come together.
@@ -123,13 +123,13 @@ def parts_of(items: Sequence[Item], symmetric: bool) -> list[tuple[Role, Item]]:
 class Design:
     """The judgments, filed so that roles[feature][role] lists the rows where it plays that role."""
 
-    def __init__(self, rows: Sequence[Judgment], features: int, symmetric: bool = False) -> None:
+    def __init__(self, rows: Sequence[Judgment], features: int) -> None:
         self.directed = rows[0].directed
         self.ys = [row.y for row in rows]
         self.counts = [row.n for row in rows]
         self.roles: list[dict[Role, list[int]]] = [defaultdict(list) for _ in range(features)]
         for n, row in enumerate(rows):
-            for role, part in parts_of(row.items, symmetric):
+            for role, part in parts_of(row.items):
                 for feature in part:
                     self.roles[feature][role].append(n)
 
@@ -245,41 +245,98 @@ def fit_contrast(design: Design, equal_weights: bool = False) -> Contrast:
 # ------------------------------------------------------------------------------------ Its errors
 
 
-def weight_features(design: Design, model: Contrast) -> Matrix:
-    """How each row's logit moves as weight passes from the last feature to each other one."""
-    slopes = [[0.0] * len(design.ys) for _ in model.w]
+def reported_features(design: Design, model: Contrast) -> Matrix:
+    """What θ, α, β and b₀ multiply; or, in forced choices, what θ + α and β do."""
+    features = design.features(model.w)
+    shared, _, only_b, _ = features
+    return features if design.directed else [shared, only_b]
+
+
+def told_apart(design: Design, model: Contrast) -> bool:
+    """False if one of those features is a mix of the others, so that their parameters blur together."""
+    features = reported_features(design, model)
+    return all(math.isfinite(row[-1]) for row in cholesky(information(features, design.counts, [0.0] * 4)))
+
+
+def row_gradients(design: Design, model: Contrast, equal_weights: bool) -> Matrix:
+    """For each row, how its logit moves with each free number: the weights, and then those reported.
+
+    The weights keep their mean, so each is raised at the cost of the last.
+    """
+    slopes = [] if equal_weights else [[0.0] * len(design.ys) for _ in model.w]
     for slope, roles in zip(slopes, design.roles):
         for role, rows in roles.items():
             effect = role.effect(model)
             for n in rows:
                 slope[n] += effect
-    return [shifted(slope, slopes[-1], -1) for slope in slopes[:-1]]
+    trades = [shifted(slope, slopes[-1], -1) for slope in slopes[:-1]]
+    return columns(trades + reported_features(design, model))
 
 
-def dispersion(design: Design, model: Contrast, parameters: int) -> float:
-    """How much more the counts scatter than coin flips would: Pearson's χ² over its df, and at least 1."""
-    if max(design.counts) == 1:
-        return 1.0
-    residuals, curvatures = design.derivatives(combine(design.features(model.w), coefficients(model)))
-    pearson = sum(r * r / (v + 1e-12) for r, v in zip(residuals, curvatures))
-    return max(1.0, pearson / max(1, len(residuals) - parameters))
+class Jackknife(NamedTuple):
+    """How far the reported parameters move when one item's judgments are left out, or one row's.
 
-
-def contrast_errors(design: Design, model: Contrast, weights_known: bool) -> Vector | None:
-    """The standard errors of θ, α, β and b₀, or of θ + α and β from forced choices.
-
-    None if the design cannot tell those apart.
+    An item that everyone finds like everything moves all of its judgments together, so the items are
+    the units. Each row is left out with each of its items, and that double count is taken off again.
     """
-    features = design.features(model.w)
-    _, curvatures = design.derivatives(combine(features, coefficients(model)))
-    shared, _, only_b, _ = features
-    wanted = features if design.directed else [shared, only_b]
-    others = [] if weights_known else weight_features(design, model)
-    size = len(others) + len(wanted)
-    L = cholesky(information(others + wanted, curvatures, [0.0] * size))
-    if any(math.isinf(row[-1]) for row in L[len(others) :]):
+
+    by_item: Matrix
+    by_row: Matrix
+    items_a_row: int
+
+    def se(self, c: Vector) -> float:
+        """The standard error of c·parameters."""
+        moves = centred([dot(c, move) for move in self.by_item])
+        items = dot(moves, moves) * (len(moves) - 1) / len(moves)
+        rows = sum(dot(c, move) ** 2 for move in self.by_row)
+        return math.sqrt(max(rows, items - (self.items_a_row - 1) * rows))
+
+
+def jackknife(
+    design: Design, model: Contrast, shown: Sequence[Sequence[int]], equal_weights: bool
+) -> Jackknife | None:
+    """Each refit is one Newton step.
+
+    `shown` has each row's items. None if the weights leave no room for an error.
+    """
+    xs = row_gradients(design, model, equal_weights)
+    residuals, curvatures = design.derivatives(combine(design.features(model.w), coefficients(model)))
+    size, reported = len(xs[0]), 4 if design.directed else 2
+    H = information(columns(xs), curvatures, [0.0] * size)
+    if any(math.isinf(row[-1]) for row in cholesky(H)[-reported:]):
         return None
-    return [math.hypot(*forward(L, [float(m == n) for m in range(size)])) for n in range(len(others), size)]
+    rows_of = defaultdict(list)
+    for n, items in enumerate(shown):
+        for item in set(items):
+            rows_of[item].append(n)
+    by_item = []
+    for rows in rows_of.values():
+        features = columns(xs[n] for n in rows)
+        lost = information(features, [curvatures[n] for n in rows], [-1e-6] * size)
+        pull = [dot(feature, [residuals[n] for n in rows]) for feature in features]
+        by_item.append(solve([shifted(whole, part, -1) for whole, part in zip(H, lost)], pull)[-reported:])
+    responses = inverse(H)[-reported:]
+    by_row = [[residual * dot(response, x) for response in responses] for residual, x in zip(residuals, xs)]
+    return Jackknife(by_item, by_row, len(shown[0]))
+
+
+def compare_orders(rows: Sequence[Judgment], shown: Sequence[Sequence[int]]) -> tuple[float, int]:
+    """Bowker's test, which needs no model: do (a, b) and (b, a) get the same answers? Its χ² and df."""
+    yes: dict[tuple[int, int], float] = defaultdict(float)
+    asked: dict[tuple[int, int], float] = defaultdict(float)
+    for row, (a, b) in zip(rows, shown):
+        yes[a, b] += row.y * row.n
+        asked[a, b] += row.n
+    statistic, df = 0.0, 0
+    for (a, b), n in asked.items():
+        m = asked.get((b, a), 0)
+        if a < b and m and n + m > 2:  # with one answer each way, any outcome is as likely as its mirror
+            p = (yes[a, b] + yes[b, a]) / (n + m)
+            if 1e-9 < p < 1 - 1e-9:
+                variance = p * (1 - p) * (1 / n + 1 / m) * (n + m) / (n + m - 1)
+                statistic += (yes[a, b] / n - yes[b, a] / m) ** 2 / variance
+                df += 1
+    return statistic, df
 
 
 # ------------------------------------------------------------------------------------ Its rivals

@@ -5,14 +5,15 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
-from collections.abc import Generator, Sequence
+from collections.abc import Iterator, Sequence
+from multiprocessing.pool import Pool
 from typing import Callable, TypeVar
 
 import toy_world
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-MOST_WORKERS = 60  # Windows allows no more
+MOST_WORKERS = 16  # few runs have more jobs than this, and each worker takes a moment to start
 
 
 def cores() -> int:
@@ -29,16 +30,27 @@ def start_worker(language: str) -> None:
     toy_world.language = language
 
 
-def side_by_side(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
-    """function(job) for each job, in order. The results do not depend on the number of cores."""
-    workers = min(cores(), len(jobs), MOST_WORKERS)
-    if workers < 2:
-        yield from map(function, jobs)
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # a worker inherits this while it starts
-    try:
-        pool = multiprocessing.get_context("spawn").Pool(workers, start_worker, [toy_world.language])
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    with pool:
-        yield from pool.imap(function, jobs)
+class Workers:
+    """Processes that start when they are first needed, and stay until `close`."""
+
+    def __init__(self) -> None:
+        self.pool: Pool | None = None
+
+    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """function(job) for each job, in order. The results do not depend on the number of cores."""
+        if min(cores(), len(jobs)) < 2:
+            return map(function, jobs)
+        if self.pool is None:
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # a worker inherits this while it starts
+            try:
+                count = min(cores(), MOST_WORKERS)
+                self.pool = multiprocessing.get_context("spawn").Pool(
+                    count, start_worker, [toy_world.language]
+                )
+            finally:
+                signal.signal(signal.SIGINT, handler)
+        return self.pool.imap(function, jobs)
+
+    def close(self) -> None:
+        if self.pool:
+            self.pool.terminate()

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, Callable, NamedTuple, Protocol, Union
 
-from lesson_cores import Job, Result, side_by_side
+from lesson_cores import Job, Result, Workers
 from lesson_plots import Plot, Series, Strips
 from lesson_text import WIDTH, Value, cell_width, hang, printable, show, show_figure, show_quote, wrap
 from toy_world import bar, header_lines, pad, t
@@ -166,6 +166,18 @@ class Answer(NamedTuple):
         return hang(t("Answer: ", "结论："), self.text)
 
 
+Findings = Mapping[str, Union[bool, str, None]]
+
+
+class Verdict(NamedTuple):
+    """A report's findings, for programs: true, false for not shown, or null where the file cannot test it."""
+
+    findings: Findings
+
+    def lines(self) -> list[str]:
+        return []
+
+
 class Spread(NamedTuple):
     """A demo's figures over many worlds."""
 
@@ -193,7 +205,9 @@ class Spread(NamedTuple):
         return table_lines(head, rows) if rows else []
 
 
-Block = Union[Heading, Paragraph, Verbatim, Figure, Table, Plot, Strips, Claim, Tally, Notice, Answer, Spread]
+Block = Union[
+    Heading, Paragraph, Verbatim, Figure, Table, Plot, Strips, Claim, Tally, Notice, Answer, Verdict, Spread
+]
 
 
 class Fit(Protocol):
@@ -213,6 +227,7 @@ class Page:
         self.step = ""  # and the part of the work, for the progress line
         self.quoting = True  # the lecture's figures belong to the lecture's settings
         self.listener = listener
+        self.workers = Workers()
 
     def add(self, block: Block) -> None:
         self.blocks.append(block)
@@ -257,8 +272,9 @@ class Page:
     def notice(self, en: str, zh: str) -> None:
         self.add(Notice(t(en, zh)))
 
-    def answer(self, en: str, zh: str) -> None:
-        self.add(Answer(t(en, zh)))
+    def answer(self, sentences: Sequence[str], findings: Findings) -> None:
+        self.add(Verdict(findings))
+        self.add(Answer(t(" ", "").join(sentence for sentence in sentences if sentence)))
 
     def check(self, *fits: Fit) -> None:
         """Say so if any of these fits stopped before it had settled."""
@@ -272,7 +288,7 @@ class Page:
         """function(job) for each job, on all cores, while the progress line counts them."""
         step, results = self.step, list[Result]()
         self.step = f"{step} {bar(0, 20)} 0/{len(jobs)}"
-        for result in side_by_side(function, jobs):
+        for result in self.workers.map(function, jobs):
             results.append(result)
             self.step = f"{step} {bar(len(results) / len(jobs), 20)} {len(results)}/{len(jobs)}"
         self.step = step
@@ -298,12 +314,15 @@ def as_json(blocks: Sequence[Block]) -> str:
             tables[block.name] = block.records()
         elif isinstance(block, Spread):
             tables.setdefault("figures", []).extend(block.records())
-    said = {
+    said: dict[str, Any] = {
         "tables": tables,
         "figures": {name: plain(figure.value) for name, figure in figures_in(blocks).items()},
         "claims": [block._asdict() for block in blocks if isinstance(block, (Claim, Tally))],
         "notices": [block.text for block in blocks if isinstance(block, (Notice, Answer))],
     }
+    for block in blocks:
+        if isinstance(block, Verdict):
+            said["verdict"] = block.findings
     return json.dumps(said, allow_nan=False)
 
 

@@ -15,7 +15,6 @@ from typing import Any, Callable, NamedTuple
 
 import toy_world
 from factor_solvers import quantile
-from lesson_cores import side_by_side
 from lesson_flags import SHARED_FLAGS, Flag, choose_language, knobs_of, read_flags
 from lesson_page import Block, Claim, Notice, Page, Spread, Tally, as_json, as_text, figures_in
 from lesson_text import WIDTH, cell_width, printable, wrap
@@ -98,11 +97,11 @@ def one_world(page: Page, runs: Sequence[Run]) -> None:
     if len(runs) == 1:
         runs[0].perform(page)
         return
-    with contextlib.closing(side_by_side(Run.blocks, runs)) as results:
-        for run in runs:
-            page.subject = run.subject
-            for block in next(results):
-                page.add(block)
+    results = page.workers.map(Run.blocks, runs)
+    for run in runs:
+        page.subject = run.subject
+        for block in next(results):
+            page.add(block)
 
 
 def many_worlds(page: Page, run: Run, count: int) -> None:
@@ -162,7 +161,7 @@ class Lesson(NamedTuple):
             given = read_flags(sys.argv[1:], t(*self.title), flags, [*self.demos, self.report])
             screen = Screen(quiet="json" in given)
             page = Page(listener=screen.print)
-            with screen.progress(page):
+            with screen.progress(page), contextlib.closing(page.workers):
                 if "data" in given:
                     self.analyse(page, given)
                 else:

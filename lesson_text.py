@@ -63,3 +63,7 @@ def show_quote(value: Value) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else f"{value:g}"
+
+
+def show_p(p: float) -> str:
+    return f"p = {p:.2g}" if p >= 1e-4 else "p < 0.0001"

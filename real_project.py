@@ -1,223 +1,379 @@
-"""The sections on §9's three questions: leniency or taste, how each group fares, and the Rashomon range."""
+"""The sections on §9's three questions: leniency or taste, how each group fares, and the Rashomon range.
+
+Each serves responses and comparisons alike.
+"""
 
 from __future__ import annotations
 
 import math
 import random
-from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from typing import Union
 
-from factor_evidence import (
-    MARGINS,
-    SEARCH_TOL,
-    Choice,
-    Range,
-    Rival,
-    choose_l2,
-    distinct,
-    gain,
-    rashomon,
-    within,
-)
-from factor_models import PINNED, Cell, Factors, Penalty, Shape, auc, cell_losses, fit_mf, random_start
+from factor_evidence import Gain, Range, Rival, disagreement, distinct, first_picks, stakes
+from factor_ladder import Ladder, Rung, Trial, are_rankings, candidates, climb, contrarians, is_thin
+from factor_models import auc, sigmoid
+from factor_ranking import FEW_UNITS
 from factor_solvers import mean
-from lesson_page import Page, label
-from lesson_text import Value
-from real_reports import by_group, dimensions, explain_dashes, gain_head, hold_out, in_words
-from real_world import Responses
-from toy_world import t
+from lesson_page import Findings, Page, label
+from real_reports import (
+    LEAST_ROWS,
+    explain_dashes,
+    gain_head,
+    how_tested,
+    in_words,
+    too_thin,
+    trial_of,
+    unless_clear,
+)
+from real_world import Comparisons, Responses
+from toy_world import listing, t
+
+Data = Union[Responses, Comparisons]
 
 # ----------------------------------------------------------------------------- Leniency or taste?
 
-DISCRIMINATION = -1  # the key of the model with a slope for each item, among the values of K
-SMALL = 20_000  # up to this many training rows, the chosen models then learn from validation too
+
+def source_name(source: str) -> str:
+    chinese = {
+        "popularity": "只看流行度",
+        "leniency": "宽严",
+        "discrimination": "区分度",
+        "side": "位置偏好",
+        "reliability": "可靠程度",
+        "taste": "口味",
+    }
+    return label(source, source, chinese[source])
 
 
-def name_of(k: int) -> str:
-    return {0: "Rasch", DISCRIMINATION: label("discrimination", "discrimination", "区分度")}.get(
-        k, f"K = {k}"
+def model_name(ladder: Ladder, rung: str | int) -> str:
+    if rung == 0:
+        rung = list(ladder.biases)[-1]
+    if isinstance(rung, int):
+        return f"K = {rung}"
+    if rung == "popularity" and ladder.trial.paired:
+        return label("one BT", "one BT", "全局 BT")
+    return "Rasch" if rung == "leniency" else source_name(rung)
+
+
+def units_of(data: Data) -> tuple[Sequence[Hashable], str]:
+    """Which rows must share a fold; and why the file cannot test how its users differ, if it cannot.
+
+    A user's duels on one prompt stay together, or that prompt's quirks would pass for their taste.
+    """
+    if isinstance(data, Responses):
+        return (), ""
+    users = [duel[0] for duel in data.duels]
+    units: Sequence[Hashable] = [(i, min(j, k), max(j, k)) for i, j, k, _ in data.duels]
+    if len(set(data.prompts)) >= FEW_UNITS:
+        units = list(zip(users, data.prompts))
+    elif len(data.users) > 1 and are_rankings(data.duels, data.shape):
+        return (), t(
+            "Taste cannot be tested: no user's choices ever go round in a circle, so each user gave one"
+            " ranking, broken into pairs. Those pairs predict one another whether or not tastes differ.",
+            "无法检验口味：没有一个用户的选择出现过循环，说明每人只给了一个排序，再拆成两两比较。"
+            "无论口味是否不同，这些比较都能互相预测。",
+        )
+    repeated = [n for n in Counter(i for i, _ in set(zip(users, units))).values() if n > 1]
+    if len(repeated) < 2 or sum(repeated) < LEAST_ROWS:
+        return (), t(
+            f"Taste cannot be tested: that needs a user column, and {LEAST_ROWS} comparisons from 2 or more"
+            " users who each made several, on different pairs or prompts.",
+            f"无法检验口味：这需要用户列，以及至少 2 个用户在不同选项对或不同提示上的 {LEAST_ROWS} 次比较。",
+        )
+    return units, ""
+
+
+def climb_file(
+    page: Page,
+    rng: random.Random,
+    data: Data,
+    units: Sequence[Hashable] = (),
+    ks: Sequence[int] = (),
+    rivals: Sequence[str] = ("discrimination", "reliability"),
+) -> Ladder:
+    trial = trial_of(page, rng, data, units)
+    page.step = t("cross-validating", "正在交叉验证")
+    ladder = climb(trial, isinstance(data, Comparisons) and data.sided, ks, rivals, page.spread)
+    page.check(*ladder.rivals.values(), *ladder.factors.values())
+    if min(data.shape) <= max(ks, default=3) and max(ladder.factors) == min(data.shape) - 1:
+        most = max(ladder.factors)
+        page.notice(
+            f"K stops at {most}: it must be below the number of users and the number of items.",
+            f"K 只试到 {most}：它必须小于用户数和选项数。",
+        )
+    return ladder
+
+
+def marks(ladder: Ladder, rung: Rung, positions: Sequence[int]) -> tuple[float, float]:
+    """The loss and the AUC on some of the test rows. Ties have no part in an AUC."""
+    tested = ladder.trial.tested()
+    decided = [n for n in positions if tested[n][-1] != 0.5]
+    return mean(rung.losses[n] for n in positions), auc(
+        [rung.logits[n] for n in decided], [tested[n][-1] for n in decided]
     )
 
 
-def mean_loss(cells: Sequence[Cell], model: Factors) -> float:
-    return mean(cell_losses(model, cells))
+def marks_head() -> dict[str, str]:
+    return {"test_loss": t("Test loss", "测试损失"), "auc": t("AUC", "测试 AUC")}
 
 
-def loss_and_auc(cells: Sequence[Cell], model: Factors) -> tuple[float, float]:
-    return mean_loss(cells, model), auc(model.logits(cells), [y for _, _, y in cells])
-
-
-def fit_rung(cells: list[Cell], k: int, bias_l2: float, l2: float, start: Factors, tol: float) -> Factors:
-    """The model with K = k; or z_j + U_i·V_j with no V_j below 0: appetite, with a slope for each item."""
-    if k != DISCRIMINATION:
-        return fit_mf(cells, k, Penalty(bias_l2, bias_l2, l2, l2), start=start, tol=tol)
-    model = fit_mf(cells, 1, Penalty(PINNED, bias_l2, l2, l2), start=start, tol=tol)
-    return model._replace(V=[[max(0.0, slope)] for (slope,) in model.V])
-
-
-def tune(train: list[Cell], validation: list[Cell], bias_l2: float, job: tuple[int, Factors]) -> Choice:
-    k, start = job
-    return choose_l2(partial(fit_rung, train, k, bias_l2), start, partial(mean_loss, validation))
-
-
-def search(
-    page: Page, rng: random.Random, shape: Shape, ks: range, train: list[Cell], validation: list[Cell]
-) -> dict[int, Choice]:
-    """Each model, with its l2 chosen on validation. The biases keep the l2 that Rasch chooses."""
-    blank = random_start(rng, shape, 0)
-    first = choose_l2(partial(fit_mf, train, 0), blank, partial(mean_loss, validation))
-    _, bias_l2, rasch = first
-    starts = {k: random_start(rng, shape, k)._replace(a=rasch.a, z=rasch.z) for k in reversed(ks)}
-    starts[DISCRIMINATION] = blank._replace(z=rasch.z, U=[[a] for a in rasch.a], V=[[1.0]] * len(rasch.z))
-    tuned = page.spread(partial(tune, train, validation, bias_l2), list(starts.items()))
-    choices = {0: first, **dict(zip(starts, tuned))}
-    if len(train) > SMALL:
-        return choices
-    both = train + validation
-    return {
-        k: c._replace(model=fit_rung(both, k, bias_l2, c.l2, c.model, SEARCH_TOL)) for k, c in choices.items()
-    }
-
-
-def compare_models(
-    page: Page, rng: random.Random, data: Responses
-) -> tuple[dict[int, Factors], int, int, list[Cell]]:
-    """Print each model's fit. Return the models, the best K, the best K above 0, and the test rows."""
-    ks = dimensions(page, data)
-    train, validation, test = hold_out(page, rng, data.cells, 0.64, 0.16)
+def show_models(page: Page, ladder: Ladder) -> None:
+    rungs: list[tuple[str | int, Rung]] = [*ladder.rivals.items(), *ladder.factors.items()]
     page.say(
-        "64% of the responses train, 16% choose l2 and K, and the last 20% test. 'Discrimination' has"
-        " appetite only, but a slope for each item.",
-        "64% 的反馈用于训练，16% 用于选 l2 和 K，最后 20% 用于测试。"
-        "“区分度”模型只有胃口，但每个选项各有一个斜率。",
+        f"{how_tested(ladder.trial)} Each has its own l2. Lower loss is better; a coin scores 0.693.",
+        f"{how_tested(ladder.trial)}每个模型各选各的 l2。损失越小越好，抛硬币是 0.693。",
     )
-    page.step = t("choosing K and l2", "正在选 K 和 l2")
-    choices = search(page, rng, data.shape, ks, train, validation)
-    page.check(*(choice.model for choice in choices.values()))
-    # On the validation split each dimension costs 1 in log-likelihood, and having any costs 2 more.
-    price = {k: choices[k].loss * len(validation) + (k + 2 if k else 0) for k in (0, *ks)}
-    best_k, contender = min(price, key=lambda k: price[k]), min(ks, key=lambda k: price[k])
+    everything = range(len(ladder.plain.losses))
+    rows = [(model_name(ladder, name), rung.l2, *marks(ladder, rung, everything)) for name, rung in rungs]
+    page.table("models", {"model": t("Model", "模型"), "l2": "l2", **marks_head()}, rows)
+    explain_dashes(page, [rows[0][-1]])
+    k = ladder.best_k
+    total = ladder.trial.gain(ladder.plain, ladder.factors[k])
+    head = {"model": t("Model", "模型"), "against": t("Against", "对手"), **gain_head()}
+    page.table("gains", head, [(model_name(ladder, k), model_name(ladder, 0), *total[:3])], digits=4)
 
-    known = train + validation if len(train) <= SMALL else train
-    l2 = choices[0].l2
-    popular = fit_mf(known, 0, Penalty(PINNED, l2, l2, l2), start=random_start(rng, data.shape, 0))
-    named: dict[str, Choice] = {
-        label("popularity", "popularity", "只看流行度"): Choice(math.nan, l2, popular)
+
+def possible_sources(data: Data) -> list[str]:
+    if isinstance(data, Responses):
+        return ["leniency", "discrimination", "reliability", "taste"]
+    return ["side", "reliability", "taste"] if data.sided else ["reliability", "taste"]
+
+
+def show_sources(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Findings]:
+    """What each rung adds, and the sentences that sum it up."""
+    meanings = {
+        "leniency": t("some users accept more than others", "有的用户更爱接受"),
+        "discrimination": t("some items respond to that more sharply", "有的选项对宽严更敏感"),
+        "side": t("users favour the item shown first, or second", "用户偏爱排在前面或后面的选项"),
+        "reliability": t("some users answer more carelessly", "有的用户答得更随意"),
+        "taste": t("users rank the items differently", "用户给选项排的顺序不同"),
     }
-    named |= {name_of(k): choices[k] for k in [0, DISCRIMINATION, *ks]}
-    scores = {"test_loss": t("Test loss", "测试损失"), "auc": t("AUC", "测试 AUC")}
-    head = {
-        "model": t("Model", "模型"),
-        "l2": "l2",
-        "validation_loss": t("Validation loss", "验证损失"),
-        **scores,
-    }
-    rows = [(name, c.l2, c.loss, *loss_and_auc(test, c.model)) for name, c in named.items()]
-    page.table("models", head, rows)
-    explain_dashes(page, [row[-1] for row in rows])
-    if any(data.groups):
-        parts = [
-            (group, name_of(k), len(part), *loss_and_auc(part, choices[k].model))
-            for group, part in by_group(data, test).items()
-            for k in (0, contender)
+    possible, gains = possible_sources(data), ladder.sources()
+    legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meanings[x] for x in possible)
+    page.say(
+        "Each rung adds one way in which users can differ, and its gain is the test loss that it saves"
+        f" over the best rung before it, with a 95% interval. The rungs are {legend}.",
+        f"每一级加入用户之间的一种差别；它的收益是比前面最好的一级少掉的测试损失，附 95% 区间。{legend}。",
+    )
+    rows = [(source_name(x), *(gains[x][:3] if x in gains else [math.nan] * 3)) for x in possible]
+    page.table("sources", {"source": t("Source", "来源"), **gain_head()}, rows, digits=4)
+    if len(gains) < len(possible):
+        page.notice(
+            "A dash: many items or users run in reverse. That is taste, so the rung would only imitate it.",
+            "横线：有许多选项或用户的方向与其余的相反。这属于口味，该级只会模仿它，所以不参加比较。",
+        )
+    against = listing([data.users[i] for i in contrarians(ladder)])
+    if against:
+        page.notice(
+            "These users' answers clearly run against everyone else's, which is not carelessness:"
+            f" {against}.",
+            f"这些用户的回答明显与其他人相反，不是答得随意：{against}。",
+        )
+    shown = sorted((x for x in gains if gains[x].shown), key=lambda x: -gains[x].mean)
+    thin = is_thin(ladder.trial)
+    findings: dict[str, bool | str | None] = {x: gains[x].shown if x in gains else None for x in possible}
+    findings |= {"main": shown[0] if shown else None, "thin": thin, "borderline": gains["taste"].borderline}
+    return [*sizes(shown, gains), *on_taste(gains, thin)], findings
+
+
+def sizes(shown: list[str], gains: dict[str, Gain]) -> list[str]:
+    """The main source, and how large the others are beside it."""
+    if not shown:
+        return [t("No difference between users is shown.", "没有发现用户之间的差别。")]
+    main, *others = shown
+    name, size = source_name(main), in_words(gains[main])
+    if not others:
+        return [
+            t(
+                f"The one difference shown is {name}: it gains {size}.",
+                f"显示出来的差别只有{name}：收益 {size}。",
+            )
         ]
-        page.table(
-            "groups",
-            {"group": t("Group", "群体"), "model": head["model"], "rows": t("Rows", "条数"), **scores},
-            parts,
-        )
-    return {k: choice.model for k, choice in choices.items()}, best_k, contender, test
-
-
-def show_verdict(page: Page, test: list[Cell], models: dict[int, Factors], k: int, kept: bool) -> None:
-    """It is taste if validation kept a factor, and that model clearly beats both without taste."""
-    users = [i for i, _, _ in test]
-    rasch, sloped, factor = (cell_losses(models[n], test) for n in (0, DISCRIMINATION, k))
-    over_rasch, over_sloped = gain(users, rasch, factor), gain(users, sloped, factor)
-    slopes = gain(users, rasch, sloped)
-    rows = [
-        (f"K = {k}", "Rasch", *over_rasch),
-        (f"K = {k}", name_of(DISCRIMINATION), *over_sloped),
-        (name_of(DISCRIMINATION), "Rasch", *slopes),
+    beside = listing([f"{source_name(x)} {gains[x].mean / gains[main].mean:.0%}" for x in others])
+    return [
+        t(f"Mainly {name}: it gains {size}.", f"主要是{name}：收益 {size}。"),
+        t(f"Also shown, as a share of that: {beside}.", f"其他显示出来的差别相当于它的：{beside}。"),
     ]
-    page.table(
-        "gains", {"model": t("Model", "模型"), "against": t("Against", "对手"), **gain_head()}, rows, digits=4
-    )
-    taste = kept and over_rasch.low > 0 and over_sloped.low > 0
-    page.claim(taste, "The test split shows differences in taste.", "测试集表明用户的口味有分歧。")
-    if taste:
-        word = t("Taste.", "口味。")
-    elif slopes.low > 0 and slopes.mean > max(over_sloped.mean, 3 / len(test)):
-        word = t(
-            "Discrimination. Items respond to leniency more or less sharply, and the factors"
-            " add nothing clear beyond that.",
-            "区分度。各选项对宽严的敏感程度不同，因子在此之外没有明显的贡献。",
+
+
+def on_taste(gains: dict[str, Gain], thin: bool) -> list[str]:
+    taste, sentences = gains["taste"], []
+    if not taste.shown:
+        sentences.append(t("Taste is not shown.", "没有显示出口味的差别。"))
+        could = t(
+            "One as strong as the lecture's would usually show in this many rows; a weak one may not.",
+            "在这么多数据里，像讲义那样强的口味通常都能显示出来，弱的则未必。",
         )
-    elif kept:
-        word = t(
-            "Unclear. Validation kept a factor, but the test split does not confirm it as taste.",
-            "不能确定。验证集保留了因子，但测试集不足以确认它是口味。",
+        sentences.append(too_thin() if thin else could)
+    elif any(x in gains and gains[x].shown for x in ("discrimination", "reliability")):
+        sentences.append(
+            t(
+                "The rungs before taste can imitate part of it, so its gain is a floor and theirs a ceiling.",
+                "前面几级能模仿一部分口味，所以口味的收益是下限，它们的是上限。",
+            )
         )
-    else:
-        word = t("Leniency, as far as these data can show.", "就这份数据而言，是宽严。")
-    page.answer(
-        f"{word} K = {k}'s gain over Rasch in test loss is {in_words(over_rasch)}.",
-        f"{word}在测试损失上，K = {k} 对 Rasch 的收益是 {in_words(over_rasch)}。",
-    )
+    return [*sentences, unless_clear(taste)]
+
+
+# ------------------------------------------------------------------------- How each group fares
+
+
+def rows_by_group(data: Data, trial: Trial) -> dict[str, list[int]]:
+    """The positions of each group's test rows."""
+    parts = defaultdict(list)
+    for n, row in enumerate(trial.tested()):
+        parts[data.groups[row[0]]].append(n)
+    return {name: parts[name] for name in sorted(parts) if name}
+
+
+def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
+    rows = [
+        (group, model_name(ladder, k), len(own), *marks(ladder, ladder.by_k()[k], own))
+        for group, own in rows_by_group(data, ladder.trial).items()
+        for k in (0, ladder.best_k)
+    ]
+    if rows:
+        head = {
+            "group": t("Group", "群体"),
+            "model": t("Model", "模型"),
+            "rows": t("Rows", "条数"),
+            **marks_head(),
+        }
+        page.table("groups", head, rows)
 
 
 # ----------------------------------------------------------------------------- The Rashomon range
 
+MARGIN = 0.01  # of §5.3: a model this close to the best is as good
+MENU = 100  # first picks come from this many items, so that the work is not users × items
+MATTERS = 0.05  # a changed pick matters if some good model rates it lower by this much in probability
 
-def show_ranges(page: Page, rivals: Sequence[Rival], quoted: Sequence[Value] = ()) -> dict[float, Range]:
-    """Print the good models and how far they disagree, and return the range at each margin."""
-    page.check(*rivals)
-    good = distinct(within(rivals, max(MARGINS)))
-    head = {
+
+def rivals_head() -> dict[str, str]:
+    return {
         "k": "K",
         "l2": "l2",
-        "validation_loss": t("Validation loss", "验证损失"),
+        "validation_loss": t("Held-out loss", "留出损失"),
         "percent_above_best": t("Percent above best", "比最好的高（%）"),
     }
-    page.table("models", head, [(r.k, r.l2, r.loss, 100 * (r.loss / good[0].loss - 1)) for r in good])
-    ranges = {margin: rashomon(rivals, margin) for margin in MARGINS}
+
+
+def range_head() -> dict[str, str]:
+    return {
+        "cells_flipped": t("Predictions that flip", "预测不一致"),
+        "largest_gap": t("Largest gap", "概率最大差别"),
+        "users_moved": t("First pick changes", "第一推荐不同"),
+    }
+
+
+def show_rashomon(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Findings]:
+    """The models within 1% of the best, and how far they disagree in each fold."""
+    page.step = t("the models around the best", "最好模型附近的模型")
+    found = candidates(ladder, MARGIN, page.spread)
+    rivals = [Rival(rung.loss, k, rung.l2, list(map(sigmoid, rung.logits)), []) for k, rung in found]
+    page.check(*(rung for _, rung in found))
+    best, different = min(rival.loss for rival in rivals), distinct(rivals)
     page.say(
-        "Among the models within each margin of the best: the share of test cells predicted both"
-        " ways, the largest gap in one cell's probability, and the share of users whose first"
-        " pick changes. Two fits that reach the same optimum count as one model.",
-        "在与最好模型相差不超过各个范围的模型之间：预测不一致的测试格子的比例、同一格子概率的最大差别、"
-        "第一推荐不同的用户的比例。收敛到同一个最优解的两次拟合算作一个模型。",
+        f"{how_tested(ladder.trial)} Each K, from 0, has its own best l2; those near the top are also fitted"
+        " with a weaker and a stronger one. These are the different models:",
+        f"{how_tested(ladder.trial)}从 0 起的每个 K 各选最好的 l2；排在前面的再用更弱和更强的 l2"
+        " 各拟合一次。其中不同的模型如下：",
     )
+    page.table("models", rivals_head(), [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in different])
+    good = [rival for rival in different if rival.loss <= best * (1 + MARGIN)]
+    rungs = [found[rivals.index(rival)][1] for rival in good]
+    each_fold = [fold_range(data, ladder, rungs, fold) for fold in range(len(ladder.trial.folds))]
+    flips = [mean(own.flips) for own, _ in each_fold]
+    moved = [mean(own.moved) for own, _ in each_fold]
+    matter = [mean(stake > MATTERS for stake in own) for _, own in each_fold]
+    gaps = [gap for own, _ in each_fold for gap in own.gaps]
     head = {
         "within": t("Within", "范围"),
-        "fits": t("Fits", "拟合次数"),
         "models": t("Models", "模型数"),
-        "cells_flipped": t("Cells flipped", "预测不一致"),
-        "largest_gap": t("Largest gap", "最大差别"),
-        "users_moved": t("Users moved", "推荐不同"),
+        **range_head(),
+        "users_moved_far": t("By over 0.05", "相差超过 0.05"),
     }
-    rows = [
-        (f"{margin:.0%}", r.fits, r.models, mean(r.flips), max(r.gaps), mean(r.moved))
-        for margin, r in ranges.items()
-    ]
-    page.table("rashomon", head, rows, follow=list(head)[1:], lecture=[quoted])
-    return ranges
+    page.table(
+        "rashomon",
+        head,
+        [(f"{MARGIN:.0%}", len(good), mean(flips), max(gaps), mean(moved), mean(matter))],
+        follow=list(head)[1:],
+    )
+    if len(data.items) > MENU:
+        page.notice(
+            f"First picks are made among the {MENU} most answered items.",
+            f"第一推荐只在回答人数最多的 {MENU} 个选项中选。",
+        )
+    show_touched(
+        page, data, ladder, gaps, [flip for own, _ in each_fold for flip in own.flips], printed=len(good) > 1
+    )
+    if len(good) == 1:
+        k = good[0].k
+        return [
+            t(
+                f"One model stands alone, with K = {k}: no other that was tried comes within 1% of it.",
+                f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。",
+            )
+        ], {"multiple": False}
+    sentence = t(
+        f"{len(good)} different models lie within 1% of the best. The choice among them flips"
+        f" {over_folds(flips)} of the predictions, and changes the first pick of {over_folds(moved)} of the"
+        f" users. For {over_folds(matter)}, the change is worth over {MATTERS} in probability; the rest are"
+        " near-ties.",
+        f"与最好的相差 1% 以内的不同模型有 {len(good)} 个。选哪一个会改变 {over_folds(flips)}的预测，以及"
+        f" {over_folds(moved)}的用户的第一推荐。对 {over_folds(matter)}的用户，两种推荐的概率相差超过"
+        f" {MATTERS}，其余的几乎不相上下。",
+    )
+    return [sentence], {"multiple": True}
 
 
-def show_touched(page: Page, name: str, first: dict[str, str], owners: Sequence[str], found: Range) -> None:
-    """Rank the users, or the items, that own the test cells by the models' disagreement on them."""
-    cells = defaultdict(list)
-    for n, owner in enumerate(owners):
-        cells[owner].append(n)
-    gap = {owner: mean(found.gaps[n] for n in own) for owner, own in cells.items()}
-    rows = [
-        (owner, len(cells[owner]), gap[owner], mean(found.flips[n] for n in cells[owner]))
-        for owner in sorted(cells, key=lambda owner: -gap[owner])
-    ]
+def fold_range(data: Data, ladder: Ladder, rungs: list[Rung], fold: int) -> tuple[Range, list[float]]:
+    """The good models' disagreement on one fold, and what is at stake in each user's first pick."""
+    menu = sorted(j for j, _ in Counter(j for row in data.rows for j in row[1:-1]).most_common(MENU))
+    test, models = ladder.trial.test(fold), [rung.models[fold] for rung in rungs]
+    picks = [first_picks(model.factors, menu) for model in models]
+    ps = [list(map(sigmoid, model.predict(test))) for model in models]
+    return disagreement(ps, picks), stakes([model.factors for model in models], picks, ladder.trial.paired)
+
+
+def over_folds(shares: Sequence[float]) -> str:
+    if len(shares) == 1:
+        return f"{shares[0]:.1%}" + t("", " ")
+    average, low, high = mean(shares), min(shares), max(shares)
+    return t(
+        f"{average:.1%} ({low:.1%} to {high:.1%} over the folds)",
+        f"{average:.1%}（各折 {low:.1%} 到 {high:.1%}）",
+    )
+
+
+def show_touched(
+    page: Page, data: Data, ladder: Ladder, gaps: list[float], flips: list[bool], printed: bool
+) -> None:
+    """Rank the users, and the items, by the good models' disagreement on their test rows."""
+    of_user, of_item = defaultdict(list), defaultdict(list)
+    for n, (i, *items, _) in enumerate(ladder.trial.tested()):
+        of_user[data.users[i]].append(n)
+        for j in items:
+            of_item[data.items[j]].append(n)
+    if printed:
+        page.say(
+            "The users and items that those models disagree on, most first:",
+            "这些模型在各用户、各选项上的分歧，从大到小：",
+        )
     head = {
-        "test_cells": t("Test cells", "测试格子数"),
+        "test_cells": t("Test rows", "测试条数"),
         "mean_gap": t("Mean gap", "平均差别"),
-        "cells_flipped": t("Cells flipped", "预测不一致"),
+        "cells_flipped": range_head()["cells_flipped"],
     }
-    page.table(name, first | head, rows)
+    for name, first, owners in (
+        ("users", {"user": t("User", "用户")}, of_user),
+        ("items", {"item": t("Item", "选项")}, of_item),
+    ):
+        gap = {owner: mean(gaps[n] for n in own) for owner, own in owners.items()}
+        order = sorted(owners, key=lambda owner: -gap[owner])
+        rows = [
+            (owner, len(owners[owner]), gap[owner], mean(flips[n] for n in owners[owner])) for owner in order
+        ]
+        page.table(name, first | head, rows, printed=printed)

@@ -81,6 +81,10 @@ class Responses(People):
     cells: list[Cell]
     positions: dict[str, float]  # each item's, if the file gives them and they were asked for
 
+    @property
+    def rows(self) -> list[Cell]:
+        return self.cells
+
     def only(self, cells: Sequence[Cell]) -> Responses:
         """These cells alone, with their users and items numbered afresh."""
         user = numbering(sorted({i for i, _, _ in cells}))
@@ -97,12 +101,19 @@ class Responses(People):
 @dataclass
 class Comparisons(People):
     duels: list[Duel]
+    prompts: list[int]  # each duel's, or nothing
+    sided: bool = field(compare=False)  # whether a duel's first item is the one that was shown first
+
+    @property
+    def rows(self) -> list[Duel]:
+        return self.duels
 
 
 @dataclass
 class Similarities:
     features: list[str]
     judgments: list[Judgment]
+    shown: list[list[int]]  # each judgment's items, by number
     account: list[str] = field(compare=False)
 
 
@@ -358,9 +369,9 @@ def read_comparisons(
     sheet = Sheet(Source(os.fspath(path), columns, yes, no, encoding), ["arena", "duels"])
     sides = side_words(sheet) if sheet.kind == "arena" else {}
 
-    def duels() -> Iterator[tuple[str, str, str, Readings]]:
-        for row in sheet.cells("user winner loser model_a model_b group"):
-            user, winner, loser, a, b, group = map(sheet.tidy, row)
+    def duels() -> Iterator[tuple[str, str, str, Readings, str]]:
+        for row in sheet.cells("user winner loser model_a model_b group prompt"):
+            user, winner, loser, a, b, group, prompt = map(sheet.tidy, row)
             if sheet.token(winner) in NO_NAME or (sheet.kind == "duels" and sheet.token(loser) in NO_NAME):
                 sheet.missing += 1
                 continue
@@ -370,7 +381,7 @@ def read_comparisons(
             if winner == loser != "":
                 raise sheet.problem(f"{winner} is compared with itself.", f"{winner} 在和自己比较。")
             sheet.join(user, group)
-            yield winner, loser, user, y
+            yield winner, loser, user, y, prompt
 
     rows = sheet.collect(duels(), 2 + ("user" in sheet.at))
     users, items, groups = sheet.announce(len(rows), (r[2] for r in rows), (x for r in rows for x in r[:2]))
@@ -378,9 +389,14 @@ def read_comparisons(
     if ties := ys.count(0.5):
         sheet.notice(f"Ties, half a win each: {ties:,}.", f"平局 {ties:,} 次，各算半次获胜。")
     i, j = numbering(users), numbering(items)
-    numbered = ((i[user], j[a], j[b], y) for (a, b, user, _), y in zip(rows, ys))
-    ordered = sorted((u, a, b, y) if a < b else (u, b, a, 1 - y) for u, a, b, y in numbered)
-    return Comparisons(users, items, groups, sheet.notices, ordered)
+    sided = sheet.kind == "arena" and {0, 1} <= set(ys)
+    numbered = [(i[user], j[a], j[b], y, prompt) for (a, b, user, _, prompt), y in zip(rows, ys)]
+    numbered = sorted(
+        (u, a, b, y, p) if sided or a < b else (u, b, a, 1 - y, p) for u, a, b, y, p in numbered
+    )
+    prompt = numbering(sorted({row[4] for row in numbered}))
+    prompts = [prompt[row[4]] for row in numbered] if "prompt" in sheet.at else []
+    return Comparisons(users, items, groups, sheet.notices, [row[:4] for row in numbered], prompts, sided)
 
 
 def read_features(source: Source) -> dict[str, set[str]]:
@@ -433,6 +449,6 @@ def read_similarities(source: Source, features: str) -> Similarities:
     used = sorted({feature for item in items for feature in lists[item]}, key=natural)
     index = numbering(used)
     sets = {item: frozenset(sorted(index[feature] for feature in lists[item])) for item in items}
-    return Similarities(
-        used, [Judgment(tuple(sets[name] for name in names), y, n) for names, y, n in rows], sheet.notices
-    )
+    number = numbering(items)
+    found = [Judgment(tuple(sets[name] for name in names), y, n) for names, y, n in rows]
+    return Similarities(used, found, [[number[name] for name in row[0]] for row in rows], sheet.notices)

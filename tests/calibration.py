@@ -1,67 +1,106 @@
-"""How often the reports' verdicts are right on simulated files: python3 -m tests.calibration [worlds]"""
+"""How often the reports are right on simulated files: python3 -m tests.calibration [worlds] [words in a name]
 
+Each line gives the verdicts on one kind of world, how often its 95% intervals cover the truth, and
+whether that meets the rate required. The status is 1 if any does not.
+"""
+
+import multiprocessing
 import random
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
+from unittest import mock
 
-from factor_models import Factors
-from tests.support import as_csv, lesson, outputs, parsed
-from toy_world import compare, normals, observe, taste_world
-
-
-def two_pl_world(rng, users, items):
-    slopes = [[rng.lognormvariate(0, 0.6)] for _ in range(items)]
-    return Factors([0] * users, normals(rng, items, 1.2), [[a] for a in normals(rng, users)], slopes)
-
-
-def responses(rng, world, share=0.6):
-    return as_csv("user,item,response", observe(rng, world, share))
+import factor_ladder
+import real_project
+from factor_models import log_loss, sigmoid
+from factor_solvers import Z_95, mean, student_95
+from tests.support import results
+from tests.worlds import KINDS
 
 
-def comparisons(rng, world, m=20):
-    duels = compare(rng, world, m)
-    return as_csv("user,winner,loser", [(i, j, k) if y else (i, k, j) for i, j, k, y in duels])
+def true_gains(ladder, chance):
+    """What each rung's fitted models really save on the test rows, given the true chance of each."""
+    ps = [chance(*row[:-1]) for row in ladder.trial.tested()]
+
+    def truly(rung):
+        return rung._replace(losses=list(map(log_loss, rung.logits, ps)))
+
+    rungs = {**ladder.rivals, "taste": ladder.factors[ladder.best_k]}
+    best, gains = rungs.pop("popularity"), {}
+    for name, rung in rungs.items():
+        gains[name] = truly(best).loss - truly(rung).loss
+        best = min(best, rung, key=lambda candidate: candidate.loss)
+    return gains
 
 
-def ratings(rng, share):
-    return as_csv("user,item,response", lesson(6).make_world(rng, 600, 40, share)[1])
+def covered(found, world, ladders):
+    """For each kind of interval, whether each one in the report holds the truth."""
+    hits, tables, figures = {}, found["tables"], found["figures"]
+    reach = student_95(world.units - 1) if world.units else Z_95
+    for (table, key), truth in world.truth.items():
+        rows = [(row, truth[next(iter(row.values()))]) for row in tables[table] if row["se"]]
+        shift = mean(row[key] - x for row, x in rows) if table == "items" else 0
+        sign = -1 if key == "ideal_point" and sum(row[key] * x for row, x in rows) < 0 else 1
+        hits[key] = [abs(sign * row[key] - shift - x) < reach * row["se"] for row, x in rows]
+    if scores := world.truth.get(("items", "score")):
+        first, second = (scores[row["item"]] for row in tables["items"][:2])
+        hits["lead"] = [abs(figures["leader_gap"] - first + second) < figures["leader_margin"]]
+    if world.side is not None:
+        hits["side"] = [abs(figures["side"] - world.side) < figures["side_margin"]]
+    if world.logit:
+        truth = true_gains(ladders[0], lambda *row: sigmoid(world.logit(*row)))
+        rows = [row for row in tables["sources"] if row["gain"] is not None]
+        hits["gain"] = [row["low"] <= truth[row["source"]] <= row["high"] for row in rows]
+    return hits
 
 
-FILES = {
-    (2, "Rasch"): lambda rng: responses(rng, taste_world(rng, 200, 40, 0)),
-    (2, "taste"): lambda rng: responses(rng, taste_world(rng, 200, 40)),
-    (2, "2PL"): lambda rng: responses(rng, two_pl_world(rng, 200, 40)),
-    (2, "2PL, 1000 users by 20 items"): lambda rng: responses(rng, two_pl_world(rng, 1000, 20), 1),
-    (5, "Rasch"): lambda rng: comparisons(rng, taste_world(rng, 200, 40, 0)),
-    (5, "taste"): lambda rng: comparisons(rng, taste_world(rng, 200, 40)),
-    (6, "one camp"): lambda rng: ratings(rng, 1.0),
-    (6, "two camps"): lambda rng: ratings(rng, 0.7),
-    (6, "Rasch"): lambda rng: responses(rng, taste_world(rng, 200, 40, 0)),
-}
+def try_world(job):
+    """The verdict on one world of one kind, and its intervals' hits."""
+    name, seed = job
+    world, ladders = KINDS[name].make(random.Random(seed)), []
+
+    def climb(*arguments):
+        ladders.append(factor_ladder.climb(*arguments))
+        return ladders[-1]
+
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(real_project, "climb", climb):
+        flags = []
+        for flag, text in ("--data", world.text), ("--features", world.features):
+            if text:
+                Path(folder, flag).write_text(text)
+                flags += [flag, Path(folder, flag)]
+        found = results(int(name[:2]), *flags)
+    return found["verdict"], covered(found, world, ladders)
 
 
-def verdict(found):
-    """The first words of the answer, or for lesson 06 whether it found a midpoint."""
-    if "rater_mean" in found["figures"]:
-        return "midpoint" if "midpoint" in found["figures"] else "no midpoint"
-    return found["notices"][-1].split(".")[0].split(",")[0]
-
-
-def verdicts(worlds):
-    """The verdict on each (kind of file, seed)."""
-    with tempfile.TemporaryDirectory() as folder:
-        commands = []
-        for n, (key, seed) in enumerate(worlds):
-            path = Path(folder, f"{n}.csv")
-            path.write_text(FILES[key](random.Random(seed)))
-            commands.append([key[0], "--data", path, "--json"])
-        return [verdict(parsed(text)) for text in outputs(commands)]
+def judge(name, outcomes):
+    """One line on a kind of world, and whether it meets its rates."""
+    parts, met = [], True
+    for key, (value, low, high) in KINDS[name].rates.items():
+        count = Counter(verdict[key] for verdict, _ in outcomes)[value]
+        ok = low <= count / len(outcomes) <= high
+        parts.append(f"{key} {value} {count}/{len(outcomes)}" + ("" if ok else " MISS"))
+        met &= ok
+    hits = defaultdict(list)
+    for _, own in outcomes:
+        for key in own:
+            hits[key] += own[key]
+    for key, own in hits.items():
+        ok = 0.9 <= mean(own) <= 0.99 or (len(own) < 200 and mean(own) >= 0.85)  # few trials cannot show 99%
+        parts.append(f"{key} covered {mean(own):.1%} of {len(own)}" + ("" if ok else " MISS"))
+        met &= ok
+    return f"{name}: " + "; ".join(parts), met
 
 
 if __name__ == "__main__":
-    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 40)
-    for key in FILES:
-        counts = Counter(verdicts((key, seed) for seed in seeds))
-        print(f"lesson 0{key[0]}, {key[1]}: {dict(counts)}", flush=True)
+    count, *words = sys.argv[1:] or ["40"]
+    failed = False
+    with multiprocessing.Pool() as pool:
+        for name in KINDS:
+            if not words or any(word in name for word in words):
+                line, met = judge(name, pool.map(try_world, [(name, seed) for seed in range(int(count))], 1))
+                print(line, flush=True)
+                failed |= not met
+    sys.exit(failed)

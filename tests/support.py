@@ -19,6 +19,7 @@ import toy_world
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
+CASES = ROOT / "tests" / "cases"
 needs_shared = unittest.skipUnless((SHARED / "reference").is_dir(), "needs ../shared")
 
 

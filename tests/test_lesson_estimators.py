@@ -8,6 +8,7 @@ from itertools import combinations, product
 import factor_evidence as fe
 import factor_models as fm
 import factor_solvers as fs
+import item_fit
 import item_response as irt
 import item_similarity as sim
 from item_similarity import Judgment
@@ -28,7 +29,7 @@ class Rasch(Case):
 
         def loglik(z):
             total = 0
-            for items, ys in people:
+            for items, ys, _ in people:
                 alike = combinations(items, sum(ys))
                 total += fm.dot([z[j] for j in items], ys)
                 total -= math.log(sum(math.exp(sum(z[j] for j in chosen)) for chosen in alike))
@@ -38,21 +39,22 @@ class Rasch(Case):
         self.assertAlmostEqual(fit.loglik, loglik(fit.z))
         self.assert_close(slopes(loglik, fit.z), [0] * 5, 1e-6)
 
-    def test_curvature_by_finite_differences_with_tied_items(self):
-        counts = Counter({1: 3, 2: 5, 4: 2})
-        moments = irt.conditional_moments
-        for z in [-2, 0.3, 1, 0, 3], [1, 1, 0, 1, 0]:
-            _, expected, links = moments(z, counts)
-            self.assert_close(expected, slopes(lambda x, f=moments: f(x, counts)[0], z), 1e-6)
-            for j, k in combinations(range(5), 2):
-                curvature = slopes(lambda x, f=moments, j=j: f(x, counts)[1][j], z, 1e-3)[k]
-                self.assertAlmostEqual(links[j, k], -curvature, places=4)
+    def test_chances_given_the_score_by_enumeration_with_tied_items(self):
+        for z, r in product(([-2, 0.3, 1, 0, 3], [1, 1, 0, 1, 0], [0] * 4, [9, -9, 0, 1]), (1, 2, 3)):
+            ways = {chosen: math.exp(sum(z[j] for j in chosen)) for chosen in combinations(range(len(z)), r)}
+            gamma, given = sum(ways.values()), irt.given_score(z, r)
+            self.assertAlmostEqual(given.log_gamma, math.log(gamma))
+            for m, n, both in [*given.both(), *((j, j, p) for j, p in enumerate(given.chances()))]:
+                self.assertAlmostEqual(
+                    both, sum(x for chosen, x in ways.items() if {m, n} <= {*chosen}) / gamma
+                )
 
     def test_a_user_with_thousands_of_answers(self):
-        eps = [math.exp(z) for z in normals(random.Random(0), 1200, 2)]
-        ratios = irt.symmetric_ratios(eps)
-        totals = map(sum, zip(*(irt.chances(e, ratios) for e in eps)))
-        self.assert_close(list(totals), range(1201), 1e-6)
+        z = normals(random.Random(0), 3000, 2)
+        for r in 1, 20, 1500, 2999:
+            self.assertAlmostEqual(sum(irt.given_score(z, r).chances()), r, 6)
+            exact = math.lgamma(3001) - math.lgamma(r + 1) - math.lgamma(3001 - r)
+            self.assertAlmostEqual(irt.given_score([0] * 3000, r).log_gamma, exact, 6)
 
     def test_joint_ml_is_twice_conditional_on_two_items(self):
         for seed in range(5):
@@ -69,7 +71,7 @@ class Rasch(Case):
     def test_andersen_on_two_items_is_the_g_test_of_a_two_by_two_table(self):
         table = [[30, 10], [15, 25]]
         first, second = irt.Pattern((0, 1), (1, 0)), irt.Pattern((0, 1), (0, 1))
-        test = irt.andersen_test([[first] * a + [second] * b for a, b in table], 2)
+        test = item_fit.andersen_test([[first] * a + [second] * b for a, b in table], 2)
         g = 2 * sum(n * math.log(n / expected) for row in table for n, expected in zip(row, (22.5, 17.5)))
         self.assert_close([test.lr, test.df, test.p], [g, 1, math.erfc(math.sqrt(g / 2))], 1e-8)
 
@@ -79,10 +81,13 @@ class Rasch(Case):
 
         def loglik(x):
             ps = [[g + (1 - g) * sigmoid(b + s * a) for b, s, g in zip(*[iter(x)] * 3)] for a, _ in grid]
-            each = ([math.prod(p[j] if y else 1 - p[j] for j, y in zip(*who)) for p in ps] for who in people)
+            each = (
+                [math.prod(p[j] if y else 1 - p[j] for j, y in zip(who.items, who.ys)) for p in ps]
+                for who in people
+            )
             return fm.dot(people.values(), (math.log(fm.dot(row, [w for _, w in grid])) for row in each))
 
-        for n, (curves, ours, _) in enumerate(irt.fit_curves(people, 4, 3), 1):
+        for n, (curves, _, ours, _) in enumerate(irt.fit_curves(people, 4, 3), 1):
             x = [value for curve in curves for value in curve]
             gradient = fs.shifted(slopes(loglik, x), [e for c in curves for e in (*c.excess(), 0)], -1)
             free = gradient[::3] + ([sum(gradient[1::3])] if n == 1 else gradient[1::3])
@@ -91,9 +96,9 @@ class Rasch(Case):
         self.assertLess(max(gradient[2::3]), 0.05)
 
     def test_flat_items_leave_the_appetite_at_the_populations(self):
-        flat = [irt.Curve(0.3, 0, 0)] * 2
+        flat = irt.Curves([irt.Curve(0.3, 0, 0)] * 2)
         self.assert_close(irt.posterior_appetites([irt.Pattern((0, 1), (1, 0))], flat)[0], [0, 1], 1e-6)
-        steep = [irt.Curve(0, 6, 0)]  # nearly a step at 0, which leaves half a normal
+        steep = irt.Curves([irt.Curve(0, 6, 0)])  # nearly a step at 0, which leaves half a normal
         (found,) = irt.posterior_appetites([irt.Pattern((0,), (1,))], steep)
         self.assert_close(found, [math.sqrt(2 / math.pi), math.sqrt(1 - 2 / math.pi)], 0.05)
 
@@ -102,8 +107,7 @@ class Rasch(Case):
             p, q = sigmoid(a + 0.5), sigmoid(a - 0.5)
             self.assertAlmostEqual(p * (1 - q) / (p * (1 - q) + q * (1 - p)), 0.731, places=3)
         self.assert_close([sigmoid(1.5), sigmoid(0.5)], [0.818, 0.622], 5e-4)
-        eps = [math.exp(0.5), math.exp(-0.5)]
-        self.assertAlmostEqual(irt.chances(eps[0], irt.symmetric_ratios(eps))[1], 0.731, places=3)
+        self.assertAlmostEqual(irt.given_score([0.5, -0.5], 1).chances()[0], 0.731, places=3)
 
 
 class IdealPoint(Case):
@@ -169,21 +173,20 @@ class Identification(Case):
         best = [max(menu, key=lambda j, i=i: world.logit(i, j)) for i in range(20)]
         self.assertEqual(fe.first_picks(world, menu), best)
 
+    def test_the_set_counts_a_repeated_model_once(self):
+        rivals = [
+            fe.Rival(0.5000, 2, 3, [0.4, 0.9], [0, 1]),
+            fe.Rival(0.5000, 2, 3, [0.4001, 0.9], [0, 2]),
+            fe.Rival(0.5075, 3, 3, [0.6, 0.8], [3, 1]),
+        ]
+        self.assertEqual(rashomon.rashomon_set(rivals, 0.01), (2, 1, 0, 0, 0))
+        self.assert_close(rashomon.rashomon_set(rivals, 0.02), (3, 2, 0.5, 0.2, 0.5), 1e-12)
+
     def test_alignment_names_the_turn(self):
         V = taste_world(random.Random(0), 1, 9).V
         turned = rashomon.align(V, fs.transform(V, [[0.6, 0.8], [-0.8, 0.6]]))
         self.assertEqual((turned.angle, turned.reflected), (53, False))
         self.assertTrue(rashomon.align(V, [[x, -y] for x, y in V]).reflected)
-
-    def test_the_range_counts_a_repeated_model_once(self):
-        rivals = [
-            fe.Rival(1.000, 2, 3, [0.4, 0.9], [0, 1]),
-            fe.Rival(1.000, 2, 3, [0.4001, 0.9], [0, 2]),
-            fe.Rival(1.015, 3, 3, [0.6, 0.8], [3, 1]),
-        ]
-        self.assertEqual(fe.rashomon(rivals, 0.01), (2, 1, [0, 0], [False] * 2, [False] * 2))
-        wide = fe.rashomon(rivals, 0.02)
-        self.assertEqual((wide.models, wide.flips, wide.moved), (2, [True, False], [True, False]))
 
 
 class Pairwise(Case):

@@ -5,6 +5,7 @@ from unittest import mock
 
 import real_files
 import real_world
+from factor_models import tally
 from real_files import Problem, Source
 from tests.support import Case, as_csv, results
 
@@ -85,8 +86,8 @@ class Reader(Case):
 
     def test_items_called_a_and_b(self):
         head, expected = "model_a,model_b,winner\n", self.duels("winner,loser\nA,C\nC,A\nD,C\n")
-        self.assertEqual(self.duels(head + "A,C,A\nC,A,A\nC,D,B\n"), expected)
-        self.assertEqual(self.duels(head + "C,A,A\nC,A,C\nC,D,D\n"), expected)
+        for rows in "A,C,A\nC,A,A\nC,D,B\n", "C,A,A\nC,A,C\nC,D,D\n":
+            self.assertEqual(tally(self.duels(head + rows).duels), tally(expected.duels))
         self.assert_refused(5, ["--data", self.write(head + "A,B,A\nB,A,A\n")], "name or a side")
 
     def test_features_in_lists_or_under_other_names(self):
@@ -142,7 +143,7 @@ class Reader(Case):
 
     def test_comparisons_in_either_form(self):
         arena = "model_a,model_b,winner,judge\nA,B,model_a,u\nA,C,model_b,u\nB,A,model_b,v\n"
-        self.assertEqual(self.duels(arena), self.duels(DUELS))
+        self.assertEqual(tally(self.duels(arena).duels), tally(self.duels(DUELS).duels))
         self.assertEqual(self.duels("model_a,model_b,winner\nA,B,tie (bothbad)\n").duels, [(0, 0, 1, 0.5)])
         self.assertEqual(self.duels("id,winner,loser\n1,A,B\n2,A,B\n").duels, [(0, 0, 1, 1)] * 2)
 

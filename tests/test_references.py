@@ -5,6 +5,7 @@ from functools import cache
 from itertools import chain
 
 from factor_models import auc
+from factor_ranking import Fit, score_variances, unit_ways
 from factor_solvers import correlation
 from real_world import read_comparisons, read_responses
 from tests.support import ROOT, SHARED, Case, column, needs_shared, results
@@ -83,15 +84,35 @@ class References(Case):
         for name in at_hand("cems", "german_parties_2009"):
             one, personal = (0.64, 0.74) if name == "cems" else (0.71, 0.79)
             found, theirs = report(5, name), reference(name)["bt_bradleyterry2"]
-            for key in "score", "se":
-                self.assert_close(column(found, "items", key), theirs[key], 1e-4)
+            for ours, key in ("score", "score"), ("se_independent", "se"):
+                self.assert_close(column(found, "items", ours), theirs[key], 1e-4)
             self.assertEqual(
                 list(column(found, "items", "se")), sorted(theirs["se"], key=theirs["score"].get)[::-1]
             )
             self.assertAlmostEqual(found["figures"]["loglik"], theirs["loglik"], 5)
             accuracy = [found["figures"][f"{model}_accuracy"] for model in ("global", "factor")]
-            self.assert_close(accuracy, [one, personal], 0.04)  # two standard errors of one split
-            self.assert_says(found, "One BT is not enough")
+            self.assertAlmostEqual(accuracy[0], one, delta=0.02)
+            self.assertGreater(accuracy[1], personal)  # which K = 2 reaches
+            self.assertIs(found["verdict"]["taste"], True)
+
+    def test_errors_by_user_against_statsmodels(self):
+        for name in at_hand("cems", "german_parties_2009"):
+            theirs = reference(name).get("clustered_errors") or reference("clustered_errors")[name]
+            self.assert_close(column(report(5, name), "items", "se"), theirs["se_by_user"], 1e-4)
+
+    @needs_shared
+    def test_errors_by_user_and_by_prompt_against_statsmodels(self):
+        data = read_comparisons(data_file("llmfao"))
+        for entry, sided in ("llmfao", False), ("llmfao_with_side", True):
+            theirs, fit = reference("clustered_errors")[entry], Fit(data.duels, 59, sided)
+            ways = {**unit_ways(data.duels, data.prompts), "row": range(len(data.duels))}
+            self.assert_close(fit.x[:59], [theirs["score"][item] for item in data.items], 1e-4)
+            for unit, units in ways.items():
+                variances, _ = score_variances(fit, [units], list(range(59)))
+                self.assert_close(
+                    [x**0.5 for x in variances], [theirs[f"se_by_{unit}"][item] for item in data.items], 1e-4
+                )
+        self.assertAlmostEqual(report(5, "llmfao")["figures"]["side"], theirs["score"]["(side)"], 4)
 
     @needs_shared
     def test_the_core_against_the_public_scorer(self):
@@ -128,6 +149,7 @@ class References(Case):
         found = results(7, "--data", apart, *flags)
         self.assertTrue(0 <= found["figures"]["beta"] < 1e-3)
         self.assert_says(found, "bound", "beta")
+        self.assertIs(found["verdict"]["asymmetric"], True)
 
     @needs_shared
     def test_the_shipped_files_hold_the_same_data(self):

@@ -1,0 +1,403 @@
+"""How do users differ? A ladder of rival models, judged by cross-validation.
+
+Each rung adds one way in which users can differ. Every model gets its own l2, and predicts rows that
+it has not seen. A rung is shown if it predicts them clearly better than the best rung before it.
+Taste is the last, so factors get the credit only for what nothing simpler explains.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from functools import partial
+from statistics import NormalDist
+from typing import Any, Callable, NamedTuple, Union
+
+from factor_evidence import SEARCH_TOL, Gain, Spread, choose_l2, gain, make_folds
+from factor_models import (
+    PINNED,
+    Duel,
+    Factors,
+    Penalty,
+    Shape,
+    fit_factor_bt,
+    fit_global_bt,
+    fit_mf,
+    log_loss,
+    sigmoid,
+    strongest,
+    tally,
+)
+from factor_rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking
+from factor_solvers import Vector, columns, correlation, mean, quantile, strong_sets
+
+USER, ITEM = 0, 1  # where each stands in a row
+STEP = 1.5  # from one l2 of the factors to the next
+FINE_TOL = 1e-3  # for a model whose own numbers are reported, and not only its loss
+TUNING_ROWS = 2000  # an l2 is chosen on as many folds as hold this many test rows
+
+# -------------------------------------------------------------------------------- Folds and fits
+
+
+class Trial(NamedTuple):
+    """Responses or comparisons, and their folds."""
+
+    rows: Sequence[Row]
+    shape: Shape
+    units: Sequence[Hashable]  # rows of one unit, such as repeats of a user's comparison, share a fold
+    folds: list[list[int]]  # the positions of each fold's test rows
+    seed: int
+
+    @property
+    def paired(self) -> bool:
+        return len(self.rows[0]) == 4
+
+    def test(self, fold: int) -> list[Row]:
+        return [self.rows[n] for n in self.folds[fold]]
+
+    def train(self, fold: int) -> list[Row]:
+        held_out = set(self.folds[fold])
+        return [row for n, row in enumerate(self.rows) if n not in held_out]
+
+    def tested(self) -> list[Row]:
+        """All the test rows, in the order of a Rung's logits."""
+        return [self.rows[n] for fold in self.folds for n in fold]
+
+    def gain(self, rival: Rung, model: Rung, owner: int = USER) -> Gain:
+        """The owner is whoever the model adds numbers for: the user, or else the item."""
+        units = [self.units[n] for fold in self.folds for n in fold]
+        return gain(rival.losses, model.losses, units, [row[owner] for row in self.tested()])
+
+
+def make_trial(
+    rng: random.Random, rows: Sequence[Row], shape: Shape, units: Sequence[Hashable] = ()
+) -> Trial:
+    if not units:
+        units = [(row[0], *sorted(row[1:-1])) for row in rows]
+    number = {unit: n for n, unit in enumerate(dict.fromkeys(units))}
+    units = [number[unit] for unit in units]
+    return Trial(rows, shape, units, make_folds(rng, units), rng.getrandbits(32))
+
+
+class Tastes(NamedTuple):
+    """A factor model. In a comparison it adds each user's pull towards the first slot."""
+
+    factors: Factors
+    habits: Vector
+
+    @property
+    def converged(self) -> bool:
+        return self.factors.converged
+
+    def predict(self, rows: Sequence[Row]) -> Vector:
+        if len(rows[0]) == 3:
+            return self.factors.logits(rows)
+        return [self.habits[i] + self.factors.margin(i, j, k) for i, j, k, _ in rows]
+
+
+Model = Union[OneRanking, Tastes]
+Fitter = Callable[[Sequence[Row], float, Any, float], Any]  # (training rows, l2, start, tol) gives a Model
+
+
+class Rung(NamedTuple):
+    """One model, cross-validated."""
+
+    l2: float
+    models: list[Any]  # a Model for each fold
+    logits: Vector  # for each test row
+    losses: Vector
+
+    @property
+    def loss(self) -> float:
+        return mean(self.losses)
+
+    @property
+    def converged(self) -> bool:
+        return all(model.converged for model in self.models)
+
+
+def judged(trial: Trial, l2: float, models: list[Any]) -> Rung:
+    """Each fold's model on that fold's test rows."""
+    logits, losses = [], []
+    for fold, model in enumerate(models):
+        test = trial.test(fold)
+        predicted = model.predict(test)
+        logits += predicted
+        losses += [log_loss(logit, row[-1]) for logit, row in zip(predicted, test)]
+    return Rung(l2, models, logits, losses)
+
+
+def call(job: Callable[[], Any]) -> Any:
+    return job()
+
+
+def cross_validate(
+    trial: Trial, fitter: Fitter, starts: Sequence[Model], first: float, step: float, spread: Spread
+) -> Rung:
+    """Walk from the first l2 to the best, and fit every fold with it. No fit starts from another fold's."""
+    trains = [trial.train(fold) for fold in range(len(trial.folds))]
+    tuning = math.ceil(TUNING_ROWS / len(trial.folds[0]))
+
+    def fit(l2: float, start: Sequence[Model], tol: float, skip: int = 0) -> list[Model]:
+        jobs = [partial(fitter, train, l2, model, tol) for train, model in zip(trains[skip:], start)]
+        return list(spread(call, jobs))
+
+    best = choose_l2(fit, starts[:tuning], lambda models: judged(trial, 0, models).loss, first, step)
+    return judged(trial, best.l2, best.model + fit(best.l2, starts[tuning:], SEARCH_TOL, skip=tuning))
+
+
+# -------------------------------------------------------------------------------------- The rungs
+
+ADDS = {"popularity": "z", "leniency": "a", "discrimination": "s", "side": "a", "reliability": "r"}
+FIRST_L2 = {"popularity": 1.0, "leniency": 1.0, "discrimination": 81.0, "side": 27.0, "reliability": 27.0}
+
+
+def fit_rival(
+    pulls: Pulls, part: str, rows: Sequence[Row], l2: float, start: OneRanking, tol: float
+) -> OneRanking:
+    if part == "z" and len(rows[0]) == 4:  # one BT, for which Newton's method is surer
+        fit = fit_global_bt(rows, (len(start.a), len(start.z)), l2, tol)
+        return start._replace(z=fit.z, converged=fit.converged)
+    return fit_one_ranking(rows, pulls._replace(**{part: l2}), start, tol)
+
+
+def pulls_of(rungs: dict[str, Rung]) -> Pulls:
+    """The l2 that each of these rungs chose for the part that it added."""
+    return Pulls(mu=0.0, **{ADDS[name]: rung.l2 for name, rung in rungs.items()})
+
+
+def add_rivals(
+    trial: Trial, below: dict[str, Rung], names: Sequence[str], spread: Spread = map
+) -> dict[str, Rung]:
+    """These rungs, each started from the one before it."""
+    rungs = dict(below)
+    for name in names:
+        starts = list(rungs.values())[-1].models if rungs else [all_alike(trial.shape)] * len(trial.folds)
+        if is_disguised_taste(trial, name, starts[0]):
+            continue
+        pulls = pulls_of(rungs)
+        if trial.paired and "side" not in [name, *rungs]:
+            pulls = pulls._replace(mu=PINNED)
+        rung = cross_validate(trial, partial(fit_rival, pulls, ADDS[name]), starts, FIRST_L2[name], 3, spread)
+        if not is_disguised_taste(trial, name, rung.models[0]):  # some reversals show only once it is fitted
+            rungs[name] = rung
+    return rungs
+
+
+def reversed_ones(rows: Sequence[Row], owner: int, xs: Vector, chance: float) -> list[int]:
+    """The users, or the items, whose answers fall as x rises, by more than they would with that chance."""
+    own_xs, own_ys = defaultdict(list), defaultdict(list)
+    for row, x in dict(zip(rows, xs)).items():  # a repeat is no further evidence
+        own_xs[row[owner]].append(x)
+        own_ys[row[owner]].append(row[-1])
+    bar = NormalDist().inv_cdf(chance)
+    return [n for n in sorted(own_ys) if correlation(own_xs[n], own_ys[n]) * math.sqrt(len(own_ys[n])) < bar]
+
+
+def is_disguised_taste(trial: Trial, name: str, model: OneRanking) -> bool:
+    """Whether over a tenth of the items, or of the users, run in reverse, where chance allows 2%.
+
+    The rung would set their slopes to 0 and take the credit for the rest, though a reversal is taste.
+    """
+    rows, (users, items) = trial.rows, trial.shape
+    if name == "discrimination":
+        return len(reversed_ones(rows, ITEM, [model.a[row[USER]] for row in rows], 0.02)) > max(1, items / 10)
+    if name == "reliability":
+        return len(reversed_ones(rows, USER, list(map(model.appeal, rows)), 0.02)) > max(1, users / 10)
+    return False
+
+
+def fit_tastes(
+    pulls: Pulls, k: int, seed: int, rows: Sequence[Row], l2: float, start: Tastes, tol: float
+) -> Tastes:
+    """The factor model, with l2 on its vectors. Its biases keep the l2 that the lower rungs chose."""
+    if len(rows[0]) == 3:
+        penalty = Penalty(pulls.a, pulls.z, l2, l2, mu=0)
+        return start._replace(factors=fit_mf(rows, k, penalty, seed=seed, start=start.factors, tol=tol))
+    penalty = Penalty(PINNED, pulls.z, l2, l2)
+    factors = fit_factor_bt(rows, k, penalty, seed=seed, start=start.factors, tol=tol, habits=start.habits)
+    return start._replace(factors=factors)
+
+
+def without_taste(trial: Trial, model: OneRanking) -> Tastes:
+    """The same model as a factor model with K = 0. It has no discrimination or reliability."""
+    users, items = trial.shape
+    if trial.paired:
+        return Tastes(
+            Factors([0.0] * users, model.z, [[]] * users, [[]] * items), [model.mu + a for a in model.a]
+        )
+    return Tastes(Factors(model.a, model.z, [[]] * users, [[]] * items, model.mu), [])
+
+
+def first_l2(trial: Trial) -> float:
+    """Where a factor's l2 starts: half of what would just erase the strongest pattern in pure noise."""
+    users, items = trial.shape
+    rows = len(trial.rows)
+    return round(min(4.0, 0.18 * (math.sqrt(rows / users) + math.sqrt(rows / items))), 1)
+
+
+def add_factors(
+    trial: Trial, biases: dict[str, Rung], k: int, smaller: Rung | None = None, spread: Spread = map
+) -> Rung:
+    fitter = partial(fit_tastes, pulls_of(biases), k, trial.seed)
+    if smaller:
+        return cross_validate(trial, fitter, smaller.models, smaller.l2, STEP, spread)
+    starts = [without_taste(trial, model) for model in list(biases.values())[-1].models]
+    return cross_validate(trial, fitter, starts, first_l2(trial), STEP, spread)
+
+
+# ------------------------------------------------------------------------------------- The ladder
+
+
+class Ladder(NamedTuple):
+    trial: Trial
+    biases: dict[str, Rung]  # popularity, and then leniency or side
+    rivals: dict[str, Rung]  # those, and then discrimination and reliability
+    factors: dict[int, Rung]  # by K
+
+    @property
+    def plain(self) -> Rung:
+        """The factor model with K = 0: Rasch, or one BT."""
+        return list(self.biases.values())[-1]
+
+    def by_k(self) -> dict[int, Rung]:
+        return {0: self.plain, **self.factors}
+
+    @property
+    def best_k(self) -> int:
+        """The K above 0 that predicts best, once each dimension has paid 3 in log-likelihood."""
+        return min(self.factors, key=lambda k: sum(self.factors[k].losses) + 3 * k)
+
+    def sources(self) -> dict[str, Gain]:
+        """Each rung's gain over the best of those before it."""
+        rungs = {**self.rivals, "taste": self.factors[self.best_k]}
+        best, gains = rungs.pop("popularity"), {}
+        for name, rung in rungs.items():
+            gains[name] = self.trial.gain(best, rung, ITEM if name == "discrimination" else USER)
+            best = min(best, rung, key=lambda candidate: candidate.loss)
+        return gains
+
+
+def climb(
+    trial: Trial,
+    sided: bool = False,
+    ks: Sequence[int] = (),
+    rivals: Sequence[str] = ("discrimination", "reliability"),
+    spread: Spread = map,
+) -> Ladder:
+    """Cross-validate every rung. `sided` says that each comparison lists first what was shown first.
+
+    Unless `ks` are given, K is 1 and 2, and then 3 if the second dimension helped.
+    """
+    lower = ["popularity", "leniency"]
+    if trial.paired:
+        lower = ["popularity", "side"] if sided else ["popularity"]
+        rivals = [name for name in rivals if name != "discrimination"]
+    biases = add_rivals(trial, {}, lower, spread)
+    most = max(1, min(trial.shape) - 1)  # a table of n users or items has no more than n − 1 dimensions
+    tried = sorted({min(k, most) for k in ks or (1, 2)}, reverse=True)
+    jobs: list[Callable[[], Any]] = [partial(add_factors, trial, biases, k) for k in tried]
+    *factors, others = spread(call, [*jobs, partial(add_rivals, trial, biases, rivals)])
+    ladder = Ladder(trial, biases, others, dict(sorted(zip(tried, factors))))
+    if not ks and most > 2 and ladder.best_k == 2:
+        third = add_factors(trial, biases, 3, ladder.factors[2], spread)
+        return ladder._replace(factors={**ladder.factors, 3: third})
+    return ladder
+
+
+def fit_all_rows(ladder: Ladder, k: int) -> Tastes:
+    """The model with this K and its chosen l2, fitted on every row."""
+    trial, rung = ladder.trial, ladder.by_k()[k]
+    start = rung.models[0] if k else without_taste(trial, rung.models[0])
+    return fit_tastes(pulls_of(ladder.biases), k, trial.seed, trial.rows, rung.l2, start, FINE_TOL)
+
+
+# ------------------------------------------------------------------- The models around the best
+
+
+def refit(ladder_pulls: Pulls, trial: Trial, k: int, tuned: Rung, factor: float) -> Rung:
+    """A tuned model, fitted again with its l2 times the factor. For K = 0 that is the biases' l2."""
+    pulls, starts = ladder_pulls, tuned.models
+    if k == 0:
+        pulls = pulls._replace(a=pulls.a * factor, z=pulls.z * factor)
+        starts = [without_taste(trial, model) for model in starts]
+    elif (
+        factor < 1
+    ):  # a dimension that the stronger penalty erased would never wake (§3.2), so start it afresh
+        starts = [
+            model._replace(factors=strongest(model.factors, live_dimensions(model.factors)))
+            for model in starts
+        ]
+    l2 = tuned.l2 * factor
+    models = [
+        fit_tastes(pulls, k, trial.seed, trial.train(n), l2, start, SEARCH_TOL)
+        for n, start in enumerate(starts)
+    ]
+    return judged(trial, l2, models)
+
+
+def live_dimensions(model: Factors) -> int:
+    styles = columns(strongest(model, model.k).V)
+    return sum(mean(x * x for x in style) > 0.05**2 for style in styles)
+
+
+def candidates(ladder: Ladder, margin: float, spread: Spread = map) -> list[tuple[int, Rung]]:
+    """Each K with its own best l2; and, for each K within the margin, an l2 on either side of that."""
+    tuned = ladder.by_k()
+    ceiling = min(rung.loss for rung in tuned.values()) * (1 + margin)
+    near = [(k, factor) for k in reversed(tuned) if tuned[k].loss <= ceiling for factor in (1 / STEP, STEP)]
+    jobs = [partial(refit, pulls_of(ladder.biases), ladder.trial, k, tuned[k], factor) for k, factor in near]
+    tuned[0] = tuned[0]._replace(models=[without_taste(ladder.trial, model) for model in tuned[0].models])
+    found = [*tuned.items(), *((k, rung) for (k, _), rung in zip(near, spread(call, jobs)))]
+    return sorted(found, key=lambda candidate: (round(candidate[1].loss, 5), candidate[0]))
+
+
+# ------------------------------------------------------------------ What the ladder cannot tell
+
+
+def is_thin(trial: Trial) -> bool:
+    """Whether even a taste as strong as the lecture's would often be missed."""
+    distinct = set(trial.rows)
+    by_user = Counter(row[0] for row in distinct)
+    by_item = Counter(j for row in distinct for j in row[1:-1])
+    typical_user = quantile([by_user[row[0]] for row in distinct], 0.5)
+    typical_item = quantile([by_item[row[1]] for row in distinct], 0.5)
+    return len(distinct) < 3000 or min(typical_user, typical_item) < 15
+
+
+def contrarians(ladder: Ladder) -> list[int]:
+    """The users whose answers clearly run against everyone else's. They could pass for careless."""
+    trial, consensus = ladder.trial, ladder.biases["popularity"]
+    appeals = consensus.logits if len(trial.folds) > 1 else consensus.models[0].predict(trial.rows)
+    rows = trial.tested() if len(trial.folds) > 1 else trial.rows
+    return reversed_ones(rows, USER, appeals, chance=0.05 / trial.shape[USER])  # 5% for the whole file
+
+
+def are_rankings(duels: Sequence[Duel], shape: Shape) -> bool:
+    """Whether each user gave one ranking, broken into pairs that then predict one another.
+
+    Separate judgments now and then go round in a circle: j over k, k over m, m over j. These never
+    do, though the users disagree enough for one BT to expect it five times or more.
+    """
+    beats: list[dict[int, set[int]]] = [defaultdict(set) for _ in range(shape[USER])]
+    for i, j, k, y in duels:
+        if y != 0.5:
+            winner, loser = (j, k) if y else (k, j)
+            beats[i][winner].add(loser)
+    triangles: list[tuple[int, int, int]] = []
+    for beaten in beats:
+        for j, losers in beaten.items():
+            for k in losers & beaten.keys():
+                if j in beaten[k] or any(j in beaten.get(m, ()) for m in beaten[k]):
+                    return False
+                if len(triangles) < 10_000:
+                    triangles += [(j, k, m) for m in beaten[k] & losers]
+    if len(triangles) <= 20 or len(strong_sets(shape[ITEM], tally(duels))) == shape[ITEM]:
+        return False  # too few to tell, or everyone agrees
+    z, expected = fit_global_bt(duels, shape, l2=0.1, tol=0.01).z, 0.0
+    for j, k, m in triangles:
+        p, q, r = sigmoid(z[j] - z[k]), sigmoid(z[k] - z[m]), sigmoid(z[m] - z[j])
+        expected += p * q * r + (1 - p) * (1 - q) * (1 - r)
+    return expected > 5

@@ -1,0 +1,239 @@
+"""One Bradley-Terry leaderboard, with errors that stay honest when the model is not quite true.
+
+    P(j beats k) = σ(side + z_j − z_k),  where j was shown first
+
+One user's comparisons are related, and so are one prompt's. So an error comes from how much each
+such unit pulls on the estimate (the sandwich), and not from the model's own p(1 − p).
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from factor_models import PINNED, Duel, log_loss, sigmoid, tally
+from factor_solvers import (
+    DRAWS,
+    Z_95,
+    Curvature,
+    Measure,
+    Vector,
+    centred,
+    curvature_of,
+    descend,
+    dot,
+    inverse,
+    mean,
+    sampled_variances,
+    shifted,
+    strong_sets,
+    student_95,
+)
+
+FEW_UNITS = 5  # a sandwich needs this many users or prompts
+WEAK_L2 = 0.1  # for scores that have no finite maximum likelihood estimate
+SIDE_L2 = 1e-4  # next to nothing: it keeps a side that the data cannot tell from the scores at 0
+
+
+class Interval(NamedTuple):
+    value: float
+    margin: float  # 95%, either way
+
+    @property
+    def clear(self) -> bool:
+        return abs(self.value) > self.margin
+
+
+class Fit:
+    """The scores of linked items and then the side, in one vector x. Without sides, that stays at 0."""
+
+    def __init__(self, duels: Sequence[Duel], items: int, sided: bool) -> None:
+        self.duels, self.items, self.counts = duels, items, Counter(duel[1:] for duel in duels)
+        self.penalised = len(strong_sets(items, tally(duels))) > 1
+        self.l2 = [WEAK_L2 if self.penalised else 0.0] * items + [SIDE_L2 if sided else PINNED]
+        (self.x,), _, self.converged = descend(
+            lambda blocks: [self.step(blocks[0])],
+            lambda blocks: self.objective(blocks[0]),
+            [[0.0] * (items + 1)],
+            1e-6,
+            momentum=False,
+        )
+        self.loglik, _, self.curvature = self.measure(self.x)
+        self.ps = [sigmoid(self.x[-1] + self.x[j] - self.x[k]) for _, j, k, _ in duels]
+        self.residuals = [y - p for (_, _, _, y), p in zip(duels, self.ps)]
+
+    def links(self, x: Vector) -> dict[tuple[int, int], float]:
+        links: dict[tuple[int, int], float] = defaultdict(float)
+        for (j, k, _), count in self.counts.items():
+            p = sigmoid(x[-1] + x[j] - x[k])
+            links[j, k] += count * p * (1 - p)
+        return links
+
+    def measure(self, x: Vector) -> Measure:
+        """The log-likelihood, and the slopes and the curvature of that less the penalty."""
+        loglik, gradient = 0.0, [-l2 * x_n for l2, x_n in zip(self.l2, x)]
+        for (j, k, y), count in self.counts.items():
+            logit = x[-1] + x[j] - x[k]
+            loglik -= count * log_loss(logit, y)
+            credit(gradient, j, k, count * (y - sigmoid(logit)))
+        links = self.links(x)
+
+        def times(v: Vector) -> Vector:
+            product = [l2 * v_n for l2, v_n in zip(self.l2, v)]
+            for (j, k), weight in links.items():
+                credit(product, j, k, weight * (v[-1] + v[j] - v[k]))
+            return product
+
+        diagonal = [*curvature_of(links, self.items).diagonal, sum(links.values())]
+        return Measure(loglik, gradient, Curvature(times, shifted(diagonal, self.l2)))
+
+    def objective(self, x: Vector) -> float:
+        return dot(self.l2, [x_n * x_n for x_n in x]) / 2 - self.measure(x).loglik
+
+    def step(self, x: Vector) -> Vector:
+        _, gradient, curvature = self.measure(x)
+        step = curvature.solve([*centred(gradient[:-1]), gradient[-1]], 0.001)
+        *z, side = shifted(x, step, 3 / max(3, *map(abs, step)))
+        return [*centred(z), side]
+
+    def covariance(self) -> list[Vector]:
+        """The inverse of the Hessian, in which adding 1 among the scores pins their sum at zero."""
+        H = [[1.0] * self.items + [0.0] for _ in range(self.items)] + [[0.0] * (self.items + 1)]
+        for n, l2 in enumerate(self.l2):
+            H[n][n] += l2
+        for (j, k), weight in self.links(self.x).items():
+            for n, sign in (j, 1), (k, -1), (-1, 1):
+                credit(H[n], j, k, sign * weight)
+        return inverse(H)
+
+    def sandwich(self, h: Vector, units: Sequence[int]) -> float:
+        """The variance of c·x, where h = H⁻¹·c. The units are numbered from 0."""
+        pulls = [0.0] * (max(units) + 1)
+        for unit, (_, j, k, _), residual in zip(units, self.duels, self.residuals):
+            pulls[unit] += residual * (h[-1] + h[j] - h[k])
+        return dot(pulls, pulls) * len(pulls) / max(1, len(pulls) - 1)
+
+    def interval(self, c: Vector, ways: Sequence[Sequence[int]], wary: bool) -> Interval:
+        """c·x, with the widest of its margins. If `wary`, the model's own margin is one of them."""
+        h = self.curvature.solve(c, 1e-9)
+        margins = [student_95(max(1, max(units))) * math.sqrt(self.sandwich(h, units)) for units in ways]
+        own = Z_95 * math.sqrt(max(0.0, dot(h, c)))
+        if wary or max(margins) < own / 100:  # the data say nothing, so nothing pulls
+            margins.append(own)
+        return Interval(dot(c, self.x), max(margins))
+
+    def sampled(self, pulls: Vector, units: Sequence[int], anchors: list[int]) -> Vector:
+        """Every score's sandwich, without the inverse. Each draw gives each unit's pulls a random sign."""
+        rng, count = random.Random(0), max(units) + 1
+        by_unit: dict[tuple[int, int], float] = defaultdict(float)
+        for unit, (_, j, k, _), pull in zip(units, self.duels, pulls):
+            by_unit[unit, j] += pull
+            by_unit[unit, k] -= pull
+            by_unit[unit, -1] += pull
+        own = [0.0] * len(self.x)
+        for (_, n), pull in by_unit.items():
+            own[n] += pull * pull
+
+        def noise() -> Vector:
+            signs, total = rng.choices((-1, 1), k=count), [0.0] * len(self.x)
+            for (unit, n), pull in by_unit.items():
+                total[n] += signs[unit] * pull
+            return total
+
+        noises = (noise() for _ in range(DRAWS))
+        variances = sampled_variances(
+            self.curvature, noises, own, lambda move: mean(move[j] for j in anchors)
+        )
+        return [variance * count / max(1, count - 1) for variance in variances[:-1]]
+
+
+def credit(totals: Vector, j: int, k: int, amount: float) -> None:
+    """Add to the first item's total and to the side's, and take from the second item's."""
+    totals[j] += amount
+    totals[k] -= amount
+    totals[-1] += amount
+
+
+def unit_ways(duels: Sequence[Duel], prompts: Sequence[int]) -> dict[str, list[int]]:
+    """Each duel's unit, by user and by prompt, where there are enough of those; or else by row."""
+    ways = {}
+    for name, labels in ("user", [duel[0] for duel in duels]), ("prompt", prompts):
+        number = {label: n for n, label in enumerate(dict.fromkeys(labels))}
+        if len(number) >= FEW_UNITS:
+            ways[name] = [number[label] for label in labels]
+    return ways or {"row": list(range(len(duels)))}
+
+
+def score_variances(fit: Fit, ways: Sequence[Sequence[int]], anchors: list[int]) -> tuple[Vector, Vector]:
+    """The variance of each score less the anchors' mean: the largest sandwich, and the model's own."""
+    items, rows = fit.items, len(fit.duels)
+    if items > 300 or items**3 > 10**6 + 5000 * rows:  # the inverse would cost far more than the rows do
+        sandwiches = [fit.sampled(fit.residuals, units, anchors) for units in ways]
+        own = fit.sampled([math.sqrt(p * (1 - p)) for p in fit.ps], range(rows), anchors)
+        own = [variance + l2 / d**2 for variance, l2, d in zip(own, fit.l2, fit.curvature.diagonal)]
+    else:
+        covariance = fit.covariance()
+        zero = [mean(column) for column in zip(*(covariance[j] for j in anchors))]
+        hs = [shifted(row, zero, -1) for row in covariance[:items]]
+        sandwiches = [[fit.sandwich(h, units) for h in hs] for units in ways]
+        own = [h[j] - mean(h[k] for k in anchors) for j, h in enumerate(hs)]
+    return [max(variances) for variances in zip(*sandwiches)], own
+
+
+class Board(NamedTuple):
+    order: list[int]  # best first, and the items that were seen too seldom last
+    seldom: set[int]
+    z: Vector  # the others sum to zero
+    se: Vector
+    se_independent: Vector
+    lead: Interval  # of the first over the second
+    side: Interval | None
+    units: list[str]
+    loglik: float
+    penalised: bool
+    converged: bool
+
+
+def seen_seldom(duels: Sequence[Duel]) -> set[int]:
+    """The items with under 10 comparisons; or under 30, where the second most compared has 50 times more."""
+    counts = Counter(j for duel in duels for j in duel[1:3])
+    _, (_, runner_up) = counts.most_common(2)
+    return {j for j in counts if counts[j] < max(10, min(30, runner_up / 50))}
+
+
+def rank_items(duels: Sequence[Duel], items: int, prompts: Sequence[int], sided: bool) -> Board:
+    """The leaderboard of one linked set. The scores allow for the side if its advantage is clear."""
+    ways = unit_ways(duels, prompts)
+    units = list(ways.values())
+    fit, side = Fit(duels, items, sided), None
+    if sided:
+        side = fit.interval([0.0] * items + [1.0], units, wary=fit.penalised)
+        if not side.clear:
+            fit = Fit(duels, items, sided=False)
+
+    seldom = seen_seldom(duels)
+    anchors = [j for j in range(items) if j not in seldom]
+    if len(anchors) < 2:
+        anchors = list(range(items))
+    zero = mean(fit.x[j] for j in anchors)
+    z = [x - zero for x in fit.x[:items]]
+    unranked = set(range(items)).difference(anchors)
+    order = sorted(range(items), key=lambda j: (j in unranked, -round(z[j], 7)))
+
+    # A sandwich is too small for an item that few units have met, and where the penalty holds the scores.
+    wary = set(range(items)) if fit.penalised else set(seldom)
+    for way in units:
+        met = Counter(j for _, j in {(unit, j) for unit, duel in zip(way, duels) for j in duel[1:3]})
+        wary.update(j for j in met if met[j] < FEW_UNITS)
+    sandwich, own = score_variances(fit, units, anchors)
+    se = [math.sqrt(max(sandwich[j], own[j] if j in wary else 0)) for j in range(items)]
+    gap = [0.0] * (items + 1)
+    gap[order[0]], gap[order[1]] = 1.0, -1.0
+    lead = fit.interval(gap, units, wary=not wary.isdisjoint(order[:2]))
+    independent = list(map(math.sqrt, own))
+    return Board(
+        order, seldom, z, se, independent, lead, side, list(ways), fit.loglik, fit.penalised, fit.converged
+    )

@@ -1,0 +1,160 @@
+"""The rivals of taste: ways in which users can differ while everyone ranks the items alike.
+
+    a response     logit = s_j·a_i + r_i·(μ + z_j)
+    a comparison   logit = μ + a_i + r_i·(z_j − z_k),  where j was shown first
+
+    a_i   leniency; in a comparison, the user's habit of choosing the first slot
+    s_j   discrimination: how sharply the item responds to leniency
+    r_i   reliability: how sharply the user responds to appeal. At 0 they answer at random
+
+s and r average 1, are pulled towards it, and may not fall below 0. A negative one would turn an order upside
+down, and that is taste.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from factor_models import PINNED, Shape, log_loss, log_loss_derivatives
+from factor_solvers import Matrix, Vector, descend, dot, mean, scaled, shifted
+
+Row = tuple[Any, ...]  # a Cell or a Duel
+
+
+class Pulls(NamedTuple):
+    """The l2 of each part. A part that is PINNED is not in the model."""
+
+    mu: float = PINNED
+    a: float = PINNED
+    z: float = PINNED
+    s: float = PINNED
+    r: float = PINNED
+
+
+class OneRanking(NamedTuple):
+    mu: float
+    a: Vector
+    z: Vector
+    s: Vector
+    r: Vector
+    converged: bool = True
+
+    def appeal(self, row: Row) -> float:
+        """What r multiplies in this row."""
+        return self.mu + self.z[row[1]] if len(row) == 3 else self.z[row[1]] - self.z[row[2]]
+
+    def predict(self, rows: Sequence[Row]) -> Vector:
+        mu, a, z, s, r, _ = self
+        if len(rows[0]) == 3:
+            return [s[j] * a[i] + r[i] * (mu + z[j]) for i, j, _ in rows]
+        return [mu + a[i] + r[i] * (z[j] - z[k]) for i, j, k, _ in rows]
+
+
+def all_alike(shape: Shape) -> OneRanking:
+    users, items = shape
+    return OneRanking(0.0, [0.0] * users, [0.0] * items, [1.0] * items, [1.0] * users)
+
+
+class Steps:
+    """Newton steps in one part of the model at a time. Each row has one owner in each part.
+
+    The residuals follow the steps, so that a part meets only what those before it left unexplained.
+    """
+
+    def __init__(self, logits: Vector, ys: Vector) -> None:
+        self.residuals, self.curvatures = log_loss_derivatives(logits, ys)
+
+    def parabolas(self, w: Vector, owners: Sequence[int], xs: Vector) -> tuple[Vector, Vector]:
+        """The data's slope and curvature in each w, where row n adds w[owners[n]]·xs[n] to its logit."""
+        slopes, curvatures = [0.0] * len(w), [1e-12] * len(w)
+        for owner, x, residual, curvature in zip(owners, xs, self.residuals, self.curvatures):
+            slopes[owner] += residual * x
+            curvatures[owner] += curvature * x * x
+        return slopes, curvatures
+
+    def move(self, owners: Sequence[int], xs: Vector, steps: Vector) -> None:
+        rows = zip(owners, xs, self.residuals, self.curvatures)
+        self.residuals = [residual - curvature * x * steps[owner] for owner, x, residual, curvature in rows]
+
+    def bias(self, w: Vector, l2: float, owners: Sequence[int], xs: Vector) -> Vector:
+        """A part that is pulled towards 0."""
+        if l2 == PINNED:
+            return w
+        steps = [limited((g - l2 * w_n) / (h + l2)) for w_n, g, h in zip(w, *self.parabolas(w, owners, xs))]
+        self.move(owners, xs, steps)
+        return shifted(w, steps)
+
+    def sharpness(self, w: Vector, l2: float, owners: Sequence[int], xs: Vector) -> Vector:
+        """A part that is pulled towards 1, stops at 0, and keeps a mean of 1 so that its scale is fixed."""
+        if l2 == PINNED:
+            return w
+        slopes, curvatures = self.parabolas(w, owners, xs)
+        gives = [1 / (h + l2) for h in curvatures]
+        targets = [w_n + (g - l2 * (w_n - 1)) * give for w_n, g, give in zip(w, slopes, gives)]
+        steps = shifted(nearest_with_mean_one(targets, gives), w, -1)
+        steps = scaled(steps, 1 / max(1, *map(abs, steps)))
+        self.move(owners, xs, steps)
+        return shifted(w, steps)
+
+    def gaps(self, z: Vector, l2: float, firsts: Sequence[int], seconds: Sequence[int], xs: Vector) -> Vector:
+        """Scores that enter as (z_j − z_k)·x. Both ends of a pair move, so whole steps would overshoot."""
+        wins, first_curvatures = self.parabolas(z, firsts, xs)
+        losses, second_curvatures = self.parabolas(z, seconds, xs)
+        parabolas = zip(z, shifted(wins, losses, -1), shifted(first_curvatures, second_curvatures))
+        return [z_j + 0.75 * limited((g - l2 * z_j) / (h + l2)) for z_j, g, h in parabolas]
+
+
+def nearest_with_mean_one(targets: Vector, gives: Vector) -> Vector:
+    """The targets, each lowered in proportion to its give, until those left above 0 make a mean of 1."""
+    free = list(range(len(targets)))
+    while True:
+        force = (sum(targets[n] for n in free) - len(targets)) / sum(gives[n] for n in free)
+        still_free = [n for n in free if targets[n] > force * gives[n]]
+        if len(still_free) == len(free):
+            return [max(0.0, x) for x in shifted(targets, gives, -force)]
+        free = still_free
+
+
+def limited(step: float) -> float:
+    return step if abs(step) < 1 else step / abs(step)
+
+
+def fit_one_ranking(rows: Sequence[Row], l2: Pulls, start: OneRanking, tol: float) -> OneRanking:
+    """Fit the parts that are not PINNED, by turns."""
+    users, items, ys = [row[0] for row in rows], [row[1] for row in rows], [row[-1] for row in rows]
+    everyone, ones = [0] * len(rows), [1.0] * len(rows)
+
+    def sweep_responses(model: OneRanking) -> OneRanking:
+        steps = Steps(model.predict(rows), ys)
+        a = steps.bias(model.a, l2.a, users, [model.s[j] for j in items])
+        r = steps.sharpness(model.r, l2.r, users, [model.mu + model.z[j] for j in items])
+        z = steps.bias(model.z, l2.z, items, [r[i] for i in users])
+        s = steps.sharpness(model.s, l2.s, items, [a[i] for i in users])
+        shared = mean(z)  # μ has no penalty, so what all items share belongs there
+        return OneRanking(model.mu + shared, a, [z_j - shared for z_j in z], s, r)
+
+    def sweep_comparisons(model: OneRanking) -> OneRanking:
+        steps, seconds = Steps(model.predict(rows), ys), [row[2] for row in rows]
+        (mu,) = steps.bias([model.mu], l2.mu, everyone, ones)
+        a = steps.bias(model.a, l2.a, users, ones)
+        r = steps.sharpness(model.r, l2.r, users, [model.z[j] - model.z[k] for j, k in zip(items, seconds)])
+        z = steps.gaps(model.z, l2.z, items, seconds, [r[i] for i in users])
+        shared = mean(a)
+        return OneRanking(mu + shared, [a_i - shared for a_i in a], z, model.s, r)
+
+    def as_lists(model: OneRanking) -> Matrix:
+        return [[model.mu], model.a, model.z, model.s, model.r]
+
+    def as_model(lists: Matrix) -> OneRanking:
+        (mu,), a, z, s, r = lists
+        return OneRanking(mu, a, z, [max(0.0, s_j) for s_j in s], [max(0.0, r_i) for r_i in r])
+
+    def objective(lists: Matrix) -> float:
+        model = as_model(lists)
+        away = [[model.mu], model.a, model.z, [s_j - 1 for s_j in model.s], [r_i - 1 for r_i in model.r]]
+        return sum(map(log_loss, model.predict(rows), ys)) + dot(l2, [dot(w, w) for w in away]) / 2
+
+    sweep = sweep_responses if len(rows[0]) == 3 else sweep_comparisons
+    fit = descend(lambda lists: as_lists(sweep(as_model(lists))), objective, as_lists(start), tol)
+    return as_model(fit.blocks)._replace(converged=fit.converged)

@@ -1,0 +1,160 @@
+"""Does the Rasch model fit? Infit and outfit, a test by shuffling, and Andersen's test of groups."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Callable, NamedTuple
+
+from factor_models import sigmoid
+from factor_solvers import Matrix, Vector, centred, chi_square_p, dot, mean, quantile
+from item_response import Estimate, Pattern, comparable, fit_conditional, patterns_of
+
+# ------------------------------------------------------------------------------ Infit and outfit
+
+
+class ItemFit(NamedTuple):
+    """With v = p(1 − p), each is near 1 for an item that follows the model."""
+
+    infit: float  # Σ (y − p)² / Σ v
+    outfit: float  # the mean of (y − p)² / v
+
+
+def item_fits(people: Sequence[Pattern], appetites: Sequence[Estimate], z: Vector) -> list[ItemFit]:
+    misses: Matrix = [[] for _ in z]
+    variances: Matrix = [[] for _ in z]
+    for pattern, (a, _) in zip(people, appetites):
+        if pattern.mixed:
+            for j, y in zip(pattern.items, pattern.ys):
+                p = sigmoid(a + z[j])
+                misses[j].append((y - p) ** 2)
+                variances[j].append(p * (1 - p) + 1e-15)
+    return [
+        ItemFit(mean(miss) / mean(spread), mean(square / v for square, v in zip(miss, spread)))
+        for miss, spread in zip(misses, variances)
+    ]
+
+
+# ------------------------------------------------------------------------------ A test by shuffling
+
+SHUFFLES = 200
+MOST_ITEMS, MOST_USERS = 50, 2000  # a part of a Rasch table is a Rasch table, so a part can be tested
+
+
+def count_bits(users: int) -> int:
+    return bin(users).count("1")
+
+
+# A set of users is one whole number, with a bit for each. Python 3.10 and later count them much faster.
+size: Callable[[int], int] = getattr(int, "bit_count", count_bits)
+
+
+def some_of(rng: random.Random, users: int, count: int) -> int:
+    """`count` of the users, at random. Take a random half if it is not too many, or else look within it."""
+    chosen = 0
+    while count:
+        half = users & rng.getrandbits(users.bit_length())
+        found = size(half)
+        if found <= count:
+            chosen, users, count = chosen | half, users ^ half, count - found
+        else:
+            users = half
+    return chosen
+
+
+def shuffles(rng: random.Random, answered: list[int], accepted: list[int], count: int) -> Iterator[list[int]]:
+    """Tables that each differ from the last by trades, which keep every user's and item's total.
+
+    In a trade, the users who accepted exactly one of two items are dealt out to the two again.
+    """
+    linked = [(j, k) for j, k in combinations(range(len(answered)), 2) if size(answered[j] & answered[k]) > 1]
+    table = list(accepted)
+    for _ in range(count):
+        for j, k in rng.choices(linked, k=len(table) + 5) if linked else ():
+            exactly_one = answered[j] & answered[k] & (table[j] ^ table[k])
+            to_j = some_of(rng, exactly_one, size(exactly_one & table[j]))
+            table[j] = table[j] & ~exactly_one | to_j
+            table[k] = table[k] & ~exactly_one | exactly_one ^ to_j
+        yield list(table)
+
+
+class Shuffled(NamedTuple):
+    items: int  # how many were tested
+    p: float
+    odd: list[int]  # the items that stray further than any does in 95% of the shuffled tables
+
+
+def shuffle_test(rng: random.Random, people: Sequence[Pattern]) -> Shuffled | None:
+    """Under the Rasch model, all tables with the same totals are equally likely. Is this one typical?
+
+    For each pair of items, count the users who accept both. Taste, a second trait or unequal slopes
+    push those counts further from their shuffled means than chance does. None if too few can move.
+    """
+    mixed = [pattern for pattern in people if pattern.mixed]
+    items = sorted(
+        j for j, _ in Counter(j for pattern in mixed for j in pattern.items).most_common(MOST_ITEMS)
+    )
+    answered, accepted = dict.fromkeys(items, 0), dict.fromkeys(items, 0)
+    overlapping = [pattern for pattern in mixed if sum(j in answered for j in pattern.items) > 1]
+    for i, pattern in enumerate(rng.sample(overlapping, min(MOST_USERS, len(overlapping)))):
+        for j, y in zip(pattern.items, pattern.ys):
+            if j in answered:
+                answered[j] |= 1 << i
+                accepted[j] |= int(y) << i
+    # Each shuffle resembles the last. With the real table at a random place in the chain, p is exact anyway.
+    seen, real, before = list(answered.values()), list(accepted.values()), rng.randrange(SHUFFLES)
+    tables = [real, *shuffles(rng, seen, real, before), *shuffles(rng, seen, real, SHUFFLES - 1 - before)]
+
+    strays: dict[int, Matrix] = {j: [] for j in items}  # for each item and partner, each table's z²
+    for m, n in combinations(range(len(items)), 2):
+        if size(seen[m] & seen[n]) >= 10:
+            both = centred([size(table[m] & table[n]) for table in tables])
+            variance = dot(both, both) / SHUFFLES
+            if variance > 1e-9:
+                squares = [x * x / variance for x in both]
+                strays[items[m]].append(squares)
+                strays[items[n]].append(squares)
+    by_item = {j: list(map(mean, zip(*own))) for j, own in strays.items() if own}
+    if len(by_item) < 3:
+        return None
+    overall, worst = list(map(sum, zip(*by_item.values()))), list(map(max, zip(*by_item.values())))
+    p = mean(x >= overall[0] - 1e-9 for x in overall)
+    odd = [j for j in by_item if by_item[j][0] > quantile(worst, 0.95) + 1e-9]
+    return Shuffled(len(by_item), p, sorted(odd, key=lambda j: -by_item[j][0]))
+
+
+# -------------------------------------------------------------------------------- Andersen's test
+
+
+class Andersen(NamedTuple):
+    items: int  # how many of them every group could estimate
+    lr: float
+    df: int
+    p: float
+
+
+def only(people: Sequence[Pattern], kept: Sequence[int]) -> list[Pattern]:
+    """The answers to these items alone, with the items numbered afresh."""
+    number = {j: n for n, j in enumerate(kept)}
+    cells = [
+        (i, number[j], y) for i, own in enumerate(people) for j, y in zip(own.items, own.ys) if j in number
+    ]
+    return list(patterns_of(cells).values())
+
+
+def andersen_test(groups: list[list[Pattern]], items: int) -> Andersen | None:
+    """Under the Rasch model every group gives the items the same appeals. Do separate fits do better?"""
+    while len(groups) > 1 and items > 1:  # keep the items that every group can estimate
+        largest_sets = [set(next(iter(comparable(group, items)), [])) for group in groups]
+        usable = sorted(set.intersection(*largest_sets))
+        if len(usable) == items:
+            break
+        groups, items = [only(group, usable) for group in groups], len(usable)
+    if len(groups) < 2 or items < 2 or len(groups) * items**2 > 1_000_000:
+        return None
+    apart = sum(fit_conditional(group, items, tol=1e-3).loglik for group in groups)
+    together = fit_conditional([pattern for group in groups for pattern in group], items, tol=1e-3).loglik
+    lr, df = 2 * (apart - together), (len(groups) - 1) * (items - 1)
+    return Andersen(items, lr, df, chi_square_p(lr, df))

@@ -1,0 +1,354 @@
+"""The sections of a report that are about its items: their appeals, their curves, and the leaderboard."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+from factor_models import Duel, Wins, tally
+from factor_ranking import WEAK_L2, Board, rank_items
+from factor_solvers import Z_95, centred, chi_square_p, linked_sets, strong_sets
+from item_fit import andersen_test, item_fits, shuffle_test
+from item_response import (
+    FURTHEST,
+    STEEPEST,
+    Curves,
+    Estimate,
+    Pattern,
+    appeal_errors,
+    fit_conditional,
+    fit_curves,
+    ml_appetites,
+    posterior_appetites,
+)
+from lesson_page import Findings, Page
+from lesson_text import show, show_p
+from real_reports import name_sets
+from real_world import Comparisons, People, Responses
+from toy_world import listing, t
+
+SMALL_GROUP = 10  # a group with fewer users bears no figure of its own
+
+# ------------------------------------------------------------------------- Appeals and appetites
+
+
+def curve_head() -> dict[str, str]:
+    return {"intercept": t("Intercept", "截距"), "slope": t("Slope", "区分度"), "guess": t("Guess", "猜对率")}
+
+
+def sizeable_groups(data: People) -> dict[str, list[int]]:
+    return {name: who for name, who in data.members().items() if len(who) >= SMALL_GROUP}
+
+
+def fit_populations(
+    page: Page, data: People, people: list[Pattern], parameters: int
+) -> tuple[list[Pattern], list[Curves]]:
+    """Marginal ML. If the groups clearly differ in appetite, each gets its own mean."""
+    items, groups = len(data.items), sizeable_groups(data)
+    number = {name: n for n, name in enumerate(groups)}
+    apart = [
+        pattern._replace(group=number.get(name, len(groups))) for pattern, name in zip(people, data.groups)
+    ]
+    df = max(pattern.group for pattern in apart)
+    if df:
+        (one,), (several,) = (fit_curves(Counter(who), items, 1) for who in (people, apart))
+        if chi_square_p(2 * (several.loglik - one.loglik), df) < 0.05:
+            people = apart
+    fits = fit_curves(Counter(people), items, parameters)
+    page.check(*fits)
+    page.figure("marginal_loglik", fits[-1].loglik, "Marginal log-likelihood", "边际对数似然")
+    if len(fits[-1].means) > 1:
+        page.say(
+            "The groups differ in appetite, so each has its own mean, in standard deviations within a group:",
+            "各群体的胃口明显不同，所以各有各的均值（以群体内的标准差为单位）：",
+        )
+        rows = list(zip([*groups, t("(others)", "（其他）")], fits[-1].means))
+        page.table("group_means", {"group": t("Group", "群体"), "mean": t("Mean appetite", "平均胃口")}, rows)
+    return people, fits
+
+
+def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str) -> tuple[str, Findings]:
+    """The Rasch model, by conditional ML ("cml") or marginal ML ("mml")."""
+    items = len(data.items)
+    if model == "cml":
+        z, loglik, _ = exact = fit_conditional(people, items)
+        page.check(exact)
+        page.figure("conditional_loglik", loglik, "Conditional log-likelihood", "条件对数似然")
+    else:
+        _, (marginal,) = fit_populations(page, data, people, 1)
+        z = centred([curve.intercept for curve in marginal.curves])
+        page.figure("sd", marginal.curves[0].slope, "Standard deviation of appetite", "胃口的标准差")
+    se, appetites = appeal_errors(people, z), ml_appetites(people, z)
+    head = {
+        "item": t("Item", "选项"),
+        "appeal": t("Appeal", "吸引力"),
+        "se": t("se", "标准误"),
+        "infit": "Infit",
+        "outfit": "Outfit",
+    }
+    rows = [[data.items[j], z[j], se[j], *fit] for j, fit in enumerate(item_fits(people, appetites, z))]
+    if model == "mml":
+        head |= curve_head()
+        rows = [[*row, *curve] for row, curve in zip(rows, marginal.curves)]
+    page.table("items", head, rows)
+    page.say(
+        "Appeals sum to zero. Infit and outfit are near 1 for an item that follows the model, and"
+        " higher for a noisy one. In the map, an item stands at the appetite that accepts it half"
+        " the time.",
+        "吸引力之和为 0。符合模型的选项，Infit 和 Outfit 接近 1，噪声大的选项则更高。"
+        "图中每个选项画在恰好有一半概率接受它的胃口处。",
+    )
+    known = [a for a, _ in appetites if not math.isnan(a)]
+    page.strips(t("appetite", "胃口"), {t("users", "用户"): known, t("items", "选项"): [-z_j for z_j in z]})
+    show_users(page, data, people, appetites)
+    best, worst = z.index(max(z)), z.index(min(z))
+    top, bottom = (f"{data.items[j]} ({z[j]:+.2f} +/- {show(Z_95 * se[j], 2)})" for j in (best, worst))
+    finding = t(
+        f"Appeal runs from {bottom} to {top}, with 95% margins.",
+        f"吸引力从 {bottom} 到 {top}，+/- 后是 95% 区间的半宽。",
+    )
+    return finding, {}
+
+
+def show_users(page: Page, data: People, people: Sequence[Pattern], appetites: Sequence[Estimate]) -> None:
+    head = {
+        "user": t("User", "用户"),
+        "score": t("Score", "接受数"),
+        "answered": t("Answered", "回答数"),
+        "appetite": t("Appetite", "胃口"),
+        "se": t("se", "标准误"),
+    }
+    order = sorted(range(len(people)), key=lambda i: math.isnan(appetites[i].value))
+    page.table(
+        "users", head, [(data.users[i], people[i].score, len(people[i].ys), *appetites[i]) for i in order]
+    )
+
+
+def show_curves(page: Page, data: Responses, people: list[Pattern], parameters: int) -> tuple[str, Findings]:
+    """The 2PL or the 3PL model, and whether it fits better than the one before it."""
+    people, (*_, simpler, fit) = fit_populations(page, data, people, parameters)
+    runaways = listing([name for name, curve in zip(data.items, fit.curves) if any(curve.excess())])
+    if runaways:
+        page.notice(
+            f"Slopes beyond {STEEPEST:g} and intercepts beyond {FURTHEST:g} may have no finite"
+            f" estimate, and are held back: {runaways}.",
+            f"区分度超过 {STEEPEST:g} 或截距超过 {FURTHEST:g} 时可能没有有限的估计，已被压住：{runaways}。",
+        )
+    rows = [(name, *curve) for name, curve in zip(data.items, fit.curves)]
+    page.table("items", {"item": t("Item", "选项"), **curve_head()}, rows)
+    page.say(
+        "P = guess + (1 - guess) sigmoid(intercept + slope a). Appetites are posterior means,"
+        " shrunk towards the population's N(0, 1).",
+        "接受概率是 猜对率 + (1 - 猜对率)σ(截距 + 区分度×a)。胃口取后验均值，向人群的 N(0, 1) 收缩。",
+    )
+    show_users(page, data, people, posterior_appetites(people, fit))
+    lr = max(0, 2 * (fit.loglik - simpler.loglik))
+    df = len(data.items) - 1 if parameters == 2 else len(data.items)  # 1PL already has one slope
+    p = chi_square_p(lr, df)
+    page.figure(
+        "ratio_p",
+        p,
+        f"p-value of {parameters - 1}PL against {parameters}PL",
+        f"{parameters - 1}PL 对 {parameters}PL 的 p 值",
+    )
+    verdict = (
+        t("fits better than", "的拟合好于")
+        if p < 0.05
+        else t("is not shown to fit better than", "的拟合未见好于")
+    )
+    finding = t(
+        f"{parameters}PL {verdict} {parameters - 1}PL: likelihood ratio {lr:.1f} on {df} degrees of"
+        f" freedom, {show_p(p)}.",
+        f"{parameters}PL {verdict} {parameters - 1}PL：似然比 {lr:.1f}，自由度 {df}，{show_p(p)}。",
+    )
+    return finding, {"discrimination" if parameters == 2 else "guessing": p < 0.05}
+
+
+# ---------------------------------------------------------------------- Does the Rasch model fit?
+
+
+def show_andersen(page: Page, data: People, people: Sequence[Pattern]) -> float | None:
+    """Andersen's test, and its p-value if the groups allow one."""
+    members = sizeable_groups(data)
+    test = andersen_test([[people[i] for i in who] for who in members.values()], len(data.items))
+    if test is None:
+        page.notice(
+            "No Andersen test: it needs a few groups of 10 or more users, and items that each of"
+            " them can estimate.",
+            "未做 Andersen 检验：它需要几个至少 10 人的群体，以及每个群体都能估计的选项。",
+        )
+        return None
+    names, items = listing(list(members)), test.items
+    page.say(
+        f"Andersen's test asks whether {names} give the {items} items the same appeals:",
+        f"Andersen 检验：{names} 这几个群体给 {items} 个选项的吸引力是否相同？",
+    )
+    page.figure("andersen_lr", test.lr, "Likelihood ratio", "似然比")
+    page.figure("andersen_df", test.df, "Degrees of freedom", "自由度")
+    page.figure("andersen_p", test.p, "p-value", "p 值")
+    return test.p
+
+
+def show_fit(
+    page: Page, rng: random.Random, data: Responses, people: list[Pattern]
+) -> tuple[str, bool | None]:
+    """Test the Rasch model. Return the finding, and False if it is rejected. Two tests share the 5%."""
+    shuffled = shuffle_test(rng, people)
+    if shuffled:
+        page.say(
+            "Under the Rasch model, every table with these totals is equally likely. So we shuffle this"
+            f" one, keeping all totals, and see whether pairs among {shuffled.items} items go together"
+            " more, or less, than they do in the shuffled tables:",
+            "Rasch 模型下，各行各列总数相同的表都同样可能。所以保持总数不变，把这张表反复打乱，"
+            f"看 {shuffled.items} 个选项两两之间的关联是否超出了打乱后的范围：",
+        )
+        page.figure("shuffle_p", shuffled.p, "p-value of the shuffle test", "打乱检验的 p 值")
+    andersen = show_andersen(page, data, people) if len(data.members()) > 1 else None
+    tests = (shuffled is not None) + (andersen is not None)
+    if not tests:
+        return t(
+            "Too few users answered the same items to test the Rasch model.",
+            "回答过同一批选项的用户太少，无法检验 Rasch 模型。",
+        ), None
+    faults = []
+    if shuffled and shuffled.p <= 0.05 / tests:
+        odd = listing([data.items[j] for j in shuffled.odd], 4)
+        faults.append(
+            t(
+                "items go together in ways that one appetite cannot explain",
+                "选项之间的关联不是一个胃口能解释的",
+            )
+        )
+        if odd:
+            faults[0] += t(f", most clearly {odd}", f"，最明显的是 {odd}")
+    if andersen is not None and andersen <= 0.05 / tests:
+        faults.append(t("the groups give the items different appeals", "各群体给选项的吸引力不同"))
+    if not faults:
+        return t(
+            "No misfit of the Rasch model is shown, which a small file seldom can.",
+            "没有发现 Rasch 模型不合适；数据少时本来也很难发现。",
+        ), True
+    why = t("; and ", "；而且").join(faults)
+    return t(
+        f"The Rasch model does not fit: {why}. Script 02 looks for the cause.",
+        f"Rasch 模型不合适：{why}。代码 02 可以查找原因。",
+    ), False
+
+
+# ------------------------------------------------------------------------------- The leaderboard
+
+
+def rank_each_set(data: Comparisons, sets: list[list[int]]) -> list[Board]:
+    home = {j: n for n, members in enumerate(sets) for j in members}
+    place = {j: n for members in sets for n, j in enumerate(members)}
+    duels: list[list[Duel]] = [[] for _ in sets]
+    prompts: list[list[int]] = [[] for _ in sets]
+    for n, (i, j, k, y) in enumerate(data.duels):
+        duels[home[j]].append((i, place[j], place[k], y))
+        prompts[home[j]] += data.prompts[n : n + 1]
+    return [
+        rank_items(own, len(members), asked, data.sided) for own, members, asked in zip(duels, sets, prompts)
+    ]
+
+
+def show_leaderboard(page: Page, data: Comparisons) -> tuple[list[str], Findings]:
+    """Print the global BT of each linked set of items, and return what it shows."""
+    wins = tally(data.duels)
+    sets = linked_sets(len(data.items), wins)
+    name_sets(page, data, sets, t("Each is ranked on its own.", "每个集合单独排名。"))
+    boards = rank_each_set(data, sets)
+    page.check(*boards)
+    if any(board.penalised for board in boards):
+        explain_penalty(page, data, wins)
+    rows = []
+    for n, (members, board) in enumerate(zip(sets, boards), 1):
+        rows += [
+            (data.items[members[j]], board.z[j], board.se[j], board.se_independent[j], n) for j in board.order
+        ]
+    head = {
+        "item": t("Item", "选项"),
+        "score": t("Score", "分数"),
+        "se": t("se", "标准误"),
+        "se_independent": t("se if independent", "若各行独立"),
+    }
+    if len(sets) > 1:
+        head["set"] = t("Set", "集合")
+    page.table("items", head, [row[: len(head)] for row in rows])
+
+    board, names = boards[0], [data.items[j] for j in sets[0]]
+    words = {"user": t("user", "用户"), "prompt": t("prompt", "提示"), "row": t("row", "行")}
+    units = t(", or each ", "或每个").join(words[unit] for unit in board.units)
+    larger = t(", whichever gives the larger", "，取较大者") if len(board.units) > 1 else ""
+    page.say(
+        f"The scores sum to zero. The se counts each {units} as one unit{larger}.",
+        f"分数之和为 0。标准误把每个{units}当作一个单元{larger}。",
+    )
+    if board.seldom and len(names) - len(board.seldom) > 1:
+        seldom = listing([names[j] for j in sorted(board.seldom)])
+        page.notice(
+            f"Seen too seldom to rank, so listed last and left out of the zero: {seldom}.",
+            f"比较次数太少，不参加排名，列在最后，也不参与确定零点：{seldom}。",
+        )
+    page.figure("loglik", sum(board.loglik for board in boards), "Log-likelihood", "对数似然")
+    findings = {"leader_clear": is_clear(board), "side": board.side.clear if board.side else None}
+    return [leader(page, board, names, len(sets)), side_advantage(page, board)], findings
+
+
+def is_clear(board: Board) -> bool:
+    return board.lead.clear and board.seldom.isdisjoint(board.order[:2])
+
+
+def leader(page: Page, board: Board, names: list[str], sets: int) -> str:
+    first, second = (names[j] for j in board.order[:2])
+    page.figure("leader_gap", board.lead.value, "The first's lead over the second", "第一名领先第二名")
+    page.figure("leader_margin", board.lead.margin, "Its 95% margin", "其 95% 区间的半宽")
+    where = t("In set 1, ", "集合 1 中，") if sets > 1 else ""
+    gap = f"{board.lead.value:.2f} +/- {board.lead.margin:.2f}"
+    if not board.seldom.isdisjoint(board.order[:2]):
+        return t("The items were compared too seldom to name a leader.", "比较的次数太少，不能说谁是第一。")
+    if is_clear(board):
+        return where + t(f"{first} leads {second} by {gap} (95%).", f"{first} 领先 {second} {gap}（95%）。")
+    return where + t(
+        f"{first} and {second} score highest; the gap of {gap} (95%) does not show which leads.",
+        f"{first} 和 {second} 分数最高，差距 {gap}（95%），分不出先后。",
+    )
+
+
+def side_advantage(page: Page, board: Board) -> str:
+    if board.side is None:
+        return ""
+    if board.side.margin > 10:
+        return t(
+            "The order of showing is too fixed to tell an advantage of the first slot from the scores.",
+            "展示顺序过于固定，分不清靠前位置的优势和选项本身的分数。",
+        )
+    page.figure("side", board.side.value, "Advantage of the first slot", "靠前位置的优势")
+    page.figure("side_margin", board.side.margin, "Its 95% margin", "其 95% 区间的半宽")
+    if not board.side.clear:
+        return ""
+    worth = f"{board.side.value:+.2f} +/- {board.side.margin:.2f}"
+    return t(
+        f"The first slot is worth {worth}, which the scores allow for.",
+        f"靠前的位置值 {worth}，分数已扣除这一项。",
+    )
+
+
+def explain_penalty(page: Page, data: People, wins: Wins) -> None:
+    """Name the items that leave maximum likelihood without a finite answer."""
+    winners, losers = {j for j, _ in wins}, {k for _, k in wins}
+    sets = {t("Unbeaten", "全胜"): winners - losers, t("Winless", "全败"): losers - winners}
+    if not any(sets.values()):
+        tiers = strong_sets(len(data.items), wins)
+        tier = {j: n for n, members in enumerate(tiers) for j in members}
+        upper = next(tier[j] for j, k in wins if tier[j] != tier[k])
+        sets = {t("Never beaten by those below them", "从未输给排在其后的选项"): set(tiers[upper])}
+    who = "; ".join(
+        f"{kind}: {listing([data.items[j] for j in sorted(js)])}" for kind, js in sets.items() if js
+    )
+    page.notice(
+        f"{who}. No finite maximum likelihood scores exist, so the scores of the items linked to"
+        f" these come from a weak penalty, l2 = {WEAK_L2}.",
+        f"{who}。不存在有限的最大似然分数，所以与它们相连的选项改用弱正则化（l2 = {WEAK_L2}）的分数。",
+    )
