@@ -433,6 +433,13 @@ def report(page: Page, rng: random.Random, source: Source, model: str = "cml") -
         sets = comparable(patterns_of(data.cells).values(), len(data.items))
     else:
         sets = item_sets([(i, j, y) for i, j, y in data.cells if j not in unanimous], data.shape)
+    if model == "cml" and not sets and len(data.items) - len(unanimous) > 1:
+        raise Problem(
+            "Conditional ML needs two items that users disagree on both ways, but here whoever accepts the"
+            " harder of two accepts the easier too. Use --model mml, which needs no such pair.",
+            "条件最大似然需要两个方向上都有分歧的两个选项，但这里接受较难选项的人都接受了较易的。请用"
+            " --model mml，它没有这个要求。",
+        )
     least = {"2pl": 3, "3pl": 4}.get(model, 2)
     if not sets or len(sets[0]) < least:
         raise Problem(

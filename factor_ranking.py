@@ -95,7 +95,9 @@ class Fit:
 
     def step(self, x: Vector) -> Vector:
         _, gradient, curvature = self.measure(x)
-        step = curvature.solve([*centred(gradient[:-1]), gradient[-1]], 0.001)
+        step = curvature.solve(
+            [*centred(gradient[:-1]), 0.0 if self.l2[-1] == PINNED else gradient[-1]], 0.001
+        )
         *z, side = shifted(x, step, 3 / max(3, *map(abs, step)))
         return [*centred(z), side]
 

@@ -7,10 +7,15 @@ only through their gaps; linked sets; distributions.
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice
 from operator import mul, sub
 from typing import Callable, NamedTuple
+
+# Every script loads this file first.
+if sys.version_info < (3, 9):  # noqa: UP036
+    sys.exit("This needs Python 3.9 or later. 需要 Python 3.9 或更高版本。")
 
 Vector = list[float]
 Matrix = list[Vector]

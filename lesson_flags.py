@@ -79,9 +79,14 @@ SHARED_FLAGS = [
     Flag("repeat", (1, 10000), "test the claims on N worlds", "在 N 个世界上检验各条结论"),
     Flag("lang", ["en", "zh"], "English or Chinese", "英文或中文"),
     Flag("json", None, "print the results for programs", "输出供程序读取的结果"),
-    Flag("data", "FILE", "analyse your own CSV file", "分析你自己的 CSV 文件"),
+    Flag("data", "FILE", "analyse your own CSV or JSON file", "分析你自己的 CSV 或 JSON 文件"),
     Flag("columns", "ROLE=NAME,...", "name the file's columns", "指明文件的各列"),
-    Flag("yes", "A,B,...", "the file's values that mean 1", "文件中表示 1 的取值"),
+    Flag(
+        "yes",
+        "A,B,...",
+        "the file's values that mean 1, as in 4,5 or 4-5",
+        "文件中表示 1 的取值，如 4,5 或 4-5",
+    ),
     Flag("no", "A,B,...", "the file's values that mean 0", "文件中表示 0 的取值"),
     Flag("encoding", "NAME", "the file's encoding, if not UTF-8", "文件的编码（默认 UTF-8）"),
 ]
@@ -118,12 +123,15 @@ def read_flags(
         if flag.allowed is None:
             parser.add_argument(f"--{flag.name}", action="store_true", help=text)
         else:
-            parser.add_argument(f"--{flag.name}", metavar=flag.placeholder(), help=text)
+            action = "append" if flag.placeholder().endswith(",...") else "store"  # repeated lists add up
+            parser.add_argument(f"--{flag.name}", action=action, metavar=flag.placeholder(), help=text)
     words: list[str] = []
     for word in argv:
         if words and words[-1] in ("--yes", "--no") and re.match(r"-\d", word):
             words[-1] += "=" + word  # argparse would take the -1,0 of `--no -1,0` for a flag
         else:
             words.append(word)
-    typed = vars(parser.parse_args(words))
+    typed = {
+        name: ",".join(x) if isinstance(x, list) else x for name, x in vars(parser.parse_args(words)).items()
+    }
     return {flag.argument: flag.read(typed[flag.argument]) for flag in flags if flag.argument in typed}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import io
 import os
 import random
 import sys
@@ -11,7 +12,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, NamedTuple, TextIO
 
 import toy_world
 from factor_solvers import quantile
@@ -136,6 +137,14 @@ def many_worlds(page: Page, run: Run, count: int) -> None:
         page.notice(f"On {n} of {count} worlds: {text}", f"{count} 个世界中有 {n} 个：{text}")
 
 
+def prepare(stream: TextIO) -> None:
+    """A pipe or a file gets UTF-8 if its own encoding, such as Western Windows' cp1252, has no Chinese."""
+    if isinstance(stream, io.TextIOWrapper):
+        has_chinese = b"?" not in "代码".encode(stream.encoding, "replace")
+        keep = has_chinese or stream.isatty()
+        stream.reconfigure(encoding=stream.encoding if keep else "utf-8", errors="backslashreplace")
+
+
 def spelt(argument: str) -> str:
     return "--" + argument.replace("_", "-")
 
@@ -153,8 +162,8 @@ class Lesson(NamedTuple):
     def run(self) -> None:
         """Do what the command line asks, and end without a traceback whatever happens outside."""
         toy_world.language = choose_language(sys.argv[1:])
-        if hasattr(sys.stdout, "reconfigure"):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        for stream in sys.stdout, sys.stderr:
+            prepare(stream)
         try:
             demo = Flag("demo", (1, len(self.demos)), "run one demo alone", "只运行一个演示")
             flags = [demo, *self.flags, *SHARED_FLAGS]

@@ -20,8 +20,16 @@ from toy_world import listing, t
 
 
 def show_account(page: Page, data: People | Similarities) -> None:
-    for sentence in data.account:
+    for sentence in data.account.sentences:
         page.add(Notice(sentence))
+    page.table(
+        "columns",
+        {"column": t("Column", "列"), "role": t("Role", "角色")},
+        data.account.columns,
+        printed=False,
+    )
+    head = {"value": t("Value", "取值"), "count": t("Count", "个数"), "meaning": t("Meaning", "含义")}
+    page.table("values", head, data.account.values, printed=False)
 
 
 def name_extremes(page: Page, data: Responses, fate: str = "") -> set[int]:

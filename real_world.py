@@ -1,45 +1,29 @@
 """A person's file as responses, comparisons or similarities, with an account of what was read.
 
 Users and items are numbered in the order of their names, and the rows are sorted, so the order of
-the file changes nothing. What is ambiguous raises a ValueError that names the line.
+the file changes nothing. What is ambiguous raises a ValueError that names the cause and a way out.
 """
 
 from __future__ import annotations
 
-import contextlib
-import math
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
-from itertools import chain, islice
-from typing import Any, Optional, TypeVar
+from typing import TypeVar, Union
 
 from factor_models import Cell, Duel, Shape
 from item_similarity import Judgment
-from real_files import (
-    ANSWERS,
-    LEVELS,
-    MISSING,
-    NO_NAME,
-    SKIPPED,
-    TIES,
-    TOTALS,
-    Problem,
-    Sheet,
-    Source,
-    count,
-    letters,
-    natural,
-    number,
-    tidy,
-    token,
-)
-from toy_world import listing, t
+from real_files import Problem, Source, check_responses, tidy
+from real_layouts import ANSWERS, MISSING, NO_NAME, SKIPPED, TIES, count, folded, letters, natural, token
+from real_responses import latest, long_votes, positions_of, wide_votes
+from real_sheet import Account, Sheet
+from toy_world import listing
 
 T = TypeVar("T")
+Path = Union[str, "os.PathLike[str]"]
+Values = Union[str, float, Iterable[object]]  # as in "4,5", 1 or [4, 5]
 
 
 def numbering(names: Iterable[T]) -> dict[T, int]:
@@ -54,7 +38,7 @@ class People:
     users: list[str]
     items: list[str]
     groups: list[str]  # each user's, or "" for a user in none
-    account: list[str] = field(compare=False)  # what was read and skipped, in sentences
+    account: Account = field(compare=False)
 
     @property
     def shape(self) -> Shape:
@@ -114,341 +98,323 @@ class Similarities:
     features: list[str]
     judgments: list[Judgment]
     shown: list[list[int]]  # each judgment's items, by number
-    account: list[str] = field(compare=False)
+    account: Account = field(compare=False)
+
+
+def source_of(path: Path, columns: str, yes: Values, no: Values, encoding: str) -> Source:
+    def as_flag(values: Values) -> str:
+        return str(values) if isinstance(values, (str, int, float)) else ",".join(map(str, values))
+
+    if not isinstance(path, (str, os.PathLike)) or not isinstance(columns, str):
+        raise Problem('Give the path of a file, and columns as text such as "user=rater,item=film".')
+    return Source(os.fspath(path), columns, as_flag(yes), as_flag(no), encoding)
 
 
 # ------------------------------------------------------------------------------------- Responses
 
-Vote = tuple[str, str, float, Optional[tuple[str, int]]]  # user, item, y, (time, line)
-
-
-def unknown_value(sheet: Sheet, value: str, line: int = 0, column: str = "") -> Problem:
-    if "level" in sheet.at:
-        return sheet.problem(
-            f"'{value[:40]}' is not HELPFUL, SOMEWHAT_HELPFUL or NOT_HELPFUL.",
-            f"“{value[:40]}”不是 HELPFUL、SOMEWHAT_HELPFUL 或 NOT_HELPFUL。",
-        )
-    if token(value) == "-1":
-        return sheet.problem(
-            "-1 is ambiguous, since 0 could then be a no or a pass. Use --yes 1 --no -1 to skip"
-            " the 0s, or --yes 1 --no 0,-1 to count them.",
-            "-1 有歧义：此时 0 可能是反对，也可能是弃权。用 --yes 1 --no -1 跳过 0，"
-            "或用 --yes 1 --no 0,-1 把 0 算作反对。",
-            line,
-        )
-    ignore = t(" To drop its column: ", "不用这一列请写 ") + f'--columns "ignore={column}"' if column else ""
-    return sheet.problem(
-        f"'{value[:40]}' is not a yes or a no. Say which values are, as in --yes 4,5 --no 1,2,3.{ignore}",
-        f"“{value[:40]}”不是“是”或“否”。请指明取值，例如 --yes 4,5 --no 1,2,3。{ignore}",
-        line,
-    )
-
-
-def long_votes(sheet: Sheet, source: Source, places: dict[str, float] | None) -> Iterator[Vote]:
-    """The votes of a file with a row for each. Fills in the items' `places`, if wanted."""
-    notes, timed = sheet.kind.endswith("notes"), "time" in sheet.at
-    meaning = sheet.meaning | (LEVELS if notes and not source.yes else {})
-    roles = ("level" if notes else "response") + " user item group position time helpful not_helpful"
-    for value, user, item, group, place, time, helpful, not_helpful in sheet.cells(roles):
-        word = sheet.token(value)
-        if notes and word in MISSING:
-            flagged = [ANSWERS.get(token(flag)) for flag in (not_helpful, helpful)]
-            word = "not_helpful" if flagged[0] else "helpful" if flagged[1] else ""
-        if word not in meaning and not source.yes:
-            raise unknown_value(sheet, value)
-        y = meaning.get(word, SKIPPED)
-        if y is None:
-            sheet.missing += 1
-            continue
-        user, item = sheet.tidy(user), sheet.tidy(item)
-        if group:
-            sheet.join(user, group)
-        place = "" if sheet.token(place) in MISSING else place
-        if places is not None and place and places.setdefault(item, number(place)) != number(place):
-            raise sheet.problem(
-                f"'{place}' cannot be the position of {item}: each item needs one number.",
-                f"“{place}”不能作为 {item} 的位置：每个选项要有唯一的一个数。",
-            )
-        yield user, item, y, (time, sheet.line) if timed else None
-
-
-def wide_items(sheet: Sheet, top: Sequence[list[str]]) -> tuple[dict[int, str], set[str]]:
-    """The columns that may be items, and those to drop. The first rows settle the id and time too."""
-
-    def responses(n: int) -> bool:
-        return all(token(row[n]) in sheet.meaning for row in top)
-
-    if "time" in sheet.at and responses(sheet.at["time"]):  # an item that is called "time"
-        del sheet.at["time"]
-    unique = len({tidy(row[0]) for row in top}) == len(top) and not responses(0)
-    if "user" not in sheet.at and 0 not in sheet.at.values() and (unique or not sheet.header[0]):
-        sheet.at["user"] = 0
-    items = {n: name for n, name in enumerate(sheet.header) if name and n not in sheet.at.values()}
-    if len(set(items.values())) < len(items) or set(map(token, items.values())) <= sheet.meaning.keys():
-        raise sheet.problem(
-            "the header needs a different name for each item.",
-            "表头要给每个选项一个不同的名字。",
-            sheet.start + 1,
-        )
-    sums = TOTALS | {"score", "totalscore", "得分"}
-    totals = {name for n, name in items.items() if letters(name) in sums and not responses(n)}
-    return items, totals | {name for name in items.values() if letters(name) in sheet.ignored}
-
-
-def wide_votes(sheet: Sheet, source: Source) -> list[Vote]:
-    """The votes of a file with a row for each user. Totals and columns without responses are ignored."""
-    rows = ((sheet.line, row) for row in sheet.rows())
-    top = list(islice(rows, 200))
-    named, dropped = wide_items(sheet, [row for _, row in top])
-    items = {n: name for n, name in named.items() if name not in dropped}
-    odd: dict[int, dict[str, int]] = defaultdict(dict)  # a column's other values, and their lines
-
-    def votes() -> Iterator[Vote]:
-        for position, (line, row) in enumerate(chain(top, rows), 1):
-            user = tidy(row[sheet.at["user"]]) if "user" in sheet.at else str(position)
-            when = (row[sheet.at["time"]], line) if "time" in sheet.at else None
-            sheet.join(user, row[sheet.at.get("group", -1)])
-            for n, item in items.items():
-                y = sheet.meaning.get(sheet.token(row[n]), SKIPPED)
-                if y == SKIPPED and len(odd[n]) <= 20:
-                    odd[n].setdefault(row[n], line)
-                if y is None:
-                    sheet.missing += 1
-                else:
-                    yield user, item, y, when
-
-    found = sheet.collect(votes(), 2)
-    ignored = set(named.values()) - {item for _, item, y, _ in found if y != SKIPPED}
-    ignored |= {items[n] for n in odd if source.yes and len(odd[n]) > 20}  # ids, ages, comments
-    strays = [(line, x, items[n]) for n in odd for x, line in odd[n].items()]
-    if len(ignored) < len(named) and not any(token(x) == "-1" for _, x, _ in strays):
-        strays = [stray for stray in strays if stray[2] not in ignored]
-    if strays and not source.yes:
-        line, value, column = min(strays)
-        raise unknown_value(sheet, value, line, column)
-    if ignored:
-        names = listing(sorted(ignored, key=natural))
-        sheet.notice(f"Columns that are not items, ignored: {names}.", f"不是选项的列已忽略：{names}。")
-    return [vote for vote in found if vote[1] not in ignored]
-
-
-def moment(time: str, order: str) -> float:
-    """A timestamp as a number, a date being read in the given order, such as "ymd"; or NaN."""
-    day_pattern = r"(\d+)[-/.年](\d+)[-/.月](\d+)日?"
-    clock = r"(?:[T ]+(\d+):(\d+)(?::([\d.]+))?)? *([AP]M)? *(?:Z|UTC|([+-]\d\d):?(\d\d)?)?"
-    if not (found := re.fullmatch(day_pattern + clock, time.strip().upper())):
-        return number(time)
-    parts = dict(zip(order, found.groups()))
-    hour, minute, second, noon, zone, zone_minute = (x or "0" for x in found.groups()[3:])
-    hours = int(hour) if noon == "0" else int(hour) % 12 + 12 * (noon == "PM")
-    minutes = int(minute) - 60 * int(zone) - math.copysign(int(zone_minute), float(zone))
-    with contextlib.suppress(ValueError, OverflowError):
-        day = date(int(parts["y"]), int(parts["m"]), int(parts["d"])).toordinal()
-        return day * 86400 + hours * 3600 + minutes * 60 + number(second)
-    return math.nan
-
-
-def latest(sheet: Sheet, votes: Sequence[Vote]) -> dict[tuple[str, str], float]:
-    """Each user's last word on each item: by the timestamps if there are any, else by row."""
-    last = {(user, item): y for user, item, y, _ in votes}
-    changed = {(user, item) for user, item, y, when in votes if when and last[user, item] != y}
-    contested = [(when, (u, item), y) for u, item, y, when in votes if when and (u, item) in changed]
-    readings: list[dict[tuple[str, str], float]] = []
-    for orders in (["ymd"], ["dmy", "mdy"]):  # year first; failing that, the other two must agree
-        for order in orders if not readings else []:
-            timed = [(moment(time, order), line, key, y) for (time, line), key, y in contested]
-            if not any(math.isnan(row[0]) for row in timed):
-                readings.append({key: y for _, _, key, y in sorted(timed)})
-    if not readings or readings[0] != readings[-1]:
-        time, line = min(contested, key=lambda x: not math.isnan(moment(x[0][0], "ymd")))[0]
-        raise sheet.problem(
-            f"the time '{time}' is unclear. Write 2024-01-31 09:30, or go by row: --columns time=",
-            f"时间“{time}”不明确。请写成 2024-01-31 09:30，或用 --columns time= 改按行序。",
-            line,
-        )
-    last.update(readings[0])
-    return last
-
 
 def read_responses(
-    path: str | os.PathLike[str],
+    path: Path,
     columns: str = "",
-    yes: str = "",
-    no: str = "",
+    yes: Values = "",
+    no: Values = "",
     encoding: str = "utf-8",
     *,
     notes: bool = False,
     positions: bool = False,
 ) -> Responses:
     """Responses, long or wide, or with `notes` also Community Notes ratings. The keywords are the flags."""
-    source = Source(os.fspath(path), columns, str(yes), str(no), encoding)
-    places: dict[str, float] = {}
-    sheet = Sheet(source, ["notes", "old_notes"] * notes + ["long", "wide"])
-    if sheet.kind == "wide":
-        votes = wide_votes(sheet, source)
-    else:
-        votes = sheet.collect(long_votes(sheet, source, places if positions else None), 2)
-    last = latest(sheet, votes)
-    kept = [key for key, y in last.items() if y != SKIPPED]
-    data = People(*sheet.announce(len(kept), (user for user, _ in kept), (item for _, item in kept)), [])
-    if replaced := len(votes) - len(last):
-        sheet.notice(f"Replaced by a later response: {replaced:,}.", f"{replaced:,} 条被较晚的反馈取代。")
-    if skipped := len(last) - len(kept):
-        sheet.notice(
-            f"Skipped as neither --yes nor --no: {skipped:,}.",
-            f"{skipped:,} 条不在 --yes 和 --no 之列，已跳过。",
+    kinds = ["notes", "old_notes", "long", "wide"] if notes else ["long", "wide"]
+    sheet = Sheet(source_of(path, columns, yes, no, encoding), kinds)
+    if not positions:
+        sheet.at.pop("position", None)
+    votes, order = wide_votes(sheet) if sheet.kind == "wide" else (long_votes(sheet), [])
+    last = {key: y for key, y in latest(sheet, votes).items() if y != SKIPPED}
+    groups = sheet.groups(votes.users, votes.rows)
+    answered = {user for user, _ in last}
+    users = [user for user in order if user in answered] or sorted(answered, key=natural)
+    items = sorted({item for _, item in last}, key=natural)
+    account = sheet.account(len(last), users, items)
+    if min(len(users), len(items)) < 2:
+        how = " ".join(account.sentences[1:3])[:250]
+        raise sheet.problem(
+            f"a model needs 2 or more users and 2 or more items; the file has {len(users)} and"
+            f" {len(items)}. {how} If that is wrong, use --yes and --no, or --columns"
+            " user=NAME,item=NAME,response=NAME.",
+            f"模型至少需要 2 个用户和 2 个选项，文件里分别是 {len(users)} 个和 {len(items)} 个。{how}"
+            "如果不对，请用 --yes 和 --no，或 --columns user=列名,item=列名,response=列名。",
         )
-    hint = t(" If it has a row a response, try", "如果每行是一条反馈，请试试")
-    hint += t(
-        " --columns user=NAME,item=NAME,response=NAME.", " --columns user=列名,item=列名,response=列名。"
-    )
-    users, items = data.shape
-    if min(users, items) < 2:
-        raise Problem(
-            f"A model needs 2 or more users and 2 or more items; the file has {users} and {items}.{hint}",
-            f"模型至少需要 2 个用户和 2 个选项，文件里分别是 {users} 个和 {items} 个。{hint}",
-        )
-    if sheet.kind == "wide" and replaced > 2 * len(last):
-        raise Problem(
-            f"A wide file has one row a user, but most of this one's rows repeat a user.{hint}",
-            f"宽表应当每个用户一行，但这个文件的多数行都在重复同一批用户。{hint}",
-        )
-    if len({last[key] for key in kept}) < 2:
+    if len(set(last.values())) < 2:
         raise Problem(
             "Every response is the same, so there is nothing to explain, and no AUC. A blank counts"
             " as missing; write 0 for a no.",
             "所有反馈都相同，没有可解释的东西，也没有 AUC。空白算作缺失；“否”请写成 0。",
         )
-    i, j = numbering(data.users), numbering(data.items)
-    cells = sorted((i[user], j[item], last[user, item]) for user, item in kept)
-    return Responses(data.users, data.items, data.groups, sheet.notices, cells, places)
+    i, j = numbering(users), numbering(items)
+    cells = sorted((i[user], j[item], y) for (user, item), y in last.items())
+    places = positions_of(sheet, votes) if "position" in sheet.at else {}
+    return Responses(users, items, [groups.get(user, "") for user in users], account, cells, places)
 
 
-# ------------------------------------------------------------------- Comparisons and similarities
-
-Readings = tuple[Optional[float], Optional[float]]  # of a winner: as a name, and as a side
+# ----------------------------------------------------------------------------------- Comparisons
 
 
-def side_words(sheet: Sheet) -> dict[str, float]:
-    """The words for a winning side or a tie, the titles of the two sides' columns among them."""
-    titles = (letters(sheet.header[sheet.at[role]]) for role in ("model_a", "model_b"))
-    usual = dict.fromkeys(TIES, 0.5) | {"a": 1.0, "b": 0.0, "modela": 1.0, "modelb": 0.0}
-    return usual | dict(zip(titles, (1.0, 0.0)))
+def winners(sheet: Sheet, firsts: list[str], seconds: list[str]) -> list[float | None]:
+    """Each row's y from its `winner`, which is a side, a tie or an item's name. None if it is missing.
+
+    Where items are called A and B, a name and a side can clash, and one reading must fit every row.
+    """
+    sides = dict.fromkeys(TIES, 0.5) | {"a": 1.0, "b": 0.0, "modela": 1.0, "modelb": 0.0}
+    sides |= {letters(sheet.title("model_a")): 1.0, letters(sheet.title("model_b")): 0.0}
+    rows = list(zip(sheet.cells("winner"), firsts, seconds))
+    by_name, by_side = {}, {}
+    for row in dict.fromkeys(rows):
+        winner, first, second = row
+        word = letters(winner)
+        if winner in (first, second) or folded(winner) in (folded(first), folded(second)):
+            by_name[row] = float(
+                winner == first if winner in (first, second) else folded(winner) == folded(first)
+            )
+        elif token(winner) in NO_NAME:
+            continue
+        elif sheet.codes.given and sheet.codes.meaning(winner) in (0, 1):  # --yes is the first item's win
+            by_name[row] = by_side[row] = float(sheet.codes.yes.has(winner))
+            continue
+        elif word not in sides:
+            raise sheet.problem(
+                f"the winner '{winner[:40]}' is not model_a, model_b, tie or one of the row's items. For"
+                " other codes, name the first item's win with --yes and the second's with --no.",
+                f"胜者“{winner[:40]}”不是 model_a、model_b、tie 或这一行的选项。若用别的代码，请用 --yes"
+                " 指明前者胜，--no 指明后者胜。",
+                sheet.line(rows.index(row)),
+            )
+        elif word not in ("a", "b"):
+            by_name[row] = sides[word]
+        if word in sides:
+            by_side[row] = sides[word]
+    ys = by_side | by_name
+    if any(by_side[row] != ys[row] for row in by_side):
+        whole = [reading for reading in (by_name, by_side) if len(reading) == len(ys)]
+        if len(whole) != 1:
+            raise sheet.problem(
+                "a winner could be an item's name or a side. Write model_a or model_b.",
+                "分不清胜者写的是选项的名字还是左右两方。请写成 model_a 或 model_b。",
+            )
+        ys = whole[0]
+    return [ys.get(row) if row[0] else None for row in rows]
 
 
-def outcome(sheet: Sheet, sides: dict[str, float], winner: str, a: str, b: str) -> Readings:
-    """1, 0 or ½, reading the winner as an item's name, and as a side. None where it is not one."""
-    said = letters(winner)
-    by_side = sides.get(said)
-    by_name = {a: 1.0, b: 0.0}.get(winner, None if said in ("a", "b") else by_side)
-    if by_name is None and by_side is None:
-        raise sheet.problem(
-            f"the winner '{winner}' is not model_a, model_b or tie.",
-            f"胜者“{winner}”不是 model_a、model_b 或 tie。",
-        )
-    return by_name, by_side
+def one_hot_winners(sheet: Sheet) -> list[float | None]:
+    """Each row's y from three columns, of which one has a 1."""
+    rows = list(zip(sheet.cells("a_wins"), sheet.cells("b_wins"), sheet.cells("tie")))
+    ys: dict[tuple[str, str, str], float | None] = {}
+    for row in dict.fromkeys(rows):
+        marked = [y for y, cell in zip((1.0, 0.0, 0.5), row) if ANSWERS.get(token(cell))]
+        if len(marked) > 1 or any(token(cell) not in MISSING and token(cell) not in ANSWERS for cell in row):
+            raise sheet.problem(
+                "just one of the winner columns must be 1, and the others 0.",
+                "表示胜者的几列里只能有一列是 1，其余是 0。",
+                sheet.line(rows.index(row)),
+            )
+        no_tie_column = "tie" not in sheet.at and token(row[0]) not in MISSING
+        ys[row] = marked[0] if marked else 0.5 if no_tie_column else None
+    return [ys[row] for row in rows]
 
 
-def one_reading(sheet: Sheet, outcomes: Sequence[tuple[Any, Any]]) -> Sequence[float]:
-    """The outcomes by name or by side. The two can clash when items are called A and B."""
-    if all(name == side or None in (name, side) for name, side in set(outcomes)):
-        return [side if name is None else name for name, side in outcomes]
-    whole = [reading for reading in zip(*outcomes) if None not in reading]
-    if len(whole) != 1:
-        raise Problem(
-            f"{sheet.name}: a winner could be an item's name or a side. Write model_a or model_b.",
-            f"{sheet.name}：分不清胜者写的是选项的名字还是左右两方。请写成 model_a 或 model_b。",
-        )
-    return whole[0]
+def outcomes(sheet: Sheet) -> tuple[str, str, list[float | None]]:
+    """The roles of a row's two items, and each row's y."""
+    if sheet.kind == "duels":
+        winner, loser = sheet.cells("winner"), sheet.cells("loser")
+        blank = {cell for cell in {*winner, *loser} if token(cell) in NO_NAME}
+        return "winner", "loser", [None if a in blank or b in blank else 1.0 for a, b in zip(winner, loser)]
+    firsts, seconds = sheet.cells("model_a"), sheet.cells("model_b")
+    ys = winners(sheet, firsts, seconds) if sheet.kind == "arena" else one_hot_winners(sheet)
+    meanings = {1.0: "first wins", 0.0: "second wins", 0.5: "tie", None: "missing"}
+    said = sheet.cells("winner")
+    if sheet.kind == "one_hot":
+        titles = {
+            y: sheet.title(role)
+            for y, role in ((1.0, "a_wins"), (0.0, "b_wins"), (0.5, "tie"))
+            if role in sheet.at
+        }
+        said = ["" if y is None else titles.get(y, "") for y in ys]
+    counts = Counter(
+        ("(its name)" if word in (a, b) else word, y) for word, a, b, y in zip(said, firsts, seconds, ys)
+    )
+    sheet.values = sorted((word, times, meanings[y]) for (word, y), times in counts.items())
+    return "model_a", "model_b", ys
+
+
+def is_summary(rows: Sequence[tuple[object, str, str, float]]) -> bool:
+    """Whether each outcome of each pair has just one row, and most pairs have several: a table of counts."""
+    pairs = Counter((who, frozenset((a, b))) for who, a, b, _ in rows)
+    return 2 < len(rows) == len(set(rows)) and sum(n > 1 for n in pairs.values()) >= 0.8 * len(pairs)
 
 
 def read_comparisons(
-    path: str | os.PathLike[str], columns: str = "", yes: str = "", no: str = "", encoding: str = "utf-8"
+    path: Path, columns: str = "", yes: Values = "", no: Values = "", encoding: str = "utf-8"
 ) -> Comparisons:
     """Comparisons, with y = ½ for a tie. Without a user column, all are one nameless user's."""
-    sheet = Sheet(Source(os.fspath(path), columns, yes, no, encoding), ["arena", "duels"])
-    sides = side_words(sheet) if sheet.kind == "arena" else {}
+    sheet = Sheet(source_of(path, columns, yes, no, encoding), ["arena", "one_hot", "duels"])
+    first, second, found = outcomes(sheet)
+    ys = {row: y for row, y in enumerate(found) if y is not None}
+    rows = list(ys)
+    who, firsts, seconds = (sheet.names(role, rows) for role in ("user", first, second))
+    spelling = sheet.one_spelling(firsts + seconds, zip(rows + rows, firsts + seconds))
+    groups, prompts = sheet.groups(who, rows), sheet.cells("prompt")
+    if sheet.unused() and len(rows) <= 50_000:
+        sheet.doubt_counts(
+            is_summary(
+                [((user, prompts[row]), a, b, ys[row]) for user, a, b, row in zip(who, firsts, seconds, rows)]
+            )
+        )
+    else:
+        sheet.doubt_counts(summarised=False)
+    counts = sheet.counts([1] * len(found))
+    kept = [
+        (user, spelling[a], spelling[b], row)
+        for user, a, b, row in zip(who, firsts, seconds, rows)
+        if counts[row]
+    ]
+    different = [duel for duel in kept if duel[1] != duel[2]]
+    note_skipped(sheet, len(found) - len(rows) if sheet.kind == "duels" else 0, len(kept) - len(different))
+    if not different:
+        raise sheet.problem(
+            "no row compares two different items and has a result.",
+            "没有一行是两个不同选项之间有结果的比较。",
+        )
 
-    def duels() -> Iterator[tuple[str, str, str, Readings, str]]:
-        for row in sheet.cells("user winner loser model_a model_b group prompt"):
-            user, winner, loser, a, b, group, prompt = map(sheet.tidy, row)
-            if sheet.token(winner) in NO_NAME or (sheet.kind == "duels" and sheet.token(loser) in NO_NAME):
-                sheet.missing += 1
-                continue
-            y: Readings = 1.0, 1.0
-            if sheet.kind == "arena":
-                y, winner, loser = outcome(sheet, sides, winner, a, b), a, b
-            if winner == loser != "":
-                raise sheet.problem(f"{winner} is compared with itself.", f"{winner} 在和自己比较。")
-            sheet.join(user, group)
-            yield winner, loser, user, y, prompt
-
-    rows = sheet.collect(duels(), 2 + ("user" in sheet.at))
-    users, items, groups = sheet.announce(len(rows), (r[2] for r in rows), (x for r in rows for x in r[:2]))
-    ys = one_reading(sheet, [row[3] for row in rows])
-    if ties := ys.count(0.5):
-        sheet.notice(f"Ties, half a win each: {ties:,}.", f"平局 {ties:,} 次，各算半次获胜。")
-    i, j = numbering(users), numbering(items)
-    sided = sheet.kind == "arena" and {0, 1} <= set(ys)
-    numbered = [(i[user], j[a], j[b], y, prompt) for (a, b, user, _, prompt), y in zip(rows, ys)]
-    numbered = sorted(
-        (u, a, b, y, p) if sided or a < b else (u, b, a, 1 - y, p) for u, a, b, y, p in numbered
+    users = sorted({duel[0] for duel in different}, key=natural)
+    items = sorted({item for duel in different for item in duel[1:3]}, key=natural)
+    i, j, prompt = numbering(users), numbering(items), numbering(sorted(set(prompts), key=natural))
+    sided = sheet.kind != "duels" and {0, 1} <= set(ys.values())  # not if the winner is always written first
+    numbered = []
+    for user, a, b, row in different:
+        duel = (i[user], j[a], j[b], ys[row]) if sided or j[a] < j[b] else (i[user], j[b], j[a], 1 - ys[row])
+        numbered += [(duel, prompt[prompts[row]])] * counts[row]
+    numbered.sort()
+    asked = [n for _, n in numbered] if "prompt" in sheet.at else []
+    account = sheet.account(len(numbered), users, items)
+    return Comparisons(
+        users,
+        items,
+        [groups.get(user, "") for user in users],
+        account,
+        [duel for duel, _ in numbered],
+        asked,
+        sided,
     )
-    prompt = numbering(sorted({row[4] for row in numbered}))
-    prompts = [prompt[row[4]] for row in numbered] if "prompt" in sheet.at else []
-    return Comparisons(users, items, groups, sheet.notices, [row[:4] for row in numbered], prompts, sided)
+
+
+def note_skipped(sheet: Sheet, missing: int, with_itself: int) -> None:
+    if missing:
+        sheet.notice(f"Skipped as missing: {missing:,}.", f"跳过缺失值 {missing:,} 个。")
+    if with_itself:
+        sheet.notice(
+            f"Skipped because an item is compared with itself: {with_itself:,}.",
+            f"{with_itself:,} 行是选项和自己比较，已跳过。",
+        )
+
+
+# ---------------------------------------------------------------------------------- Similarities
 
 
 def read_features(source: Source) -> dict[str, set[str]]:
     """Each item's features, from rows that have one, or a list of them."""
-    sheet = Sheet(source, ["features"], leave=["target", "chosen", "other", "a", "b", "same", "total"])
-    lists = defaultdict(set)
-    rows = ((item, re.split(r"(?<!\d),|,(?!\d)|[;|，；、]", x)) for item, x in sheet.cells("item feature"))
-    pairs = ((tidy(item), tidy(x)) for item, xs in rows for x in xs if token(x) not in NO_NAME)
-    for item, feature in sheet.collect(pairs, 1):
-        lists[item].add(feature)
-    return lists
+    sheet = Sheet(
+        source, ["features"], leave=["target", "chosen", "other", "a", "b", "same", "total", "count"]
+    )
+    cells = sheet.cells("feature")
+    listed = [
+        re.split(
+            r"(?<!\d),|,(?!\d)|[;|，；、]", re.sub(r'^\[|\]$|"', "", cell) if cell.startswith("[") else cell
+        )
+        for cell in cells
+    ]
+    rows = [row for row, names in enumerate(listed) if any(token(name) not in NO_NAME for name in names)]
+    pairs = [
+        (item, tidy(name))
+        for item, row in zip(sheet.names("item", rows), rows)
+        for name in listed[row]
+        if token(name) not in NO_NAME
+    ]
+    spelling, lists = sheet.one_spelling((name for _, name in pairs), pairs), defaultdict(set)
+    for item, name in pairs:
+        lists[item].add(spelling[name])
+    return dict(lists)
+
+
+def shares(sheet: Sheet) -> dict[int, tuple[float, float]]:
+    """For each row that has an answer: the share who said yes, and out of how many."""
+    counts = sheet.counts([1] * len(sheet.table))
+    if sheet.kind == "choices":
+        return {
+            row: (1.0, counts[row])
+            for row, cell in enumerate(sheet.cells("chosen"))
+            if token(cell) not in NO_NAME
+        }
+    same, found = sheet.cells("same"), {}
+    if "total" not in sheet.at:
+        meanings = {cell: y for cell, y in sheet.decode([same]).items() if y is not None and y != SKIPPED}
+        return {row: (meanings[cell], counts[row]) for row, cell in enumerate(same) if cell in meanings}
+    for row, (some, total) in enumerate(zip(same, sheet.cells("total"))):
+        y, n = count(some), count(total)
+        if token(some) in MISSING or y == n == 0:
+            continue
+        if not (0 <= y <= n and n.is_integer() and y.is_integer()):
+            raise sheet.problem(
+                f"'{some}' out of '{total}' is not a count. If '{sheet.title('total')}' is something else,"
+                " use --columns total=",
+                f"“{total}”次中的“{some}”次不是有效的计数。如果“{sheet.title('total')}”是别的东西，请写"
+                " --columns total=",
+                sheet.line(row),
+            )
+        found[row] = y / n, n * counts[row]
+    check_responses(sheet.table.name, sum(n for _, n in found.values()))
+    return found
 
 
 def read_similarities(source: Source, features: str) -> Similarities:
-    """The names of the features in use, and forced choices or directed judgments."""
+    """Forced choices or directed judgments, with the features of the items in them."""
     sheet = Sheet(source, ["choices", "judgments"], leave=["item", "feature"])
     if not features:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
-    lists, meaning = read_features(source._replace(data=features)), sheet.meaning
-
-    def judgments() -> Iterator[tuple[tuple[str, ...], float, float]]:
-        forced = sheet.kind == "choices"
-        for *cells, same, total in sheet.cells(("target chosen other" if forced else "a b") + " same total"):
-            names, counted = tuple(map(tidy, cells)), "total" in sheet.at
-            if token(names[1]) in NO_NAME if forced else meaning.get(token(same), 0) is None:
-                sheet.missing += 1
-                continue
-            y = 1.0 if forced else count(same) if counted else meaning.get(token(same))
-            n = count(total) if counted else 1.0
-            if y is None and not source.yes:
-                raise unknown_value(sheet, same)
-            if y is None or n == y == 0:
-                sheet.missing += 1
-                continue
-            if not (0 <= y <= n and n.is_integer() and y.is_integer()):
-                raise sheet.problem(
-                    f"'{same}' out of '{total}' is not a count.", f"“{total}”次中的“{same}”次不是有效的计数。"
-                )
-            for name in names:
-                if name not in lists:
-                    raise sheet.problem(
-                        f"'{name}' has no features in {features}.", f"“{name}”在 {features} 中没有特征。"
-                    )
-                if forced and names.count(name) > 1:
-                    raise sheet.problem(f"{name} is compared with itself.", f"{name} 在和自己比较。")
-            yield names, y / n, n
-
-    rows = sorted(sheet.collect(judgments(), 0))
-    _, items, _ = sheet.announce(len(rows), [], (name for row in rows for name in row[0]))
-    used = sorted({feature for item in items for feature in lists[item]}, key=natural)
-    index = numbering(used)
-    sets = {item: frozenset(sorted(index[feature] for feature in lists[item])) for item in items}
-    number = numbering(items)
-    found = [Judgment(tuple(sets[name] for name in names), y, n) for names, y, n in rows]
-    return Similarities(used, found, [[number[name] for name in row[0]] for row in rows], sheet.notices)
+    lists = read_features(source._replace(data=features))
+    by_fold = {folded(item): item for item in sorted(lists)}
+    if (
+        "total" in sheet.at
+        and "total" not in sheet.wishes.named
+        and letters(sheet.title("total")) == "n"
+        and set(map(token, sheet.cells("same"))) <= set(ANSWERS)
+    ):
+        raise sheet.problem(
+            "'n' could be the total that 'same' is out of, a count of the rows, or neither. Use --columns"
+            " total=n, --columns count=n or --columns ignore=n.",
+            "“n”可能是 same 的分母、各行的次数，也可能都不是。请写 --columns total=n、--columns count=n 或"
+            " --columns ignore=n。",
+        )
+    sheet.doubt_counts(summarised=False)
+    answers = {row: share for row, share in shares(sheet).items() if share[1]}
+    roles = ("target", "chosen", "other") if sheet.kind == "choices" else ("a", "b")
+    rows = []
+    for row, names in zip(answers, zip(*(sheet.names(role, list(answers)) for role in roles))):
+        known = [name if name in lists else by_fold.get(folded(name), "") for name in names]
+        if "" in known:
+            name = names[known.index("")]
+            raise sheet.problem(
+                f"'{name}' has no features in {features}.",
+                f"“{name}”在 {features} 中没有特征。",
+                sheet.line(row),
+            )
+        if sheet.kind == "judgments" or len(set(known)) == 3:
+            rows.append((known, *answers[row]))
+    note_skipped(sheet, len(sheet.table) - len(answers), len(answers) - len(rows))
+    rows.sort()
+    if not rows:
+        raise sheet.problem("no row has an answer.", "没有一行有回答。")
+    item = numbering(sorted({name for known, _, _ in rows for name in known}, key=natural))
+    feature = numbering(sorted({x for name in item for x in lists[name]}, key=natural))
+    sets = {name: frozenset(sorted(feature[x] for x in lists[name])) for name in item}
+    judgments = [Judgment(tuple(sets[name] for name in known), y, n) for known, y, n in rows]
+    shown = [[item[name] for name in known] for known, _, _ in rows]
+    return Similarities(list(feature), judgments, shown, sheet.account(len(rows), [], list(item)))

@@ -113,7 +113,7 @@ class Reader(Case):
         text = LONG.replace(",1\n", ",5\n").replace(",0\n", ",-1\n") + "Ann Lee,Q10,3\n"
         self.assertEqual(self.responses(text, yes="4,5", no="-1,2"), CLEAN)
         self.assert_says(
-            results(6, "--data", self.write(text), "--yes", "4,5", "--no", "-1,2"), "Skipped", "1"
+            results(6, "--data", self.write(text), "--yes", "4,5", "--no", "-1,2"), "3 = skipped (1)"
         )
 
     def test_the_latest_response_counts(self):
@@ -163,7 +163,7 @@ class Reader(Case):
         for n, text, *words in [
             (1, LONG + "b,Q2,4\n", "line 7", "'4'", "--yes 4,5 --no 1,2,3"),
             (1, WIDE + "b,1,maybe\n", "line 5", "'maybe'", "ignore=Q10"),
-            (1, "user,Q1,Q2\n" + "a,1,0\nb,0,1\n" * 4, "one row a user"),
+            (1, "user,Q1,Q2\n" + "a,1,0\na,0,1\n" * 4, "repeat a user"),
             (2, "user,Q1,Q2\na,1,\nb,1,1\n", "Every response is the same"),
             (1, LONG + "b,Q2,-1\n", "line 7", "ambiguous"),
             (1, LONG + "Lee, Bo,Q2,1\n", "line 7", "more cells"),

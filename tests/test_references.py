@@ -135,7 +135,7 @@ class References(Case):
                 [{**x, "item": "c" + x["item"]} for x in raw["tables"][table]], tidy["tables"][table]
             )
         self.assert_says(raw, "Replaced", "9")
-        self.assert_says(raw, "Skipped", "666")
+        self.assert_says(raw, "0 = skipped")
 
     @needs_shared
     def test_tversky_against_glm(self):

@@ -144,10 +144,8 @@ class HardData(Case):
         self.assert_refused(
             7, ["--data", self.write("a,b,same\ng1,g2,1\ng1,hat,0\n"), *features], "line 3", "hat"
         )
-        self.assert_refused(
-            7, ["--data", self.write("target,chosen,other\ng1,g2,g2\n"), *features], "line 2", "itself"
-        )
-        self.assert_refused(5, ["--data", self.write("winner,loser\nA,B\nA,A\n")], "line 3", "itself")
+        choices = "target,chosen,other\n" + "g1,g2,g3\ng3,g7,g4\n" * 6 + "g1,g2,g2\n"
+        self.assert_says(results(7, "--data", self.write(choices), *features), "itself: 1")
 
     def test_odd_names_stay_off_the_terminal_and_within_the_page(self):
         rows = [("\x1b[31m" + u, "名" * 60 + j, y, "\a" + "g" * 90 + u[-1]) for u, j, y in votes(users=30)]
