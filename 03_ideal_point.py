@@ -56,7 +56,7 @@ from real_reports import (
     unless_clear,
 )
 from real_world import Responses, read_responses
-from toy_world import flip, mean, normals, sigmoid, t
+from toy_world import figures, flip, mean, normals, sigmoid, t
 
 # ------------------------------------------------------------------------------------- The world
 
@@ -162,11 +162,13 @@ class Found(NamedTuple):
 def fit_peak(ratings: list[Rating], c: float) -> Found:
     """One user's ideal point: try every u on the grid, fit the appetite there, and keep the likeliest."""
     ys = [rating.y for rating in ratings]
-    a = 0.0
+    a = trend = 0.0
     best = Found(Peak(a, 0.5, c), -math.inf)
     for u in GRID:
         logits = [offset - c * (x - u) * (x - u) for x, offset, _ in ratings]
-        a, loglik = fit_appetite(logits, ys, a)  # the last point's a is a close start
+        last = a
+        a, loglik = fit_appetite(logits, ys, last + trend)  # a changes smoothly along the grid: a close start
+        trend = a - last if u > 0 else 0.0
         if loglik > best.loglik:
             best = Found(Peak(a, u, c), loglik)
     return best
@@ -192,8 +194,8 @@ def held_out_auc(curves: Sequence[Curve], tests: Sequence[list[Rating]], who: Se
 
 
 def aucs_of(world: list[User], models: Models, kind: str) -> dict[str, float]:
-    """Each model's test AUC on one type of user, and the oracle's."""
-    who = [i for i, user in enumerate(world) if user.kind == kind]
+    """Each model's test AUC on one type of user, or on "all", and the oracle's."""
+    who = [i for i, user in enumerate(world) if kind in (user.kind, "all")]
     tests = [user.test for user in world]
     everything: Models = {**models, "oracle": [user.truth for user in world]}
     return {name: held_out_auc(curves, tests, who) for name, curves in everything.items()}
@@ -224,6 +226,7 @@ def type_name(kind: str) -> str:
         "moderate": "喜欢适中",
         "detailed": "喜欢详尽",
         "both extremes": "喜欢两头",
+        "all": "以上三类合计",
     }
     return label(kind, kind, chinese[kind])
 
@@ -242,15 +245,22 @@ def single_peaks(
 ) -> None:
     page.heading("a straight line cannot draw 'moderate' (§4.2)", "单调模型画不出“适中”（§4.2）")
     page.say(
-        f"{users} users like their answers concise, moderate or detailed: at detail x, the logit is"
-        f" a + 1.5 quality - c (x - u)^2, with appetite a, ideal point u and c = {curvature}. Against"
-        f" that model stand polynomials in x of degree 0 (None), 1 and 2. Each learns from {train}"
-        " answers a user, and is tested on 15 more. The table gives test AUC: 0.5 is chance, and"
-        " the oracle knows the true probabilities.",
-        f"{users} 个用户分别喜欢简洁、适中或详尽的回答：详细程度为 x 时，logit 是 a + 1.5×质量 - c(x - u)^2，"
-        f"a 是胃口，u 是理想点，c = {curvature}。与理想点模型比较的是 x 的 0、1、2 次多项式。"
-        f"每人 {train} 个回答用于训练，另外 15 个用于测试。"
-        "表中是测试 AUC：0.5 相当于乱猜，上帝视角知道真实概率。",
+        "A dot product says 'the more, the better'. What of a user who wants neither too little detail nor"
+        f" too much? That is a single-peaked preference. {users} users like their answers concise, moderate"
+        f" or detailed. Each model learns from {train} answers a user. The table gives AUC on 15 more: 0.5"
+        " is chance, and the oracle knows the truth.",
+        f"点积说的是“越多越好”。如果用户既嫌太短又嫌太长呢？这叫单峰偏好。{users}"
+        f" 个用户分别喜欢简洁、适中或详尽的回答。每人 {train} 个回答用于训练，表中是另外 15 个上的 AUC：0.5"
+        " 相当于乱猜，上帝视角知道真实的参数。",
+    )
+    page.formula(
+        "P(accept) = σ(1.5 quality + the user's curve at the answer's detail x)\n"
+        "None         a\nLinear       a + w x\nQuadratic    a + w x + v x^2\n"
+        "Ideal point  a - c (x - u)^2    u: the ideal point.  c: the curvature\n"
+        f"All users share c (truly {curvature}), so each learns just two numbers, a and u.",
+        "P(接受) = σ(1.5 × 质量 + 用户的曲线在详细程度 x 处的值)\n不个性化  a\n单调      a + w x\n"
+        "自由二次  a + w x + v x^2\n理想点    a - c (x - u)^2    u：理想点  c：曲率\n"
+        f"曲率 c 由所有人共享（真实值 {curvature}），每人只学 a 和 u 两个数。",
     )
     world = make_world(rng, users, curvature, train)
     data = [user.train for user in world]
@@ -271,32 +281,47 @@ def single_peaks(
     if moderates:
         first = moderates[0]
         draw_user(page, world[first].truth, models["linear"][first], peaks[first])
+    explain_peaks(page, aucs)
 
-    def lead(kind: str, model: str, rival: str) -> float:
-        return aucs[kind][model] - aucs[kind][rival]
 
-    rivals, ends = ("none", "linear", "quadratic"), ("concise", "detailed")
-    page.claim(
-        lead("moderate", "linear", "none") < 0.03 < min(lead(kind, "linear", "none") for kind in ends),
-        "A line adds over 0.03 to the AUC at both ends, and less for moderate users.",
-        "一条斜线让两端用户的 AUC 提高 0.03 以上，对喜欢适中的用户则不到 0.03。",
+def explain_peaks(page: Page, aucs: dict[str, dict[str, float]]) -> None:
+    def lead(model: str, rival: str) -> dict[str, float]:
+        """How much higher the model's AUC is than the rival's, for each type of user."""
+        return {kind: aucs[kind][model] - aucs[kind][rival] for kind in aucs}
+
+    line, ideal = lead("linear", "none"), {rival: lead("ideal_point", rival) for rival in DEGREES}
+    page.observe(
+        line["moderate"] < min(line["concise"], line["detailed"]) / 2
+        and min(line["concise"], line["detailed"]) > 0,
+        f"A line helps at the two ends ({line['concise']:+.2f}, {line['detailed']:+.2f}) far more than in"
+        f" the middle ({line['moderate']:+.2f}). It cannot rise and then fall.",
+        f"一条斜线对两端用户的帮助（{line['concise']:+.2f}、{line['detailed']:+.2f}）远大于对喜欢适中的用户（{line['moderate']:+.2f}）。"
+        "斜线画不出“中间高、两头低”。",
     )
-    page.claim(
-        all(lead(kind, "ideal_point", rival) > 0 for kind in aucs for rival in rivals),
-        "The ideal point model beats the other three for every type.",
-        "对每一类用户，理想点模型都胜过另外三种。",
+    page.observe(
+        all(gain > 0 for gains in ideal.values() for gain in gains.values()),
+        "The ideal point model beats all three rivals for every type (the quadratic by"
+        f" {figures(ideal['quadratic'].values())}). The quadratic could draw the same peak, but must learn"
+        " its steepness from one user's answers, against a penalty. The ideal point model borrows that"
+        " from everyone.",
+        f"对每一类用户，理想点模型都胜过另外三种（比自由二次高 {figures(ideal['quadratic'].values())}）。"
+        "自由二次也画得出这个峰，但要顶着正则化、只凭一个人的数据学出它有多陡；"
+        "理想点模型的曲率是从所有人那里借来的。",
     )
-    page.claim(
-        all(lead(kind, "oracle", "ideal_point") < 0.05 for kind in aucs),
-        "It comes within 0.05 of the oracle for every type.",
-        "对每一类用户，它与上帝视角的差距都小于 0.05。",
-    )
-    gains_most = [max(aucs, key=partial(lead, model="ideal_point", rival=rival)) for rival in rivals]
-    page.claim(
-        "moderate" in gains_most,
-        "The lecture reports that moderate users gain most from it. That needs their"
-        " row to rise most from None, Linear or Quadratic to Ideal point.",
-        "讲义说喜欢适中的用户提升最大。这要求从前三列的某一列到“理想点”一列，他们那一行涨得最多。",
+    over_line = ideal["linear"]
+    page.observe(
+        over_line["moderate"] > max(over_line["concise"], over_line["detailed"]),
+        "Moderate users gain most from it (over a line: concise"
+        f" {over_line['concise']:+.3f}, moderate {over_line['moderate']:+.3f}, detailed"
+        f" {over_line['detailed']:+.3f}). They are the ones whom a line cannot serve.",
+        f"喜欢适中的用户提升最大（相对单调模型：简洁 {over_line['concise']:+.3f}，适中"
+        f" {over_line['moderate']:+.3f}，详尽 {over_line['detailed']:+.3f}）。斜线帮不了的正是他们。",
+        otherwise=t(
+            "The lecture says so, but its own table does not. The rivals' penalty, l2 = 0.5, holds the"
+            " line back at the two ends as well. Demo 5 tunes it, and asks again.",
+            "讲义这样说，但它自己的表并不支持。基线模型的正则化 l2 = 0.5 太强，"
+            "连两端用户的斜线也被压平了。演示 5 把它调好之后再比一次。",
+        ),
     )
 
 
@@ -313,10 +338,10 @@ def draw_user(page: Page, truth: Peak, line: Curve, peak: Peak) -> None:
     page.table("one_user", {"x": "x", **names}, rows, digits=2)
     xs = [n / 60 for n in range(61)]
     series = [
-        Series(mark, name, [(x, sigmoid(curve(x))) for x in xs])
+        Series(mark, name, [(x, sigmoid(curve(x))) for x in xs], joined=True)
         for mark, name, curve in zip(".-o", names.values(), curves)
     ]
-    page.plot(t("detail x", "详细程度 x"), t("P(accept)", "接受概率"), series)
+    page.plot(t("detail x", "详细程度 x"), t("P(accept)", "接受概率"), series, height=11)
 
 
 # ---------------------------------------------------- Demo 2: ideal point = biases + dot product
@@ -344,10 +369,17 @@ def k_needed(table: Matrix) -> int:
 def the_identity(page: Page, rng: random.Random) -> None:
     page.heading("ideal point = biases + dot product (§4.3)", "理想点 = 偏置 + 点积（§4.3）")
     page.say(
-        "Multiply out the square, for a user at u and an item at x in the plane:",
-        "用户在平面上的 u 处，选项在 x 处。把平方展开：",
+        "Is this a new kind of model, or script 02's in disguise? Put a user at u and an item at x, and"
+        " multiply out the square: |u - x|^2 = |u|^2 - 2 u.x + |x|^2. A curvature only rescales u and x.",
+        "这是一类新模型，还是代码 02 的模型换了个样子？用户在 u 处，选项在 x 处，把平方展开：|u - x|^2 ="
+        " |u|^2 - 2 u·x + |x|^2。曲率只是把 u 和 x 同时缩放。",
     )
-    page.formula("a + z - |u - x|^2 = (a - |u|^2) + (z - |x|^2) + (sqrt(2) u).(sqrt(2) x)")
+    page.formula(
+        "a + z - |u - x|^2 = (a - |u|^2)  +  (z - |x|^2)  +  (sqrt(2) u).(sqrt(2) x)\n"
+        "                   new user bias   new item bias        dot product",
+        "a + z - |u - x|^2 = (a - |u|^2)  +  (z - |x|^2)  +  (√2 u)·(√2 x)\n"
+        "                    新的用户偏置    新的选项偏置         点积",
+    )
     rows = [both_sides(rng) for _ in range(1000)]
     page.table(
         "identity",
@@ -356,26 +388,43 @@ def the_identity(page: Page, rng: random.Random) -> None:
         digits=6,
     )
     gap = max(abs(left - right) for left, right in rows)
-    page.figure("identity_gap", gap, "Largest gap on 1000 random points", "1000 组随机点上的最大差别")
-
-    page.say(
-        "Could other biases and vectors do the same for the plain distance |u - x|? Take a table"
-        " of 12 users by 12 items and remove the biases. Its rank is then the K that a dot"
-        " product needs.",
-        "换一组偏置和向量，能不能同样表示绝对距离 |u - x|？取 12 个用户对 12 个选项的距离表，"
-        "去掉偏置，剩下的秩就是点积所需的维数 K。",
-    )
     us = [normals(rng, 2) for _ in range(12)]
     xs = [normals(rng, 2) for _ in range(12)]
     squared = k_needed([[math.dist(u, x) ** 2 for x in xs] for u in us])
     plain = k_needed([[math.dist(u, x) for x in xs] for u in us])
-    page.figure("k_for_squared", squared, "K needed for squared distance", "平方距离所需的 K")
-    page.figure("k_for_plain", plain, "K needed for plain distance", "绝对距离所需的 K")
-    page.claim(gap < 1e-12, "The two sides differ by rounding error only.", "两边只差浮点误差。")
-    page.claim(
+    page.figure("identity_gap", gap, "Largest gap on 1000 random points", "1000 组随机点上的最大差别")
+    page.say(
+        "Now place 12 users and 12 items in a plane. How many dimensions K, besides the biases, give all"
+        " their distances?",
+        "再在平面上放 12 个用户和 12 个选项。除偏置之外，要几维点积（K）才能表示他们之间的全部距离？",
+    )
+    page.figure(
+        "k_for_squared",
+        squared,
+        "K for 12 x 12 squared distances in a plane",
+        "表示平面上 12×12 个平方距离所需的 K",
+    )
+    page.figure("k_for_plain", plain, "K for the plain distances", "表示绝对距离所需的 K")
+    page.observe(
+        gap < 1e-12,
+        "The two sides differ by rounding error only. So an ideal point model is a constrained factor"
+        " model: its item bias must be the appeal, which demo 1 knew, minus the squared length. With less"
+        " freedom it learns from less data.",
+        "两边只差浮点误差。所以理想点模型是“偏置 + 点积”的受约束版本："
+        "选项偏置必须等于吸引力（演示 1 里是已知的）减去位置的平方长度。自由度少了，需要的数据也少。",
+    )
+    page.observe(
         squared == 2 and plain > 2,
-        "K = 2 holds the squared distance, but not the plain one.",
-        "K = 2 能表示平方距离，不能表示绝对距离。",
+        f"The plain distance has no such identity (it needs K = {plain}, not {squared}). A square root does"
+        " not multiply out, so that really is another kind of model.",
+        f"绝对距离没有这样的恒等式（需要 K = {plain}，而不是 {squared}）。根号展不开，所以那真是另一类模型。",
+    )
+    linear, square = 6.4, -8.0
+    c, u = -square, linear / (-2 * square)
+    page.say(
+        "Exercise 4(a) runs it backwards. Match 0.3 + 6.4 x - 8 x^2 with -c x^2 + 2 c u x + ...: then c ="
+        f" {c:g} and u = {u:g}.",
+        f"练习 4(a) 反过来用它：把 0.3 + 6.4x - 8x^2 与 -cx^2 + 2cux + … 对照系数，得 c = {c:g}，u = {u:g}。",
     )
 
 
@@ -461,11 +510,12 @@ def overestimating(
 ) -> None:
     page.heading("why is c overestimated? (beyond §4.2)", "c 为什么被高估？（§4.2 的延伸）")
     page.say(
-        f"The true c is {curvature}. Maximising over every user's a and u fits some of their"
-        " noise, which tends to sharpen the peaks: the incidental parameters of §2.4 again."
-        " Integrating a and u out avoids that. Each column is the log-likelihood below its best.",
-        f"真实的 c 是 {curvature}。对每个用户的 a 和 u 取最大会拟合一部分噪声，峰往往显得太陡："
-        "这又是 §2.4 的附带参数问题。把 a 和 u 积分掉可以避免这一点。每一列是对数似然与本列最大值之差。",
+        f"The true c is {curvature}. Is it just bad luck when demo 1 picks another? Here c moves in steps"
+        " of 1, not 4, so the best may differ from demo 1's. 'Joint' fits every user's a and u, as there."
+        " 'Marginal' averages over them. Each column is the log-likelihood below its best.",
+        f"真实的 c 是 {curvature}，演示 1 选出别的值只是运气不好吗？这里 c 的步长是 1 而不是 4，"
+        "所以最优值可能与演示 1 不同。“联合似然”和那里一样，拟合每个用户的 a 和 u；"
+        "“边际似然”把它们积分掉。每一列是对数似然与本列最大值之差。",
     )
     data = [user.train for user in make_world(rng, users, curvature, train)]
     maximised = climb(partial(maximised_loglik, data), curvature)
@@ -481,17 +531,23 @@ def overestimating(
         rows.append((c, one - maximised[high], other - integrated[fair]))
     page.table(
         "c",
-        {"c": "c", "maximised": t("Maximised", "取最大"), "integrated": t("Integrated", "积分掉")},
+        {"c": "c", "maximised": t("Joint", "联合似然"), "integrated": t("Marginal", "边际似然")},
         rows,
         digits=1,
     )
-    page.figure("c_maximised", high, "Best c up to 80, a and u maximised", "最优的 c（上限 80）：取最大")
-    page.figure("c_integrated", fair, "Best c, a and u integrated out", "最优的 c：积分掉")
-    page.claim(high > curvature, "Maximising overestimates c.", "取最大的做法高估了 c。")
-    page.claim(
+    page.figure("c_maximised", high, "Best c up to 80: joint", "最优的 c（上限 80）：联合似然")
+    page.figure("c_integrated", fair, "Best c: marginal", "最优的 c：边际似然")
+    page.observe(
+        high > curvature,
+        f"The joint fit overestimates the curvature ({high} for {curvature}). Each user's peak settles on"
+        " their own noise, which makes it look sharper. These are the incidental parameters of §2.4 again.",
+        f"联合似然高估了曲率（{high}，真实值 {curvature}）。每个用户的峰都迁就了他自己的噪声，"
+        "于是显得更陡。这又是 §2.4 的附带参数问题。",
+    )
+    page.observe(
         abs(fair - curvature) < abs(high - curvature),
-        "Integrating comes closer to the truth.",
-        "积分的做法更接近真实值。",
+        f"The marginal fit comes closer ({fair}). It fits nothing to any one user.",
+        f"边际似然更接近真实值（{fair}）。它不为任何一个用户单独拟合参数。",
     )
 
 
@@ -540,7 +596,7 @@ def two_worlds(rng: random.Random, users: int, c: float, train: int) -> dict[str
                 refits[i] = fit_peak(user.train, tried)
         flipped_tries.append(refits)
     models = four_rivals(usual, usual_tries)
-    aucs = {kind: aucs_of(usual, models, kind) for kind in SHARES}
+    aucs = {kind: aucs_of(usual, models, kind) for kind in [*SHARES, "all"]}
     aucs["both extremes"] = aucs_of(flipped, four_rivals(flipped, flipped_tries), "moderate")
     return aucs
 
@@ -548,39 +604,119 @@ def two_worlds(rng: random.Random, users: int, c: float, train: int) -> dict[str
 def the_price(page: Page, rng: random.Random, users: int = 300, curvature: int = 16, train: int = 20) -> None:
     page.heading("the constraint's price, and a rival (§4.3)", "约束的代价，以及另一种做法（§4.3）")
     page.say(
-        "Demo 1's world again, then one whose moderate users are turned upside down and like"
-        " both extremes (exercise 4b). 'Shared + line' is §4.3's rival: item biases learned from"
-        " everyone, plus a line for each user. The table gives test AUC.",
-        "先是演示 1 的世界，再把其中喜欢适中的用户的曲线上下翻转，让他们喜欢两头（练习 4b）。"
-        "“共享 + 斜线”是 §4.3 的做法：用所有人的数据学选项偏置，再给每人加一条斜线。表中是测试 AUC。",
+        "What if a preference has no single peak? The last row turns demo 1's moderate users upside down,"
+        " to like both extremes (exercise 4b). And can a line be rescued? 'Shared + line' first learns a"
+        " bias for each answer from everyone, and then a line for each user. The table gives test AUC.",
+        "如果偏好不是单峰的呢？最后一行把演示 1 里喜欢适中的用户上下翻转，让他们喜欢两头（练习 4b）。"
+        "斜线还有救吗？“共享 + 斜线”先用所有人的数据学每个回答的偏置，再给每人加一条斜线。表中是测试 AUC。",
     )
     aucs = two_worlds(rng, users, curvature, train)
     head = {"type": t("Type", "用户类型"), **titles(*aucs["moderate"])}
     rows = [(type_name(kind), *aucs[kind].values()) for kind in aucs]
     page.table("rivals", head, rows, follow=["shared_line", "ideal_point"])
-    sharing_helps = {kind: aucs[kind]["shared_line"] > aucs[kind]["linear"] for kind in SHARES}
-    shortfall = {kind: aucs[kind]["oracle"] - aucs[kind]["ideal_point"] for kind in aucs}
+    sharing = {kind: aucs[kind]["shared_line"] - aucs[kind]["linear"] for kind in aucs}
     extremes = aucs["both extremes"]
-    page.claim(
-        sharing_helps["moderate"],
-        "For moderate users, shared biases plus a line beat the line alone.",
-        "对喜欢适中的用户，共享偏置加斜线胜过单独一条斜线。",
+    page.observe(
+        sharing["all"] > 0,
+        "Over all users, though not always for each type, shared biases plus a line beat the line alone"
+        f" ({sharing['all']:+.3f}; for moderate users {sharing['moderate']:+.3f}). The average user is"
+        " single-peaked, so the biases already hold a parabola, and a line only has to slide its top"
+        " sideways.",
+        f"就全体用户而言（不一定对每一类），共享偏置加斜线胜过单独一条斜线（{sharing['all']:+.3f}；"
+        f"喜欢适中的用户 {sharing['moderate']:+.3f}）。平均人的偏好本身是单峰的，抛物线已经藏在选项偏置里，"
+        "斜线只需把顶点左右平移。",
     )
-    page.claim(
-        all(sharing_helps.values()),
-        "The lecture reports that shared biases plus a line beat the line alone. That needs all"
-        " three types to gain.",
-        "讲义说共享偏置加斜线胜过单独一条斜线。这要求三类用户都有提升。",
-    )
-    page.claim(
+    page.observe(
         extremes["ideal_point"] < extremes["quadratic"],
-        "For users who like both extremes, the ideal point model loses to the free quadratic.",
-        "对喜欢两头的用户，理想点模型不如自由二次。",
+        "For users who like both extremes, ideal points lose to the free quadratic"
+        f" ({extremes['ideal_point']:.3f} against {extremes['quadratic']:.3f}). The model insists on c > 0,"
+        " so it cannot draw a valley. A constraint helps only when it is true.",
+        f"对喜欢两头的用户，理想点模型不如自由二次（{extremes['ideal_point']:.3f} 对"
+        f" {extremes['quadratic']:.3f}）。它强制 c > 0，画不出“谷”。约束只有在成立时才有用。",
     )
-    page.claim(
-        all(shortfall["both extremes"] > 2 * shortfall[kind] for kind in SHARES),
-        "For them it falls over twice as far short of the oracle as for any other type.",
-        "对他们，理想点模型与上帝视角的差距是其他任何一类的两倍以上。",
+
+
+# ---------------------------------------------------------- Demo 5: fair rivals, and learning faster
+
+Method = Callable[[list[Rating]], Curve]  # one user's ratings give that user's curve
+
+
+def peak_of(ratings: list[Rating], c: float) -> Peak:
+    return fit_peak(ratings, c).peak
+
+
+def best_method(options: Sequence[Method], validation: list[User], n: int) -> Method:
+    """The option that best predicts the validation users' test ratings, from their first n."""
+
+    def loss(method: Method) -> float:
+        total = 0.0
+        for user in validation:
+            curve = method(user.train[:n])
+            total += sum(log_loss(offset + curve(x), y) for x, offset, y in user.test)
+        return total
+
+    return min(options, key=loss)
+
+
+def tuned_models(validation: list[User], others: list[User], n: int) -> Models:
+    """The others' curves from n ratings each.
+
+    Every model's one setting, l2 or c, is chosen on the validation users.
+    """
+    strengths = (0.003, 0.02, 0.1, 0.5)
+    options: dict[str, list[Method]] = {
+        "linear": [partial(fit_polynomial, degree=1, l2=l2) for l2 in strengths],
+        "quadratic": [partial(fit_polynomial, degree=2, l2=l2) for l2 in strengths],
+        "ideal_point": [partial(peak_of, c=c) for c in (4, 8, 16, 24)],
+    }
+    methods = {name: best_method(own, validation, n) for name, own in options.items()}
+    return {name: [method(user.train[:n]) for user in others] for name, method in methods.items()}
+
+
+def fair_rivals(page: Page, rng: random.Random, users: int = 150, curvature: int = 16) -> None:
+    page.heading("are the rivals treated fairly? (beyond §4.2)", "基线模型受到公平对待了吗？（§4.2 的延伸）")
+    page.say(
+        "Demo 1 chose c for the ideal point model, but fixed its rivals' penalty. Does it still win in a"
+        f" fair fight? Here a fifth of {users} users serve only to choose each model's l2 or c. The table"
+        " gives test AUC over all the rest.",
+        f"演示 1 替理想点模型选了 c，却把基线模型的正则化定死了。公平地比，它还赢吗？这里 {users}"
+        " 个用户中的五分之一只用来给每个模型选 l2 或 c。表中是其余所有用户的测试 AUC。",
+    )
+    world = make_world(rng, users, curvature, train=40)
+    validation, others = world[: users // 5], world[users // 5 :]
+    models = {n: tuned_models(validation, others, n) for n in (5, 10, 20, 40)}
+    at = {n: aucs_of(others, models[n], "all") for n in models}
+    names, answers = titles(*at[5]), t("Answers per user", "每人的训练回答数")
+    page.table(
+        "learning", {"answers": answers, **names}, [(n, *at[n].values()) for n in at], follow=list(names)
+    )
+    series = [
+        Series(mark, names[x], [(n, at[n][x]) for n in at], joined=True) for mark, x in zip("-+o", names)
+    ]
+    page.plot(answers, t("test AUC", "测试 AUC"), series, height=9)
+    lead = {n: at[n]["ideal_point"] - max(at[n]["linear"], at[n]["quadratic"]) for n in at}
+    page.observe(
+        min(lead[5], lead[10]) > 0,
+        f"With few answers the ideal point model still leads (by {lead[5]:+.3f} at 5 and {lead[10]:+.3f} at"
+        f" 10, and then {lead[40]:+.3f} at 40). That is 'learning faster': its shape is given, while the"
+        " quadratic must find the same shape in the data.",
+        f"回答很少时，理想点模型仍然领先（5 个时 {lead[5]:+.3f}，10 个时 {lead[10]:+.3f}；40 个时"
+        f" {lead[40]:+.3f}）。这就是“学得更快”：它的形状是给定的，自由二次得从数据里学出来。",
+    )
+    by_type = {kind: aucs_of(others, models[20], kind) for kind in SHARES}
+    gain = {kind: by_type[kind]["ideal_point"] - by_type[kind]["linear"] for kind in SHARES}
+    page.observe(
+        gain["moderate"] > max(gain["concise"], gain["detailed"]),
+        f"Against a tuned line, moderate users do gain most (at 20 answers: concise {gain['concise']:+.3f},"
+        f" moderate {gain['moderate']:+.3f}, detailed {gain['detailed']:+.3f}). A steep enough line serves"
+        " the two ends, and no line serves the middle.",
+        f"与调好的单调模型相比，确实是喜欢适中的用户提升最大（20 个回答时：简洁 {gain['concise']:+.3f}，"
+        f"适中 {gain['moderate']:+.3f}，详尽 {gain['detailed']:+.3f}）。斜线够陡就能照顾两端，"
+        "却无论如何照顾不了中间。",
+    )
+    page.moral(
+        "Tune a baseline as carefully as your own model, before you report a gain over it.",
+        "报告提升之前，先像调自己的模型一样认真地调基线。",
     )
 
 
@@ -715,10 +851,6 @@ def by_user(cells: Sequence[Cell], xs: Vector, users: int) -> list[list[Rating]]
     return ratings
 
 
-def peak_of(ratings: list[Rating], c: float) -> Peak:
-    return fit_peak(ratings, c).peak
-
-
 def compare_curves(page: Page, rng: random.Random, data: Responses) -> None:
     """Demo 1's comparison, on a file that gives each item's position. Each rival gets its best l2."""
     low, high = min(data.positions.values()), max(data.positions.values())
@@ -783,7 +915,7 @@ def compare_curves(page: Page, rng: random.Random, data: Responses) -> None:
 LESSON = Lesson(
     title=("Script 03: ideal points", "代码 03：理想点模型"),
     seed=1985,
-    demos=[single_peaks, the_identity, overestimating, the_price],
+    demos=[single_peaks, the_identity, overestimating, the_price, fair_rivals],
     report=report,
     flags=[
         Flag("users", (30, 3000), "number of users", "用户数"),

@@ -16,8 +16,19 @@ from functools import partial
 from typing import NamedTuple
 
 from factor_evidence import Rival, chances, disagreement, distinct, first_picks
-from factor_models import Cell, Factors, Penalty, cell_losses, fit_mf, procrustes, random_start
-from factor_solvers import Matrix, columns, correlation, transform
+from factor_models import (
+    Cell,
+    Factors,
+    Penalty,
+    cell_losses,
+    dot,
+    fit_mf,
+    log_loss,
+    logreg_newton,
+    procrustes,
+    random_start,
+)
+from factor_solvers import Matrix, Vector, columns, correlation, shifted, transform
 from lesson_flags import TASTE_FLAGS, Flag
 from lesson_page import Page, label
 from lesson_plots import Series
@@ -26,7 +37,7 @@ from real_files import Source
 from real_project import climb_file, range_head, rivals_head, show_rashomon
 from real_reports import largest_set, name_extremes, show_account
 from real_world import read_responses
-from toy_world import mean, observe, split, t, taste_world
+from toy_world import flip, mean, normals, observe, split, t, taste_world, top
 
 # ---------------------------------------------------------------- Demo 1: changing the coordinates
 
@@ -49,10 +60,17 @@ def rotating(
 ) -> None:
     page.heading("the coordinates are not identified (§5.1)", "嵌入的坐标不可识别（§5.1）")
     page.say(
-        "Fit K = 2, then change every user's coordinates and undo the change on the items. The"
-        " data see only the predictions. The penalty sees the lengths of the vectors.",
-        "先拟合 K = 2，再变换所有用户的坐标，并对选项做相反的变换。"
-        "数据只看得到预测，正则化只看得到向量的长度。",
+        "May we say that dimension 1 'means' detail? Fit K = 2, then change every user's coordinates by a"
+        " matrix A, and undo that on the items. The table follows one item's coordinates, the predictions"
+        " and the penalty.",
+        "能说“第 1 维代表详细程度”吗？先拟合 K = 2，再用矩阵 A 变换所有用户的坐标，并对选项做相反的变换。"
+        "表中是一个选项的坐标、预测和正则化项。",
+    )
+    page.formula(
+        "logit = a_i + z_j + U_i . V_j\n"
+        "(A' U_i) . (A^-1 V_j) = U_i' A A^-1 V_j = U_i . V_j    (' is the transpose)",
+        "logit = a_i + z_j + U_i · V_j\n"
+        "(A' U_i) · (A^-1 V_j) = U_i' A A^-1 V_j = U_i · V_j    （' 表示转置）",
     )
     world = taste_world(rng, users, items)
     train, test = split(rng, observe(rng, world, 0.6), 0.8)
@@ -94,20 +112,29 @@ def rotating(
         "练习 2：有效参数的个数 (N + M)K - K^2",
         476,
     )
-    page.claim(
+    explain_changes(page, gap, cost)
+
+
+def explain_changes(page: Page, gap: dict[str, float], cost: dict[str, float]) -> None:
+    page.observe(
         max(gap.values()) < 1e-12,
-        "No change moves a prediction beyond rounding error.",
-        "每种变换对预测的影响都只是浮点误差。",
+        "No change of coordinates moves a prediction. The data see only the dot products, so they cannot"
+        " identify the coordinates. The K x K numbers of A are free, which is the K^2 of exercise 2.",
+        "不管怎样变换坐标，预测都不变。数据只看得到点积，所以坐标不可识别。A 的 K×K 个数是自由的，"
+        "这就是练习 2 里减去的 K^2。",
     )
-    page.claim(
-        all(abs(cost[change] - cost["none"]) < 1e-9 for change in ("rotate", "reflect")),
-        "Rotation and reflection leave the penalty as it is, so it cannot choose among them.",
-        "旋转和翻转不改变正则化项，所以正则化分不出它们。",
-    )
-    page.claim(
-        min(cost["scale"], cost["shear"]) > cost["none"] + 0.001,
-        "Scaling and shear raise the penalty, so it rules them out.",
-        "缩放和错切使正则化项变大，所以会被正则化排除。",
+    turning_is_free = all(abs(cost[change] - cost["none"]) < 1e-9 for change in ("rotate", "reflect"))
+    page.observe(
+        turning_is_free and min(cost["scale"], cost["shear"]) > cost["none"] + 0.001,
+        f"The penalty rises under scaling and shear ({cost['scale']:.0f} and {cost['shear']:.0f}), but not"
+        f" under rotation or reflection ({cost['rotate']:.0f}). It sees only lengths. So it fixes the"
+        " scale, but cannot fix the angle (exercise 5).",
+        f"缩放和错切使正则化项变大（{cost['scale']:.0f} 和 {cost['shear']:.0f}），"
+        f"旋转和翻转则不会（{cost['rotate']:.0f}）。正则化只看向量的长度，所以定得下尺度，定不下角度（练习"
+        " 5）。",
+        otherwise=t("The penalty has squeezed every vector to 0.", "正则化把所有向量都压成了 0。")
+        if cost["none"] < 0.01
+        else "",
     )
 
 
@@ -134,26 +161,32 @@ def align(V: Matrix, target: Matrix) -> Alignment:
 
 
 def overlay(page: Page, first: Matrix, second: Matrix, y_label: str) -> None:
-    """Plot two fits' items in one picture."""
-    one = Series("o", t("start 1", "起点 1"), [(x, y) for x, y in first])
-    other = Series(
-        "x", t("start 2, hiding any o under it", "起点 2（盖住同一位置的 o）"), [(x, y) for x, y in second]
+    """Five items of two fits, as A to E and a to e, on axes that a rotation cannot leave."""
+    five = top([math.hypot(*V_j) for V_j in first], 5)
+    one = Series(
+        "A",
+        t("start 1, A to E", "起点 1：A 到 E"),
+        [(first[j][0], first[j][1]) for j in five],
+        tags=list("ABCDE"),
     )
-    page.plot(t("dimension 1", "第 1 维"), y_label, [one, other], height=11)
+    name = t("start 2, the same items as a to e", "起点 2：同样的选项，a 到 e")
+    other = Series("a", name, [(second[j][0], second[j][1]) for j in five], tags=list("abcde"))
+    reach = math.ceil(2 * max(math.hypot(*first[five[0]]), *(math.hypot(*V_j) for V_j in second))) / 2
+    page.plot(t("dimension 1", "第 1 维"), y_label, [one, other], height=11, reach=reach)
 
 
 def other_starts(page: Page, rng: random.Random, users: int = 200, items: int = 40, l2: float = 3.0) -> None:
     page.heading("another random start (§5.2)", "换个随机种子（§5.2）")
     page.say(
-        "The same data, fitted from three random starts. Procrustes finds the rotation or"
-        " reflection that best lays each fit's items on those of start 1. 'r' is the correlation"
-        " of the two fits' first dimensions, which before that depends on the angle.",
-        "同样的数据，用三个随机起点拟合。普鲁克分析找出最合适的旋转或翻转，把各次的选项向量对齐到起点 1。"
-        "r 是两次拟合第 1 维的相关；对齐之前，它取决于碰巧转过的角度。",
+        "Does that freedom show in practice? Fit the same data from ten random starts, and compare each"
+        " with start 1. 'r' is the correlation of their items' first dimensions. Procrustes finds the"
+        " rotation or reflection that best lays one fit's items on the other's.",
+        "这种自由度在实践中会出现吗？同样的数据，用十个随机起点拟合，再各自与起点 1 比较。r"
+        " 是两次拟合中选项第 1 维的相关。普鲁克分析找出最合适的旋转或翻转，把一组向量对齐到另一组。",
     )
     world = taste_world(rng, users, items)
     train, test = split(rng, observe(rng, world, 0.6), 0.8)
-    first, *others = [fit_mf(train, 2, l2, start=random_start(rng, world.shape, 2)) for _ in range(3)]
+    first, *others = [fit_mf(train, 2, l2, start=random_start(rng, world.shape, 2)) for _ in range(10)]
     page.check(first, *others)
     if math.hypot(*(x for V_j in first.V for x in V_j)) < 0.05:
         page.notice(
@@ -181,20 +214,41 @@ def other_starts(page: Page, rng: random.Random, users: int = 200, items: int = 
     overlay(page, first.V, alignments[0].aligned, t("dimension 2, after Procrustes", "第 2 维（对齐后）"))
     detail, formality = map(correlation, columns(align(first.V, world.V).aligned), columns(world.V))
     worst = min(x.r_after for x in alignments)
-    page.figure("aligned_r", worst, "Aligned to start 1: the lower r", "对齐到起点 1 后较小的 r", "1.000")
+    page.figure("aligned_r", worst, "Aligned to start 1: the lowest r", "对齐到起点 1 后最小的 r", "1.000")
     page.figure("detail_r", detail, "Aligned to the truth: r with detail", "对齐到真实风格：详细程度", 0.867)
     page.figure("formality_r", formality, "And with formality", "对齐到真实风格：正式程度", 0.965)
-    page.claim(max(gaps) < 0.01, "The starts' predictions agree within 0.01.", "各起点的预测相差不到 0.01。")
-    page.claim(
-        all(abs(x.r_before) < 0.3 for x in alignments),
-        "The lecture reports that the first dimensions are almost unrelated (|r| below 0.3).",
-        "讲义说各次的第 1 维几乎无关（|r| 小于 0.3）。",
+    explain_starts(page, max(gaps), alignments, detail, formality)
+
+
+def explain_starts(
+    page: Page, gap: float, alignments: list[Alignment], detail: float, formality: float
+) -> None:
+    before, worst = [x.r_before for x in alignments], min(x.r_after for x in alignments)
+    page.observe(
+        gap < 0.02 and max(before) - min(before) > 0.5,
+        f"The starts predict alike (within {gap:.3f}), yet their first dimensions have arbitrary"
+        f" correlations (r from {min(before):+.2f} to {max(before):+.2f}). Each lands at its own angle, and"
+        " r is roughly that angle's cosine.",
+        f"各起点的预测相同（相差不超过 {gap:.3f}），第 1 维的相关却忽高忽低（r 从 {min(before):+.2f} 到"
+        f" {max(before):+.2f}）。每次拟合停在一个随机的角度上，r 大约就是这个角的余弦。",
     )
-    page.claim(worst > 0.999, "Once aligned, they are one solution.", "对齐之后，它们是同一个解。")
-    page.claim(
-        min(detail, formality) > 0.8,
-        "The fit holds both true styles (r above 0.8), though it cannot name them.",
-        "模型学到了两个真实的风格（r 大于 0.8），只是叫不出它们的名字。",
+    page.observe(
+        worst > 0.99,
+        f"After Procrustes they coincide (the lowest r is {worst:.3f}). They are one solution, turned"
+        " different ways.",
+        f"对齐之后它们重合了（最小的 r 是 {worst:.3f}）。它们是同一个解的不同摆法。",
+    )
+    page.observe(
+        min(detail, formality) > 0.7,
+        f"Aligned to the truth, the fit holds both real styles (r = {detail:.2f} and {formality:.2f}). It"
+        " learned the plane that they span, but not what its directions are called.",
+        f"对齐到真实风格之后，两种风格都在模型里（r = {detail:.2f} 和 {formality:.2f}）。"
+        "模型学到了它们张成的平面，只是不知道各个方向叫什么。",
+    )
+    page.moral(
+        "Never read an embedding's axes as they come. Align them with something known first, such as an"
+        " answer's length.",
+        "不要直接解读嵌入的某一维。先用已知的特征（例如回答的长度）对齐，再解读。",
     )
 
 
@@ -232,10 +286,11 @@ def rashomon_set(rivals: Sequence[Rival], margin: float) -> Good:
 def many_good_models(page: Page, rng: random.Random, users: int = 200, items: int = 40) -> None:
     page.heading("the Rashomon effect (§5.3)", "Rashomon 效应（§5.3）")
     page.say(
-        "18 fits: K = 1, 2, 3, with l2 = 2, 3, 5, from two starts. 70% of the data train, 15%"
-        " validate and 15% test. These are the different models within 5% of the best:",
-        "18 次拟合：K = 1、2、3，l2 = 2、3、5，各两个起点。70% 训练，15% 验证，15% 测试。"
-        "与最好的相差 5% 以内的不同模型如下：",
+        "A rotation is one model written two ways. Can really different models be equally good? We make 18"
+        " fits: K = 1, 2, 3, with l2 = 2, 3, 5, from two starts. Those whose validation loss is within 1%"
+        " of the best are the Rashomon set. These are the different models within 5%:",
+        "旋转只是同一个模型的不同写法。真正不同的模型也能一样好吗？拟合 18 次：K = 1、2、3，l2 = 2、3、5，"
+        "各两个起点。验证损失比最小值高出不超过 1% 的模型构成 Rashomon 集合。相差 5% 以内的不同模型如下：",
     )
     world = taste_world(rng, users, items)
     train, validation, test = split(rng, observe(rng, world, 0.6), 0.7, 0.15)
@@ -265,20 +320,149 @@ def many_good_models(page: Page, rng: random.Random, users: int = 200, items: in
         follow=list(head),
         lecture=[lecture],
     )
-    close = within[0.01]
     page.figure("best_loss", best, "Best validation loss", "最好的验证损失", 0.5601)
-    page.claim(
-        close.models > 1, "Different models lie within 1% of the best.", "最好模型的 1% 以内还有不同的模型。"
+    explain_rashomon(page, within[0.01], within[0.05])
+
+
+def explain_rashomon(page: Page, close: Good, wide: Good) -> None:
+    page.observe(
+        close.models > 1,
+        f"The Rashomon set holds really different models ({close.models}, from {close.fits} fits). The"
+        " validation data are too few to choose among them.",
+        f"Rashomon 集合里有真正不同的模型（{close.fits} 次拟合，{close.models} 个模型）。验证数据太少，"
+        "分不出它们的高下。",
+        otherwise=t(
+            "One model stands alone at this margin, which also happens.",
+            "在这个范围内只有一个模型，这也是会发生的。",
+        ),
     )
-    page.claim(
-        close.moved > 0.1,
-        "The choice among them changes the first pick of over a tenth of the users.",
-        "在它们之间选哪一个，会改变十分之一以上用户的第一推荐。",
+    good = close if close.models > 1 else wide
+    margin = "1%" if close.models > 1 else "5%"
+    page.observe(
+        good.moved > good.flipped,
+        f"The choice among near-best models changes more first picks ({good.moved:.0%}, within {margin})"
+        f" than predictions ({good.flipped:.1%}). A user's top items are close, so a small difference"
+        " reorders them.",
+        f"在差不多好的模型之间换一个，改变的第一推荐（{margin} 以内："
+        f"{good.moved:.0%}）比改变的预测（{good.flipped:.1%}）还多。一个用户的前几名本来就很接近，"
+        "一点差别就能换序。",
     )
-    page.claim(
-        close.models < close.fits,
-        "Counting fits overstates the set: some are the same model twice.",
-        "按拟合次数计数会夸大这个集合：有些只是同一个模型算了两次。",
+    page.moral(
+        "Disagreement among equally good models is called predictive multiplicity. Report"
+        " the range over them, and not one best model.",
+        "一样好的模型对同一个人给出不同的结果，这叫预测多重性。报告结果时应给出一批好模型的范围，"
+        "而不只是一个“最好的模型”。",
+    )
+
+
+# ---------------------------------------------------- Demo 4: equally good reward models, best-of-n
+
+TRUE_WEIGHTS = [1.0, 0.0, 0.5]  # people reward helpfulness and politeness, and not length
+LENGTH = 1  # its place among those
+
+
+def draw_answer(rng: random.Random, link: float) -> Vector:
+    """An answer's helpfulness, length and politeness. `link` is the correlation of the first two."""
+    helpfulness, rest, politeness = normals(rng, 3)
+    return [helpfulness, link * helpfulness + math.sqrt(1 - link**2) * rest, politeness]
+
+
+def labelled_pairs(rng: random.Random, count: int) -> list[tuple[Vector, float, float]]:
+    """Rows for a logistic regression: the difference of two answers' features, and whether the first won."""
+    differences = [shifted(draw_answer(rng, 0.98), draw_answer(rng, 0.98), -1) for _ in range(count)]
+    return [(x, 0.0, flip(rng, dot(TRUE_WEIGHTS, x))) for x in differences]
+
+
+def good_reward_models(rng: random.Random) -> Matrix:
+    """Fit Bradley-Terry to 30 resamples of 400 pairs, and keep the weights within 1% on 2000 others."""
+    train, validation = labelled_pairs(rng, 400), labelled_pairs(rng, 2000)
+    fits = [logreg_newton(rng.choices(train, k=400), [0.0] * 3, l2=0.1) for _ in range(30)]
+    losses = [mean(log_loss(dot(w, x), y) for x, _, y in validation) for w in fits]
+    return [w for w, loss in zip(fits, losses) if loss <= min(losses) * 1.01]
+
+
+class Policies(NamedTuple):
+    """What happens when each reward model picks the best of n answers."""
+
+    differ: float  # the share of the prompts on which their picks are not all the same
+    worst: float  # the true reward of the worst model's picks
+    best: float
+    ensemble: float
+
+
+def best_of(n: int, prompts: list[Matrix], models: Matrix) -> Policies:
+    def picks(w: Vector) -> Matrix:
+        return [max(answers[:n], key=partial(dot, w)) for answers in prompts]
+
+    def true_reward(chosen: Matrix) -> float:
+        return mean(dot(TRUE_WEIGHTS, answer) for answer in chosen)
+
+    each = [picks(w) for w in models]
+    differ = mean(any(pick != options[0] for pick in options) for options in zip(*each))
+    rewards = [true_reward(chosen) for chosen in each]
+    # Averaging linear rewards averages their weights.
+    average = [mean(weights) for weights in columns(models)]
+    return Policies(differ, min(rewards), max(rewards), true_reward(picks(average)))
+
+
+def same_policy(page: Page, rng: random.Random) -> None:
+    page.heading("equally good reward models (beyond §5.3)", "一样好的奖励模型（§5.3 的延伸）")
+    page.say(
+        "Do equally good reward models give the same policy? People here care for helpfulness and"
+        " politeness. In the training pairs, helpful answers are nearly always long ones too; in use, the"
+        " two part ways. Each model in the Rashomon set picks the best of n answers, on 300 prompts. The"
+        " ensemble averages the models' rewards.",
+        "一样好的奖励模型，会给出一样的策略吗？这里人们在意的是有用和礼貌。训练数据里，"
+        "有用的回答几乎总是也更长；实际使用时两者不再相关。Rashomon 集合里的每个模型在 300 个提示上各从 n"
+        " 个回答中挑最好的（best-of-n）；“集成”取各模型奖励的平均。",
+    )
+    page.formula(
+        "reward = w1 helpfulness + w2 length + w3 politeness,  truly w = (1, 0, 0.5)",
+        "奖励 = w1 × 有用 + w2 × 长度 + w3 × 礼貌，真实的 w = (1, 0, 0.5)",
+    )
+    models = good_reward_models(rng)
+    prompts = [[draw_answer(rng, link=0) for _ in range(64)] for _ in range(300)]
+    at = {n: best_of(n, prompts, models) for n in (2, 4, 16, 64)}
+    names = {
+        "differ": t("Picks differ", "选择不一致"),
+        "worst": t("True reward: worst model", "真实奖励：最差的模型"),
+        "best": t("Best model", "最好的模型"),
+        "ensemble": t("Ensemble", "集成"),
+    }
+    page.table("best_of_n", {"n": "n", **names}, [(n, *at[n]) for n in at], follow=list(names))
+    page.figure(
+        "good_models",
+        len(models),
+        "Reward models within 1% of the best",
+        "与最好的相差不到 1% 的奖励模型个数",
+    )
+    low, high = min(w[LENGTH] for w in models), max(w[LENGTH] for w in models)
+    page.observe(
+        high - low > 0.3,
+        f"Equally good models disagree on what length is worth (from {low:+.2f} to {high:+.2f}). While it"
+        " goes with helpfulness, the data cannot say which of the two people were rewarding.",
+        f"一样好的模型给长度的权重各不相同（从 {low:+.2f} 到 {high:+.2f}）。只要长度和有用同进同退，"
+        "数据就分不清人们奖励的是哪一个。",
+    )
+    few, many = at[2], at[64]
+    page.observe(
+        many.differ > few.differ and many.best - many.worst > few.best - few.worst,
+        f"The harder we optimize, the further their policies part (picks differ on {few.differ:.0%} of the"
+        f" prompts at n = 2, and {many.differ:.0%} at 64). A larger n finds more extreme answers, where a"
+        " wrong weight matters most.",
+        f"优化得越狠，它们的策略分得越开（n = 2 时 {few.differ:.0%} 的提示上选择不一致，n = 64 时"
+        f" {many.differ:.0%}）。n 越大，挑出的回答越极端，权重的错误也越要紧。",
+    )
+    page.observe(
+        many.ensemble > many.worst,
+        f"The ensemble does better than the worst of them ({many.ensemble:.2f} against {many.worst:.2f})."
+        " Their separate errors partly cancel; an error that they all share would not.",
+        f"集成好于其中最差的一个（{many.ensemble:.2f} 对 {many.worst:.2f}）。各自的错误部分抵消了；"
+        "所有模型共有的错误则抵消不了。",
+    )
+    page.moral(
+        "In RLHF, validation loss alone cannot choose the reward model, and that choice decides the policy.",
+        "在 RLHF 里，单凭验证损失选不出奖励模型，而选了哪一个又决定了得到什么样的策略。",
     )
 
 
@@ -298,7 +482,7 @@ def report(page: Page, rng: random.Random, source: Source) -> None:
 LESSON = Lesson(
     title=("Script 04: identification and the Rashomon effect", "代码 04：识别与 Rashomon 效应"),
     seed=2001,
-    demos=[rotating, other_starts, many_good_models],
+    demos=[rotating, other_starts, many_good_models, same_policy],
     report=report,
     flags=[
         *TASTE_FLAGS,

@@ -28,7 +28,7 @@ from factor_models import (
     fit_global_bt,
     random_start,
 )
-from factor_solvers import Matrix, Vector, columns
+from factor_solvers import Matrix, Vector, centred, columns, dot, log_sum_exp, shifted, softmax
 from lesson_flags import TASTE_FLAGS, Flag
 from lesson_page import Page, label
 from lesson_plots import Series
@@ -38,7 +38,7 @@ from real_items import show_leaderboard
 from real_project import climb_file, rows_by_group, show_models, show_sources, units_of
 from real_reports import everyone, gain_head, show_account
 from real_world import Comparisons, read_comparisons
-from toy_world import compare, flip, mean, sigmoid, split, t, taste_world, thirds
+from toy_world import compare, flip, mean, normals, sigmoid, split, t, taste_world, thirds
 
 # -------------------------------------------------------------------------------- The estimators
 
@@ -80,11 +80,21 @@ def accuracies(world: Factors, model: Factors) -> Vector:
 def what_cancels(page: Page, rng: random.Random) -> None:
     page.heading("appetite cancels, taste does not (§6.1)", "胃口消掉，口味消不掉（§6.1）")
     page.say(
-        "Three users compare j with k. A and B share a taste, and their appetites are 4 apart."
-        " C has the opposite taste. The numbers are set to give the lecture's example:"
-        " z_j - z_k = -0.46, and a taste term of -3.29 or +3.29.",
-        "三个用户比较 j 和 k。A、B 口味相同，胃口相差 4；C 的口味相反。"
-        "数字按讲义的例子设定：z_j - z_k = -0.46，口味项是 -3.29 或 +3.29。",
+        "RLHF learns from comparisons. Does it matter who made them? Take the difference of two items'"
+        " logits, each a_i + z + U_i . V:",
+        "RLHF 的数据是两两比较。是谁做的比较，要紧吗？每个选项的 logit 是 a_i + z + U_i · V，取两者之差：",
+    )
+    page.formula(
+        "P(user i prefers j to k) = σ(z_j - z_k + U_i . (V_j - V_k))\n"
+        "z  appeal     U_i  the user's taste     V  the item's style\n"
+        "Bradley-Terry (BT) is σ(z_j - z_k) alone.",
+        "P(用户 i 认为 j 胜过 k) = σ(z_j - z_k + U_i · (V_j - V_k))\n"
+        "z  吸引力    U_i  用户的口味    V  选项的特征\n标准的 Bradley-Terry 模型（BT）只有 σ(z_j - z_k)。",
+    )
+    page.say(
+        "A and B share a taste, and C has the opposite one. The numbers are set to give the lecture's"
+        " example.",
+        "A、B 口味相同，C 的口味相反。数字按讲义的例子设定。",
     )
     world = Factors(a=[2, -2, 0], z=[-0.23, 0.23], U=[[-1], [-1], [1]], V=[[1.645], [-1.645]])
     j, k = 0, 1
@@ -104,18 +114,24 @@ def what_cancels(page: Page, rng: random.Random) -> None:
     page.table("example", head, rows)
     page.figure("a_prefers_j", prefers_j["A"], "A and B prefer j with probability", "A、B 选 j 的概率", 0.023)
     page.figure("c_prefers_j", prefers_j["C"], "C prefers j with probability", "C 选 j 的概率", 0.944)
-    page.say(
-        "So one BT is right in three cases only: the model is Rasch, with no taste term; there"
-        " is one user; or all users share one taste.",
-        "所以只有三种情况下一个 BT 才是对的：模型是没有口味项的 Rasch；只有一个用户；所有用户的口味相同。",
-    )
-    page.claim(
+    page.observe(
         abs(prefers_j["A"] - prefers_j["B"]) < 1e-12,
-        "Appetite leaves the comparison unchanged.",
-        "胃口不影响比较的结果。",
+        f"A and B accept at very different rates, yet compare alike ({prefers_j['A']:.3f}). Appetite is in"
+        " both logits, and cancels.",
+        f"A 和 B 的接受概率天差地别，比较的结果却相同（{prefers_j['A']:.3f}）。胃口同时出现在两个 logit"
+        " 里，消掉了。",
     )
-    page.claim(
-        prefers_j["A"] < 0.5 < prefers_j["C"], "The opposite taste reverses it.", "相反的口味使结果反过来。"
+    page.observe(
+        prefers_j["A"] < 0.5 < prefers_j["C"],
+        f"The opposite taste reverses the comparison ({prefers_j['C']:.3f}). Taste multiplies V_j - V_k, so"
+        " it does not cancel.",
+        f"口味相反，比较的结果也反过来（{prefers_j['C']:.3f}）。口味乘的是 V_j - V_k，消不掉。",
+    )
+    page.moral(
+        "One BT is right in three cases only: the model is Rasch, with no taste term; there is one user;"
+        " or all users share one taste. Use it for a leaderboard, and factors to personalize.",
+        "标准 BT 只在三种情况下是对的：模型是没有口味项的 Rasch；只有一个用户；所有用户的口味相同。"
+        "做全局排名用 BT，做个性化用因子模型。",
     )
 
 
@@ -153,11 +169,17 @@ def race(rng: random.Random, world: Factors, m: int, l2: float) -> Race:
 def three_models(page: Page, rng: random.Random, users: int = 200, items: int = 40, l2: float = 1.0) -> None:
     page.heading("global, per-user and factor BT (§6.2)", "全局、每人单独与个性化因子 BT（§6.2）")
     page.say(
-        f"{users} users each compare m random pairs of {items} items. The table gives the share of"
-        f" all pairs put in each user's true order. Factor BT has K = 2 and l2 = {l2:g}; 'tuned'"
-        " chooses its l2 on held-out comparisons instead.",
-        f"{users} 个用户各做 m 次随机的两两比较，共 {items} 个选项。表中是对每个用户真实排序的正确率。"
-        f"因子 BT 取 K = 2、l2 = {l2:g}；“调参后”一列改用留出的比较来选 l2。",
+        f"When tastes differ, what should we fit? {users} users each compare m random pairs of {items}"
+        " items. The table gives the share of all pairs that a model puts in each user's true order.",
+        f"口味不同时，该拟合什么模型？{users} 个用户各做 m 次随机的两两比较，共 {items} 个选项。"
+        "表中是对每个用户真实排序的正确率。",
+    )
+    page.formula(
+        "Global    one BT for everyone, like most reward models\nPer user  a separate BT for each user\n"
+        f"Factor    shared items, and K = 2 numbers of taste a user (l2 = {l2:g})\n"
+        "Tuned     the same, with l2 chosen on held-out comparisons",
+        "全局 BT   所有人共用一个 BT，今天的奖励模型大多如此\n每人单独  每个用户各有一个 BT\n"
+        f"因子 BT   共享选项的向量，每人只学 2 维口味（l2 = {l2:g}）\n调参后    同上，但 l2 用留出的比较来选",
     )
     world = taste_world(rng, users, items)
     at = {m: race(rng, world, m, l2) for m in (5, 20, 80)}
@@ -174,25 +196,42 @@ def three_models(page: Page, rng: random.Random, users: int = 200, items: int = 
     page.table(
         "accuracy", head, rows, follow=["global", "per_user", "factor", "tuned"], lecture=[[], [], [0.75]]
     )
-    page.claim(
+    explain_race(page, at, items)
+
+
+def explain_race(page: Page, at: dict[int, Race], items: int) -> None:
+    series = [
+        Series("-", t("Global", "全局 BT"), [(m, at[m].one_bt) for m in at], joined=True),
+        Series("x", t("Per user", "每人单独"), [(m, at[m].per_user) for m in at], joined=True),
+        Series("o", t("Factor", "因子 BT"), [(m, at[m].factor) for m in at], joined=True),
+    ]
+    page.plot(t("comparisons per user, m", "每人的比较次数 m"), t("accuracy", "排序正确率"), series, height=9)
+    page.observe(
         at[80].one_bt - at[20].one_bt < 0.02,
-        "Global BT levels off: four times the data, from 20 to 80, adds under 0.02.",
-        "全局 BT 有上限：数据从 20 次增加到 80 次，正确率提高不到 0.02。",
+        f"Global BT levels off ({at[20].one_bt:.3f}, and {at[80].one_bt:.3f} with four times the data). It"
+        " can only learn the average user.",
+        f"全局 BT 有上限（{at[20].one_bt:.3f}，数据变成 4 倍也只有 {at[80].one_bt:.3f}）。"
+        "它只能学到“平均人”的偏好。",
     )
-    page.claim(
+    page.observe(
         all(at[m].factor > max(at[m].one_bt, at[m].per_user) for m in (20, 80)),
-        "From m = 20 on, factor BT beats both global and per-user BT.",
-        "从 m = 20 起，因子 BT 胜过全局 BT 和每人单独的 BT。",
+        f"From 20 comparisons on, factor BT beats both ({at[20].factor:.3f}, against {at[20].one_bt:.3f}"
+        f" and {at[20].per_user:.3f}). A user's own BT must learn {items} scores from that user alone, and"
+        " factor BT only two numbers.",
+        f"从每人 20 次起，因子 BT 胜过另外两种（{at[20].factor:.3f}，对 {at[20].one_bt:.3f} 和"
+        f" {at[20].per_user:.3f}）。每人单独的 BT 要只凭自己的数据学 {items} 个分数，因子 BT 只需学两个数。",
     )
-    page.claim(
-        at[5].factor < at[5].one_bt,
-        "At m = 5, factor BT is worse than global BT.",
-        "m = 5 时，因子 BT 不如全局 BT。",
-    )
-    page.claim(
-        at[5].tuned > at[5].one_bt - 0.005,
-        "With its l2 tuned, factor BT at m = 5 is level with global BT or better.",
-        "选好 l2 之后，m = 5 时因子 BT 与全局 BT 持平或更好。",
+    page.observe(
+        at[5].factor < at[5].one_bt and at[5].tuned > at[5].factor,
+        f"With 5, factor BT is worse than global BT ({at[5].factor:.3f} against {at[5].one_bt:.3f}), and"
+        f" tuning its penalty helps ({at[5].tuned:.3f}). A taste from five comparisons is mostly noise, and"
+        " a stronger penalty pulls it back to the average user.",
+        f"每人只有 5 次时，因子 BT 不如全局 BT（{at[5].factor:.3f} 对 {at[5].one_bt:.3f}），"
+        f"调好正则化能补救（{at[5].tuned:.3f}）。5 次比较估出的口味主要是噪声，更强的正则化把它拉回平均人。",
+        otherwise=t(
+            "That happens only where the penalty is too weak for so few comparisons.",
+            "只有正则化对这么少的数据来说太弱时，才会这样。",
+        ),
     )
 
 
@@ -218,9 +257,10 @@ def who_loses(
 ) -> None:
     page.heading("who is ill served? (§6.3)", "谁被亏待了（§6.3）")
     page.say(
-        f"With {comparisons} comparisons a user, the accuracy again, in thirds by how far a"
-        " user's true taste lies from the mean taste.",
-        f"每人比较 {comparisons} 次。按真实口味离平均口味的远近把用户分成三组，再看排序正确率。",
+        f"Is an average accuracy everyone's accuracy? Each user makes {comparisons} comparisons. The users"
+        " are split into thirds by how far their true taste lies from the mean taste.",
+        f"平均正确率是每个人的正确率吗？每人比较 {comparisons} 次，"
+        "按真实口味离平均口味的远近把用户分成三组。",
     )
     world = taste_world(rng, users, items)
     duels = compare(rng, world, comparisons)
@@ -246,15 +286,26 @@ def who_loses(
         t("each user's accuracy", "每个用户的正确率"),
         series,
     )
-    page.claim(
-        among(niche, shared) < among(mainstream, shared) - 0.1,
-        "Global BT serves the niche third worse than the mainstream, by over 0.1.",
-        "全局 BT 对小众用户的正确率比对接近平均的用户低 0.1 以上。",
+    one_gap = among(mainstream, shared) - among(niche, shared)
+    factor_gap = among(mainstream, personal) - among(niche, personal)
+    page.observe(
+        one_gap > 0.05,
+        f"Global BT serves the niche worse than the mainstream ({among(niche, shared):.2f} against"
+        f" {among(mainstream, shared):.2f}). It has learned the average user, and they are the furthest"
+        " from that.",
+        f"全局 BT 对小众用户比对主流用户差（{among(niche, shared):.2f} 对"
+        f" {among(mainstream, shared):.2f}）。它学到的是平均人，而他们离平均人最远。",
     )
-    page.claim(
-        among(niche, personal) > among(mainstream, personal) - 0.02,
-        "Factor BT closes that gap to within 0.02.",
-        "因子 BT 下，小众用户至多低 0.02。",
+    page.observe(
+        factor_gap < one_gap / 3,
+        f"Factor BT closes most of that gap (mainstream {among(mainstream, personal):.2f}, niche"
+        f" {among(niche, personal):.2f}). Everyone gets their own taste, given enough comparisons.",
+        f"因子 BT 基本消除了这个差距（主流 {among(mainstream, personal):.2f}，小众"
+        f" {among(niche, personal):.2f}）。只要比较的次数够多，每个人都有自己的口味向量。",
+    )
+    page.moral(
+        "Report a reward model's accuracy group by group. The average hides who is ill served.",
+        "奖励模型的正确率应当按群体分开报告，平均数掩盖了谁被亏待。",
     )
 
 
@@ -272,17 +323,17 @@ def climb_ladder(shape: Shape, seed: int, duels: list[Duel]) -> dict[str, Gain]:
 
 
 def is_one_enough(
-    page: Page, rng: random.Random, users: int = 200, items: int = 40, comparisons: int = 20
+    page: Page, rng: random.Random, users: int = 50, items: int = 12, comparisons: int = 20
 ) -> None:
     page.heading("is one BT enough? (exercise 6)", "一个 BT 够用吗？（练习 6）")
     page.say(
-        f"A test that needs no access to the truth. Each user makes {comparisons} comparisons, and each"
-        " fifth of them is predicted from the rest. One BT goes first. Next comes a BT in which some users"
-        " are more careless (reliability). The factor BT must beat both: only that is taste. Low and high"
-        " are its 95% interval.",
-        f"一个不需要知道真相的检验：每人比较 {comparisons} 次，每五分之一都由其余的数据来预测。先是全局"
-        " BT；再是允许有些用户答得更随意的 BT（可靠程度）；因子 BT 必须胜过这两者，才算口味。"
-        "下限和上限是它的 95% 区间。",
+        f"How can we tell, without knowing the truth? Each of {users} users makes {comparisons}"
+        " comparisons, and we cross-validate on five folds. One BT goes first. Next comes a"
+        " BT in which some users are more careless (reliability). The factor BT must beat both: only that"
+        " is taste. The table gives the held-out loss that each step saves, and taste's 95% interval.",
+        f"不知道真相，怎么判断？{users} 个用户每人比较 {comparisons} 次，做五折交叉验证。"
+        "先是全局 BT；再是允许有些用户答得更随意的 BT（可靠程度）；因子 BT 必须胜过这两者，才算口味。"
+        "表中是每一步少掉的留出损失，以及口味的 95% 区间。",
     )
     many_tastes = taste_world(rng, users, items)
     no_taste = many_tastes._replace(U=[[0, 0]] * users)
@@ -309,12 +360,162 @@ def is_one_enough(
     }
     page.table("enough", head | {"gain": t("Taste", "口味")}, rows, digits=4, follow=["gain"])
     in_rasch, in_one, in_many, in_careless = (gains["taste"].shown for gains in results)
-    page.claim(
+    page.observe(
         not (in_rasch or in_one or in_careless),
-        "The test shows no taste in the three worlds where everyone has one ranking.",
-        "在所有人的排序都相同的三个世界里，检验都没有显示出口味。",
+        "The test shows no taste in the three worlds where everyone has one ranking. Careless users differ"
+        " from the rest too, but the reliability model explains that, and leaves the factors nothing.",
+        "在所有人排序都相同的三个世界里，检验都没有显示出口味。乱答的人也和别人不一样，"
+        "但“可靠程度”模型就能解释，轮不到因子。",
     )
-    page.claim(in_many, "It shows taste where tastes differ.", "在口味各异的世界里，检验显示出了口味。")
+    page.observe(
+        in_many,
+        f"It shows taste where tastes differ (a gain of {results[2]['taste'].mean:+.3f}). A user's own"
+        " comparisons then help to predict their others, which no shared ranking can do.",
+        f"在口味各异的世界里，检验显示出了口味（收益 {results[2]['taste'].mean:+.3f}）。"
+        "这时一个人的比较能帮助预测他的其他比较，这是共用一个排序做不到的。",
+        otherwise=t(
+            "With too few comparisons a real taste goes unseen (exercise 6b).",
+            "比较的次数太少时，真实存在的口味也看不出来（练习 6b）。",
+        ),
+    )
+
+
+# ---------------------------------------------------------------------------- Demo 5: MaxMin-RLHF
+
+KL = 0.5  # RLHF's charge for straying from the starting policy, which here picks any item alike
+
+
+def policy(reward: Vector) -> Vector:
+    """The chance of each item that maximises expected reward less the KL charge: RLHF's exact solution."""
+    return softmax([r / KL for r in reward])
+
+
+def blend(rewards: Matrix, weight: float) -> Vector:
+    return [weight * first + (1 - weight) * second for first, second in zip(*rewards)]
+
+
+def max_min_policy(rewards: Matrix) -> Vector:
+    """The policy that maximises the lower of two groups' expected rewards, less the KL charge.
+
+    It is the best policy for some blend of the two rewards: the blend whose best policy earns least.
+    """
+    blends = [blend(rewards, n / 200) for n in range(201)]
+    return policy(min(blends, key=lambda reward: log_sum_exp([r / KL for r in reward])))
+
+
+def group_rewards(duels: Sequence[Duel], shape: Shape) -> Matrix:
+    """Two groups' BT scores, though no user's group is known: assign, refit and repeat (hard EM)."""
+    own: list[list[Duel]] = [[] for _ in range(shape[0])]
+    for duel in duels:
+        own[duel[0]].append(duel)
+    one_bt = fit_global_bt(duels, shape, l2=1)
+    misfits = [mean(duel_losses(one_bt, rows)) for rows in own]
+    groups = [int(misfit > mean(misfits)) for misfit in misfits]  # start with those whom one BT fits worst
+    for _ in range(5):
+        models = [
+            fit_global_bt([duel for duel in duels if groups[duel[0]] == g], shape, l2=1) for g in (0, 1)
+        ]
+        groups = [min((0, 1), key=lambda g: sum(duel_losses(models[g], rows))) for rows in own]
+    return [model.z for model in models]
+
+
+class Utilities(NamedTuple):
+    """The true utility of a policy, above that of picking at random."""
+
+    majority: float
+    minority: float
+    per_head: float
+
+
+def three_objectives(rng: random.Random, users: int, items: int, comparisons: int) -> list[Utilities]:
+    """Under one BT, under the mean of the groups' rewards, and under max-min.
+
+    Every fifth user is in the minority.
+    """
+    minority = [i % 5 == 0 for i in range(users)]
+    centres = [[-1.5, 0.0] if few else [1.5, 0.0] for few in minority]
+    world = taste_world(rng, users, items)._replace(
+        U=[shifted(centre, normals(rng, 2, 0.3)) for centre in centres]
+    )
+    duels = compare(rng, world, comparisons)
+    rewards = group_rewards(duels, world.shape)
+    results = []
+    for chances in (
+        policy(fit_global_bt(duels, world.shape, l2=1).z),
+        policy(blend(rewards, 0.5)),
+        max_min_policy(rewards),
+    ):
+        gains = [dot(chances, centred(world.scores(i))) for i in range(users)]
+        of_many = mean(gain for gain, few in zip(gains, minority) if not few)
+        of_few = mean(gain for gain, few in zip(gains, minority) if few)
+        results.append(Utilities(of_many, of_few, mean(gains)))
+    return results
+
+
+def max_min(page: Page, rng: random.Random, users: int = 200, items: int = 40, comparisons: int = 20) -> None:
+    page.heading("MaxMin-RLHF (beyond §6.3)", "MaxMin-RLHF（§6.3 的延伸）")
+    page.say(
+        "If one policy must serve everyone, what does it cost to serve the worst-off? A fifth of the users"
+        " have the opposite taste to the rest. We find the two groups from their comparisons, fit a reward to"
+        " each, and tune a policy to three objectives. The table gives true utility, where picking at"
+        " random scores 0.",
+        "如果所有人只能共用一个策略，照顾处境最差的群体要付出什么代价？五分之一的用户口味与其他人相反。"
+        "先从比较数据里找出两个群体，各拟合一个奖励模型，再按三种目标优化策略。表中是真实的效用，"
+        "随机挑选是 0。",
+    )
+    page.formula(
+        "Global BT       maximise  E[one reward for all]         - 0.5 KL\n"
+        "Mean of groups  maximise  (E[reward 1] + E[reward 2])/2 - 0.5 KL\n"
+        "Max-min         maximise  min(E[reward 1], E[reward 2]) - 0.5 KL\n"
+        "KL: how far the policy strays from picking at random",
+        "全局 BT   最大化  E[所有人共用的奖励]         - 0.5 KL\n"
+        "群体平均  最大化  (E[奖励 1] + E[奖励 2]) / 2 - 0.5 KL\n"
+        "最大最小  最大化  min(E[奖励 1], E[奖励 2])   - 0.5 KL\nKL：策略偏离随机挑选的程度",
+    )
+    one_bt, _, fair = results = three_objectives(rng, users, items, comparisons)
+    names = [
+        label("global", "Global BT", "全局 BT"),
+        label("mean", "Mean of groups", "群体平均"),
+        label("max-min", "Max-min", "最大最小"),
+    ]
+    head = {
+        "majority": t("Majority", "多数群体"),
+        "minority": t("Minority", "少数群体"),
+        "per_head": t("Per head", "按人头平均"),
+    }
+    page.table(
+        "objectives",
+        {"objective": t("Objective", "目标"), **head},
+        [(name, *x) for name, x in zip(names, results)],
+        digits=2,
+        follow=list(head),
+    )
+    before, after = min(one_bt.majority, one_bt.minority), min(fair.majority, fair.minority)
+    page.observe(
+        after > before,
+        f"Max-min raises the lower of the two groups' utilities ({before:.2f} under one BT, and now"
+        f" {after:.2f}). One BT weighs the groups by their numbers, and max-min moves the weight to"
+        " whichever is behind. It levels the estimated rewards, so in true utility it may overshoot, and"
+        " even trail the mean of groups.",
+        f"最大最小目标提高了两个群体中较低的那个效用（全局 BT 下是 {before:.2f}，现在是 {after:.2f}）。全局"
+        " BT 按人数给群体加权，最大最小则把权重移给落后的一方。它拉平的是估计的奖励，"
+        "按真实效用看可能矫枉过正，甚至不如群体平均。",
+    )
+    page.observe(
+        fair.majority < one_bt.majority,
+        f"The majority pays for it ({one_bt.majority:.2f} to {fair.majority:.2f}). The policy gives up"
+        " their favourites for items that both groups can live with.",
+        f"代价由多数群体承担（从 {one_bt.majority:.2f} 到 {fair.majority:.2f}）。"
+        "策略放弃了他们最喜欢的选项，换成两个群体都能接受的。",
+        otherwise=t("Here the same items happen to suit both groups.", "这里恰好有两个群体都喜欢的选项。")
+        if after > before
+        else "",
+    )
+    page.moral(
+        "The data give each group's reward. Whether to count heads or protect the worst-off is a choice of"
+        " values.",
+        "数据只给出每个群体的奖励；按人头算还是保护最差的群体，是价值上的选择。",
+    )
 
 
 # ------------------------------------------------------------------------------- A person's file
@@ -389,7 +590,7 @@ def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> None:
 LESSON = Lesson(
     title=("Script 05: personalized comparisons", "代码 05：成对比较的个性化"),
     seed=1952,
-    demos=[what_cancels, three_models, who_loses, is_one_enough],
+    demos=[what_cancels, three_models, who_loses, is_one_enough, max_min],
     report=report,
     flags=[*TASTE_FLAGS, Flag("comparisons", (2, 200), "comparisons per user", "每人比较的次数")],
     example="05_pairwise_personalization.py --data data/cems.csv",

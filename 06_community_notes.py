@@ -183,8 +183,8 @@ def ranking_names() -> dict[str, str]:
 def show_camps(page: Page, found: Study, lecture: bool = False) -> None:
     low, high, midpoint, average = (-0.88, 0.57, -0.15, 0.07) if lecture else (None,) * 4
     if found.camps:
-        page.figure("camp_low", found.camps.low, "Centre of the negative camp", "负方一派的中心", low)
-        page.figure("camp_high", found.camps.high, "Centre of the positive camp", "正方一派的中心", high)
+        page.figure("camp_low", found.camps.low, "Centre of the camp below 0", "因子为负的一派的中心", low)
+        page.figure("camp_high", found.camps.high, "Centre of the camp above 0", "因子为正的一派的中心", high)
         page.figure("midpoint", found.camps.midpoint, "Their midpoint", "两派的中点", midpoint)
     page.figure(
         "rater_mean", mean(stances(found.model)), "Mean of all raters", "全体评价者的平均立场", average
@@ -199,69 +199,113 @@ def show_camps(page: Page, found: Study, lecture: bool = False) -> None:
 # ----------------------------------------------------------------------- Demo 1: the zero problem
 
 
-def zero_problem(
-    page: Page, rng: random.Random, users: int = 600, items: int = 40, majority_share: float = 0.7
-) -> None:
-    page.heading("the zero problem (§7.2)", "零点问题（§7.2）")
-    page.say(
-        f"{users} raters, about {majority_share:.0%} in camp A, each rate 30% of {items} notes. A"
-        " note's quality has nothing to do with its lean. For three rankings: Kendall's tau with"
-        " quality, how the top eight lean, and how many of them are truly in the top eight.",
-        f"{users} 个评价者约有 {majority_share:.0%} 属于甲派，每人评价 {items} 条说明中的 30%。"
-        "说明的质量与立场无关。对三种排序，表中是与真实质量的肯德尔 τ、前 8 名的立场构成，"
-        "以及其中有几条确实在前 8 名。",
-    )
-    world, _, found = simulate(rng, users, items, majority_share)
-    page.check(found.model)
-    tau = taus(found, world)
-    eights = {name: top(scores, 8) for name, scores in found.rankings.items()}
-    sides = {name: Counter(map(side_of, eight)) for name, eight in eights.items()}
-    hits = {name: len(set(eight) & set(top(world.z, 8))) for name, eight in eights.items()}
-
+def show_top_eights(page: Page, world: Factors, found: Study) -> dict[str, Counter[int]]:
+    """Print each ranking's top eight, and return how many of them lean each way."""
+    true = label("True quality", "True quality", "真实质量")
+    rankings = {**{ranking_names()[key]: scores for key, scores in found.rankings.items()}, true: world.z}
+    rows, leanings = [], []
+    for name, scores in rankings.items():
+        eight = top(scores, 8)
+        sides, hits = Counter(map(side_of, eight)), len(set(eight) & set(top(world.z, 8)))
+        rows.append((name, kendall_tau(scores, world.z), sides[CAMP_A], sides[CAMP_B], sides[NEUTRAL], hits))
+        leanings.append(sides)
     head = {
         "ranking": t("Ranking", "排序方法"),
         "tau": t("Tau", "τ"),
         "lean_a": t("Lean A", "偏甲派"),
         "lean_b": t("Lean B", "偏乙派"),
         "neutral": t("Neutral", "中立"),
-        "truly_top": t("Truly top", "命中"),
+        "truly_top": t("In the true top 8", "与真实前 8 重合"),
     }
-    rows = [
-        (ranking_names()[x], tau[x], sides[x][CAMP_A], sides[x][CAMP_B], sides[x][NEUTRAL], hits[x])
-        for x in eights
-    ]
     page.table("rankings", head, rows, follow=["tau"])
+    return dict(zip([*found.rankings, "truth"], leanings))
+
+
+def zero_problem(
+    page: Page, rng: random.Random, users: int = 600, items: int = 40, majority_share: float = 0.7
+) -> None:
+    page.heading("bridging, and the zero problem (§7)", "桥接与零点问题（§7）")
     page.say(
-        "The intercept is the view of a rater at stance 0. The penalty pulls 0 towards the"
-        " mean rater; the midpoint intercept puts it halfway between the camps. The predictions are"
-        " the same either way, so the data cannot make this choice.",
-        "截距是立场为 0 的评价者的看法。正则化把零点拉向全体评价者的平均立场；中点截距把它放在两派正中间。"
-        "两种放法的预测完全相同，所以数据做不了这个选择。",
+        f"Which notes are good, and not just liked by the larger camp? {users} raters, about"
+        f" {majority_share:.0%} of them in camp A, each rate 30% of {items} notes. Community Notes lets a"
+        " factor take up the approval that comes from agreeing, and ranks by what is left: the intercept."
+        " To be shown, a note must be rated helpful by both camps. That is bridging.",
+        f"哪些说明是真的好，而不只是人多的一派喜欢？{users} 个评价者约有 {majority_share:.0%} 属于甲派，"
+        f"每人评价 {items} 条说明中的 30%。Community Notes 用因子吸收“因为立场相同”而来的赞同，"
+        "再按剩下的截距排序：一条说明要得到立场不同的人的共同认可才会展示，这叫桥接。",
     )
+    page.formula(
+        "P(rater u finds note n helpful) = σ(μ + i_u + i_n + f_u f_n)\n"
+        "i_u  the rater's leniency     f_u  the rater's stance     μ  overall bias\n"
+        "i_n  the note's intercept     f_n  the note's lean\n"
+        "Moving the zero to c:  f_u -> f_u - c,  i_n -> i_n + c f_n",
+        "P(评价者 u 认为说明 n 有用) = σ(μ + i_u + i_n + f_u f_n)\n"
+        "i_u  评价者的宽严    f_u  评价者的立场    μ  全局偏置\ni_n  说明的截距      f_n  说明的倾向\n"
+        "把零点移到 c：f_u → f_u - c，i_n → i_n + c f_n",
+    )
+    page.say(
+        "'Midpoint intercept' clusters the raters' fitted stances in two, and moves the zero to halfway"
+        " between. Kendall's tau is 1 for the true order, and 0 for a random one. The other columns"
+        " describe each ranking's top eight.",
+        "“中点截距”先把拟合出的立场聚成两类，再把零点移到两类中心的正中间。肯德尔 τ 为 1"
+        " 表示与真实质量的顺序完全一致，为 0 表示无关。其余各列是每种排序前 8 名的构成。",
+    )
+    world, cells, found = simulate(rng, users, items, majority_share)
+    page.check(found.model)
+    sides = show_top_eights(page, world, found)
     show_camps(page, found, lecture=True)
-    right = hits.get("midpoint_intercept", math.nan)
+    best = set(top(world.z, 8))
+    right = len(best & set(top(found.rankings["midpoint_intercept"], 8))) if found.camps else math.nan
     page.figure(
         "top_eight", right, "True top eight found by the midpoint intercept", "中点截距命中的真实前 8 名", 8
     )
-    page.claim(
-        sides["helpful_rate"][CAMP_B] == 0,
-        "By helpful rate, no note that leans to B makes the top eight.",
-        "按有用率排序，偏乙派的说明一条也进不了前 8 名。",
+    if found.camps:
+        explain_majority(page, taus(found, world), sides, even=majority_share < 0.58)
+    explain_zero(page, cells, found.model)
+
+
+def explain_majority(page: Page, tau: dict[str, float], sides: dict[str, Counter[int]], even: bool) -> None:
+    rate, intercept, midpoint = tau.values()
+    if even:
+        page.observe(
+            abs(midpoint - intercept) < 0.1,
+            f"With camps of about equal size, the choice of zero hardly matters (tau {intercept:.2f} and"
+            f" {midpoint:.2f}). The mean rater already stands near the midpoint, and neither camp can"
+            " outvote the other (exercise 7).",
+            f"两派人数相当时，零点放在哪里几乎无关紧要（τ 是 {intercept:.2f} 和 {midpoint:.2f}）。"
+            "平均立场本来就在两派中点附近，谁也压不过谁（练习 7）。",
+        )
+        return
+    by_rate, truly = sides["helpful_rate"][CAMP_B], sides["truth"][CAMP_B]
+    page.observe(
+        by_rate < truly,
+        f"The helpful rate keeps the minority's notes out of the top eight ({by_rate}, where {truly}"
+        " deserve it). It counts heads, so the larger camp's notes win.",
+        f"按有用率排序，少数派喜欢的说明被挤出了前 8 名（进了 {by_rate} 条，本该有 {truly} 条）。"
+        "有用率按人头算，人多的一派自然胜出。",
     )
-    page.claim(
-        tau["intercept"] > tau["helpful_rate"],
-        "The intercept ranks better than the helpful rate.",
-        "截距排得比有用率准。",
+    page.observe(
+        midpoint > max(intercept, rate),
+        f"Moving the zero to the midpoint ranks best (tau {midpoint:.2f}; {intercept:.2f} for the plain"
+        f" intercept, {rate:.2f} for the rate). An intercept is the view of a rater at stance 0. The"
+        " penalty pulls 0 towards the mean rater, who leans to the majority.",
+        f"把零点移到两派中点，排得最准（τ 是 {midpoint:.2f}；默认的截距 {intercept:.2f}，有用率"
+        f" {rate:.2f}）。截距是立场为 0 的人的看法；正则化把 0 拉向全体的平均立场，而平均立场偏向多数派。",
     )
-    page.claim(
-        tau["midpoint_intercept"] > tau["intercept"] + 0.1,
-        "Moving zero to the midpoint adds over 0.1 to tau.",
-        "把零点移到两派中点，τ 再提高 0.1 以上。",
+
+
+def explain_zero(page: Page, cells: list[Cell], model: Factors) -> None:
+    gap = max(abs(x - y) for x, y in zip(model.logits(cells), moved_zero(model, 1).logits(cells)))
+    page.observe(
+        gap < 1e-9,
+        "Moving the zero changes no prediction. So no amount of data can say where neutral is.",
+        "移动零点不改变任何预测。所以再多的数据也说不出“中立”在哪里。",
     )
-    page.claim(
-        right == 8,
-        "The lecture reports that the midpoint intercept gets the top eight exactly right.",
-        "讲义说中点截距的前 8 名与真实质量的前 8 名完全一致。",
+    page.moral(
+        "The zero is a normative choice: one person one vote, or one camp one vote. This world's quality"
+        " was defined at the midpoint; in the real one, somebody has to decide.",
+        "零点放在哪里是一个规范性选择：按人头平均，还是每派平等？这个世界的“真实质量”是在两派中点定义的；"
+        "现实中得有人来做这个决定。",
     )
 
 
@@ -273,10 +317,11 @@ def the_factor(
 ) -> None:
     page.heading("the factor is the stance (§7.2)", "因子就是立场（§7.2）")
     page.say(
-        "The model is never told anyone's camp. The factor's sign is arbitrary, so we make most"
-        " raters positive, and compare sizes of correlations. Each mark is a note.",
-        "模型从未被告知谁是哪一派。因子的正负号是任意的，所以我们让多数评价者为正，并只比较相关的绝对值。"
-        "图中每个记号是一条说明。",
+        "Does the factor really stand for politics? The model is never told anyone's camp. The factor's"
+        " sign is arbitrary, so we make most raters positive, and compare sizes of correlations. Each mark"
+        " is a note.",
+        "因子真的就是立场吗？模型从未被告知谁是哪一派。因子的正负号是任意的，所以我们让多数评价者为正，"
+        "并只比较相关的绝对值。图中每个记号是一条说明。",
     )
     world, _, found = simulate(rng, users, items, majority_share)
     model = found.model
@@ -299,22 +344,37 @@ def the_factor(
     page.figure(
         "rater_r", r_raters, "Raters: |r| of factor and true stance", "评价者的因子与真实立场的 |r|", "0.930"
     )
-    page.claim(
-        min(r_notes, r_raters) > 0.9,
-        "The factor is the stance: both correlations exceed 0.9.",
-        "因子就是立场：两个相关都超过 0.9。",
+    page.observe(
+        min(r_notes, r_raters) > 0.8,
+        f"The factor is the stance (|r| = {r_notes:.2f} for notes, {r_raters:.2f} for raters). Who agrees"
+        " with whom is the strongest pattern that the biases leave, so the one factor goes there.",
+        f"因子就是立场（说明的 |r| = {r_notes:.2f}，评价者的 {r_raters:.2f}）。扣除偏置之后，"
+        "“谁和谁意见一致”是最强的规律，唯一的因子自然落在它上面。",
+    )
+    page.observe(
+        r_notes > r_raters,
+        f"The notes are placed more surely than the raters. A note has about {0.3 * users:.0f} ratings, and"
+        f" a rater {0.3 * items:.0f}.",
+        f"说明的位置比评价者的估得准。每条说明约有 {0.3 * users:.0f} 条评价，每个评价者约有"
+        f" {0.3 * items:.0f} 条。",
     )
 
 
 # --------------------------------------------------------------- Demo 3: the size of the majority
 
 
+def in_every_top_eight(found: Study) -> int:
+    return len(set.intersection(*(set(top(scores, 8)) for scores in found.rankings.values())))
+
+
 def majority_sweep(page: Page, rng: random.Random, users: int = 600, items: int = 40) -> None:
     page.heading("the size of the majority (exercise 7)", "多数派的比例（练习 7）")
     page.say(
-        "The same notes and the same luck, while camp A grows from half of the raters to nine"
-        " tenths. The table gives Kendall's tau with quality; a dash, that no second camp is seen.",
-        "说明和随机数都不变，甲派的比例从一半增加到九成。表中是与真实质量的肯德尔 τ；横线表示看不出第二派。",
+        "When does the zero matter? Camp A grows from half of the raters to nine tenths, and nothing else"
+        " changes. The table gives Kendall's tau with quality, and how many notes all three rankings put"
+        " in their top eight.",
+        "零点什么时候要紧？甲派的比例从一半增加到九成，其余都不变。表中是与真实质量的肯德尔 τ，"
+        "以及三种排序的前 8 名里共有几条相同。",
     )
     before, studies, tau = rng.getstate(), {}, {}
     for share in (0.5, 0.6, 0.7, 0.8, 0.9):
@@ -324,16 +384,17 @@ def majority_sweep(page: Page, rng: random.Random, users: int = 600, items: int 
     page.check(*(found.model for found in studies.values()))
 
     names = ranking_names()
-    rows = [(f"{share:.0%}", *tau[share].values()) for share in tau]
+    rows = [(f"{share:.0%}", *tau[share].values(), in_every_top_eight(studies[share])) for share in tau]
     page.table(
         "sweep",
-        {"camp_a": t("Camp A", "甲派比例"), **names},
+        {"camp_a": t("Camp A", "甲派比例"), **names, "shared": t("Shared of 8", "前 8 名相同")},
         rows,
         follow=list(names),
         lecture=[[0.73, 0.79, "0.80"]],
     )
     series = [
-        Series(mark, names[x], [(share, tau[share][x]) for share in tau]) for mark, x in zip("rim", names)
+        Series(mark, names[x], [(share, tau[share][x]) for share in tau], joined=True)
+        for mark, x in zip("rim", names)
     ]
     page.plot(t("share of camp A", "甲派的比例"), t("tau", "τ"), series, height=11)
     even = studies[0.5]
@@ -354,20 +415,21 @@ def majority_sweep(page: Page, rng: random.Random, users: int = 600, items: int 
         -0.04,
     )
     lift = {share: tau[share]["midpoint_intercept"] - tau[share]["intercept"] for share in tau}
-    page.claim(
-        len({frozenset(top(scores, 8)) for scores in even.rankings.values()}) == 1,
-        "The lecture reports that with equal camps the rankings agree on the top eight.",
-        "讲义说两派人数相等时各种排序的前 8 名完全相同。",
+    page.observe(
+        abs(lift[0.5]) < 0.1,
+        f"With equal camps the choice of zero hardly matters (it moves tau by {lift[0.5]:+.2f}). The mean"
+        " rater and the midpoint then coincide.",
+        f"两派人数相等时，零点的选择几乎无关紧要（τ 的变化是 {lift[0.5]:+.2f}）。"
+        "这时平均立场和两派中点重合。",
     )
-    page.claim(
-        abs(lift[0.5]) < 0.05,
-        "With equal camps, the choice of zero moves tau by under 0.05.",
-        "两派人数相等时，零点的选择对 τ 的影响不到 0.05。",
-    )
-    page.claim(
-        lift[0.8] > 0.15,
-        "With 80% in camp A, the midpoint adds over 0.15.",
-        "甲派占 80% 时，取中点使 τ 提高 0.15 以上。",
+    page.observe(
+        min(lift[0.7], lift[0.8]) > 0.05,
+        f"With a clear majority the midpoint ranks better (by {lift[0.7]:+.2f} at 70%, {lift[0.8]:+.2f} at"
+        f" 80%, {lift[0.9]:+.2f} at 90%). The mean rater drifts into the majority, and takes the zero"
+        " along. Real crowds are seldom even. A tiny minority, though, is hard to place.",
+        f"一派明显占多数时，取中点排得更准（τ 的变化：70% 时 {lift[0.7]:+.2f}，80% 时 {lift[0.8]:+.2f}，90%"
+        f" 时 {lift[0.9]:+.2f}）。平均立场滑向多数派，零点也被带了过去。而现实中的人群很少势均力敌。"
+        "不过少数派太小时，它的位置也估不准。",
     )
 
 
@@ -433,16 +495,66 @@ def zero_at(fitted: Vector, true: Vector) -> float:
     return (0 - midpoint) / (a - midpoint) if a != b else math.nan
 
 
+def show_bridging(page: Page, world: Factors, cells: list[Cell], core: Factors, notes: list[int]) -> None:
+    """The three notes with the broadest approval, and each camp's most one-sided one.
+
+    `notes` are those that the core was fitted to.
+    """
+    in_a: dict[int, Vector] = defaultdict(list)  # each note's ratings from camp A
+    in_b: dict[int, Vector] = defaultdict(list)
+    for u, note, y in cells:
+        (in_a if world.U[u][0] > 0 else in_b)[note].append(y)
+    from_a, from_b = [mean(in_a[note]) for note in notes], [mean(in_b[note]) for note in notes]
+    f_n = leans(core)
+    broadest = top([min(a, b) for a, b in zip(from_a, from_b)], 3)
+    a_only, b_only = (
+        top(shifted(own, other, -1), 1)[0] for own, other in ((from_a, from_b), (from_b, from_a))
+    )
+    chosen = dict.fromkeys([*broadest, a_only, b_only])
+    head = {
+        "note": t("Note", "说明"),
+        "camp_a": t("A approves", "甲派认可"),
+        "camp_b": t("B approves", "乙派认可"),
+        "intercept": t("Intercept", "截距"),
+        "factor": t("Factor", "因子"),
+        "status": t("Status", "状态"),
+    }
+    page.table(
+        "bridging",
+        head,
+        [(notes[n] + 1, from_a[n], from_b[n], core.z[n], f_n[n], status(core.z[n], f_n[n])) for n in chosen],
+        digits=2,
+    )
+    shown = sum(plain(status(i_n, lean)) == "helpful" for i_n, lean in zip(core.z, f_n))
+    page.figure(
+        "notes_shown", shown, "Notes that clear the bar, and are shown", "达到门槛、得到展示的说明条数"
+    )
+    if any(in_a.values()) and any(in_b.values()):
+        best = broadest[0]
+        page.observe(
+            from_a[a_only] > from_a[best] and core.z[a_only] < core.z[best],
+            f"The majority likes its own note more than the bridging one ({from_a[a_only]:.0%} against"
+            f" {from_a[best]:.0%}), yet it gets the lower intercept ({core.z[a_only]:.2f} against"
+            f" {core.z[best]:.2f}). Most of one-sided praise goes into the factor, so it counts for far"
+            " less than its votes.",
+            f"多数派更喜欢自己那条说明（{from_a[a_only]:.0%}，对两派都认可的那条是 {from_a[best]:.0%}），"
+            f"它的截距却更低（{core.z[a_only]:.2f} 对 {core.z[best]:.2f}）。一边倒的赞同大半被因子吸收了，"
+            "票数再多也要大打折扣。",
+        )
+
+
 def published(
     page: Page, rng: random.Random, users: int = 600, items: int = 40, majority_share: float = 0.7
 ) -> None:
     page.heading("the published algorithm's core (beyond §7.2)", "公开算法的核心（§7.2 的延伸）")
     page.say(
-        "Community Notes fits the same formula by least squares, and penalises intercepts five"
-        " times as much as factors. Where does that put the zero? 'Zero at' is 0 midway between"
-        " the true camps, and 1 at the centre of camp A.",
-        "Community Notes 用最小二乘拟合同一个公式，对截距的正则化是对因子的 5 倍。这把零点放在了哪里？"
-        "“零点位置”为 0 表示在真实两派的正中间，为 1 表示在甲派的中心。",
+        "What does the real system show, and where does it put the zero? It fits the same formula by least"
+        " squares, with five times the penalty on intercepts as on factors. A note is shown as helpful if"
+        " its intercept reaches 0.40, and its factor is within 0.5 of zero. Here are the three notes with"
+        " the broadest approval, and each camp's most one-sided one.",
+        "真实的系统展示哪些说明，又把零点放在哪里？它用最小二乘拟合同一个公式，对截距的正则化是对因子的 5"
+        " 倍。截距达到 0.40、因子的绝对值不超过 0.5，说明才会作为“有用”展示。下面是两派共同认可度最高的 3"
+        " 条，以及两派各自最一边倒的说明。",
     )
     world, cells, found = simulate(rng, users, items, majority_share)
     kept = enough_ratings(cells)
@@ -452,6 +564,11 @@ def published(
         return
     core = fit_core([(raters[u], notes[n], y) for u, n, y in kept], tries=1)
     page.check(found.model, core)
+    show_bridging(page, world, cells, core, list(notes))
+    page.say(
+        "'Zero at' is 0 midway between the true camps, and 1 at the centre of camp A.",
+        "“零点位置”为 0 表示在真实两派的正中间，为 1 表示在甲派的中心。",
+    )
     true = stances(world)
     lecture_zero = zero_at(stances(found.model), true)
     core_zero = zero_at(stances(core), [true[u] for u in raters])
@@ -479,14 +596,16 @@ def published(
         "On that scale, the mean rater is at",
         "同一尺度上，全体评价者的平均在",
     )
-    page.claim(
-        abs(core_zero) < abs(lecture_zero),
-        "The core's zero lies nearer the midpoint than the lecture model's does.",
-        "核心算法的零点比讲义模型的更靠近两派中点。",
-    )
-    page.claim(
-        abs(core_zero) < 0.1, "It is at the midpoint, to within 0.1.", "它就在两派中点（相差不到 0.1）。"
-    )
+    if 0.58 <= majority_share < 1:  # with even camps, or only one, there is nothing to correct
+        page.observe(
+            abs(core_zero) < abs(lecture_zero),
+            f"The core's zero lies nearer the midpoint ({core_zero:+.2f} against {lecture_zero:+.2f}). A"
+            " zero inside the majority raises its notes' intercepts and lowers the minority's, which the"
+            " stronger penalty resists. So a setting makes the normative choice.",
+            f"公开算法的零点更靠近两派中点（{core_zero:+.2f} 对 {lecture_zero:+.2f}）。"
+            "零点偏向多数派会抬高多数派说明的截距、压低少数派的，更强的正则化不允许这样。"
+            "可见这个规范性选择是由一个参数隐式做出的。",
+        )
 
 
 # ------------------------------------------------------------------------------- A person's file

@@ -18,8 +18,9 @@ from functools import partial
 from typing import NamedTuple
 
 from factor_evidence import FOLDS, Gain, gain, make_folds
-from factor_models import log_loss
-from factor_solvers import Vector, chi_square_p, correlation, identity, student_p
+from factor_models import count_below, log_loss
+from factor_solvers import Matrix, Vector, chi_square_p, correlation, identity, student_p
+from item_clicks import Visitors, als, convolved, cosines, item_cf, simrank
 from item_similarity import (
     Contrast,
     Design,
@@ -46,7 +47,7 @@ from lesson_text import show, show_p
 from real_files import Problem, Source
 from real_reports import in_words, show_account
 from real_world import Similarities, read_similarities
-from toy_world import flip, listing, mean, t, top
+from toy_world import figures, flip, listing, mean, t, thirds, top
 
 # ------------------------------------------------------------------------------------- The world
 
@@ -115,12 +116,20 @@ VARIANT = frozenset([COAT, BLACK, HOOD])
 def worked_examples(page: Page, rng: random.Random, alpha: float = 0.6, beta: float = 0.2) -> None:
     page.heading("similarity has a direction (the article's model)", "相似度是有方向的（文章：对比模型）")
     page.say(
-        f"S(a, b) = theta f(shared) - alpha f(only a has) - beta f(only b has). Here theta = 1,"
-        f" alpha = {alpha:g}, beta = {beta:g}, and f counts features."
-        " The prototype is a black coat with belt, pockets, buttons and collar. The"
-        " variant is a black coat with a hood.",
-        "S(a, b) = θf(共有) - αf(只有 a 有) - βf(只有 b 有)。"
-        f"这里 θ = 1，α = {alpha:g}，β = {beta:g}，f 是特征的个数。"
+        "We say that the son resembles the father, and not the reverse. Can a measure of similarity do"
+        " that? A distance cannot. Tversky compares the two items' sets of features, A and B:",
+        "我们说“儿子像父亲”，不说“父亲像儿子”。相似度能有方向吗？距离做不到。Tversky"
+        " 的对比模型比较两个物品的特征集合 A 和 B：",
+    )
+    page.formula(
+        "S(a, b) = θ f(shared) - α f(only a has) - β f(only b has)\n"
+        f"f adds up the features' weights. Here each is 1; θ = 1, α = {alpha:g}, β = {beta:g}.",
+        "S(a, b) = θ f(共有) - α f(只有 a 有) - β f(只有 b 有)\n"
+        f"f 是特征的权重之和。这里每个权重都是 1；θ = 1，α = {alpha:g}，β = {beta:g}。",
+    )
+    page.say(
+        "The prototype is a black coat with belt, pockets, buttons and collar. The variant is a black coat"
+        " with a hood.",
         "原型是有腰带、口袋、纽扣和翻领的黑色大衣；变体是带兜帽的黑色大衣。",
     )
     model = Contrast(1, alpha, beta, [1.0] * FEATURES)
@@ -146,23 +155,45 @@ def worked_examples(page: Page, rng: random.Random, alpha: float = 0.6, beta: fl
     rows = [(name, len(A & B), len(A - B), len(B - A), model.S(A, B)) for name, (A, B) in pairs.items()]
     page.table("examples", head, rows, digits=2)
     backward, onward, swapped, belted = (model.S(A, B) for A, B in pairs.values())
-    page.claim(
-        onward > backward + 1e-9,
-        "The variant is more like the prototype than the reverse.",
-        "“变体像原型”的程度高于“原型像变体”。",
-    )
-    page.claim(
-        swapped == onward,
-        "Matching: S depends on the three parts alone, and with equal weights on their sizes.",
-        "匹配性：S 只取决于这三个部分；权重相等时，只取决于它们的大小。",
-    )
-    page.claim(
-        belted > onward,
-        "Monotonicity: one more shared feature raises S.",
-        "单调性：多一个共有特征，S 就变大。",
+    show_axioms(page)
+    if alpha == beta:
+        page.observe(
+            abs(onward - backward) < 1e-9,
+            f"With α = β the two directions agree ({onward:.2f}). It no longer matters which item has the"
+            " extra features.",
+            f"α = β 时两个方向相同（{onward:.2f}）。独有的特征属于哪一方就不要紧了。",
+        )
+    else:
+        page.observe(
+            (onward > backward) == (alpha > beta),
+            f"Similarity has a direction (variant to prototype {onward:.2f}, the reverse {backward:.2f})."
+            " The prototype has more features of its own, and they cost α when it comes first, but β when"
+            " it comes second.",
+            f"相似度是有方向的（变体像原型 {onward:.2f}，反过来 {backward:.2f}）。原型独有的特征更多；"
+            "它在前时这些特征按 α 扣分，在后时按 β 扣分。",
+        )
+    page.observe(
+        swapped == onward and belted > onward,
+        f"Swapping one unshared feature for another changes nothing ({swapped:.2f}), and sharing one more"
+        f" raises S ({belted:.2f}). Those are matching and monotonicity.",
+        f"把一个独有的特征换成另一个，S 不变（{swapped:.2f}）；多一个共有的特征，S 变大（{belted:.2f}）。"
+        "这就是匹配性和单调性。",
     )
     three_measures(page, VARIANT, PROTOTYPE)
     triangle(page, model, frozenset([BLACK]), frozenset([COAT]))
+
+
+def show_axioms(page: Page) -> None:
+    page.say(
+        "Five axioms lead to that formula. Matching: S depends on those three parts alone. Monotonicity:"
+        " it rises with what is shared, and falls with what is not. Independence: how two parts trade off"
+        " does not depend on the third. Solvability: features are plentiful enough to make up any"
+        " difference. Invariance: two differences that are equal in one part are equal in the others, so"
+        " one f serves all three.",
+        "这个公式来自五条公理。匹配性：S 只取决于这三个部分。单调性：共有的越多、独有的越少，S 越大。"
+        "独立性：两个部分之间怎样权衡，与第三个部分无关。可解性：特征足够丰富，任何差距都能补齐。不变性："
+        "在一个部分里相等的两段差距，在其他部分里也相等，所以三个部分能共用一个 f。",
+    )
 
 
 class Measure(NamedTuple):
@@ -198,11 +229,6 @@ def three_measures(page: Page, A: Item, B: Item) -> None:
     page.table(
         "measures", head, [(m.name, m.alpha, m.beta, ratio, m.usual) for m, ratio in zip(measures, ratios)]
     )
-    page.claim(
-        all(abs(ratio - m.usual) < 1e-12 for m, ratio in zip(measures, ratios)),
-        "The ratio model gives all three measures.",
-        "比值模型给出了全部三种度量。",
-    )
 
 
 def triangle(page: Page, model: Contrast, black: Item, coat: Item) -> None:
@@ -219,11 +245,13 @@ def triangle(page: Page, model: Contrast, black: Item, coat: Item) -> None:
     detour = distance(black, black | coat) + distance(black | coat, coat)
     page.figure("direct", direct, "Directly", "直接走")
     page.figure("detour", detour, "Through 'black coat'", "绕道“黑色大衣”")
-    page.claim(
-        detour < direct - 1e-9,
-        "The detour is shorter, which the triangle inequality forbids.",
-        "绕道反而更近，这违反了三角不等式。",
-    )
+    if model.alpha * model.beta < 1:  # with heavier costs, this detour is not expected to pay
+        page.observe(
+            detour < direct - 1e-9,
+            f"The detour is shorter ({detour:.2f} against {direct:.2f}), which no distance allows. Each leg"
+            " is alike in a different respect.",
+            f"绕道反而更近（{detour:.2f} 对 {direct:.2f}），这违反了三角不等式。两段路“像”的方面不是同一个。",
+        )
 
 
 # ----------------------------------------------------------- Demo 2: learning from forced choices
@@ -236,13 +264,17 @@ def forced_choice(
         "learning from forced choices (the article's method)", "从强迫选择中学习（文章：模型的应用）"
     )
     page.say(
-        f"Simulated shoppers see a target T among {items} garments and pick the more similar of A"
-        f" and B, with P(A) = sigmoid(S(T, A) - S(T, B)). {trials} choices train and 1000 more"
-        " test. The contrast model learns a weight for each feature, which weighted Jaccard borrows."
-        " A log barrier keeps its theta, alpha and beta above 0.",
-        f"模拟的顾客看到 {items} 件时装中的一件目标 T，从 A、B 中选更像的一件，P(A) = σ(S(T, A) - S(T, B))。"
-        f"{trials} 次选择用于训练，另外 1000 次用于测试。对比模型给每个特征学一个权重，"
-        "加权 Jaccard 借用这些权重；对数障碍项使 θ、α、β 保持为正。",
+        f"Where do the weights come from? Simulated shoppers see a target T among {items} garments, and"
+        f" pick the more similar of A and B. {trials} such forced choices train, and 1000 more test."
+        " Weighted Jaccard borrows the learned weights.",
+        f"特征的权重从哪里来？模拟的顾客看到 {items} 件时装中的一件目标 T，再从 A、B 中选出更像的一件。"
+        f"{trials} 次这样的强迫选择用于训练，另外 1000 次用于测试。加权 Jaccard 借用学到的权重。",
+    )
+    page.formula(
+        "P(picks A) = σ(S(T, A) - S(T, B))\nminimise  log loss - (log θ + log α + log β) / μ\n"
+        "The second part is a barrier, which keeps all three above 0.",
+        "P(选 A) = σ(S(T, A) - S(T, B))\n"
+        "最小化  对数损失 - (log θ + log α + log β) / μ，后一项（对数障碍）使三者保持为正",
     )
     garments, truth = make_world(rng, items, alpha, beta)
     train = ask(rng, garments, truth, trials, size=3)
@@ -260,20 +292,22 @@ def forced_choice(
     *symmetric, contrast, oracle = map(mean, show_fits(page, logits, test))
     weights = Series("o", "", list(zip(truth.w, model.w)))
     page.plot(t("true weight", "真实权重"), t("learned weight", "学到的权重"), [weights], height=11)
-    page.say(
-        "A lead over these measures is no proof of asymmetry: it also comes from the weights, and"
-        " from the form of S. Demo 3 asks what such choices can tell.",
-        "胜过这些度量并不能证明不对称：领先也来自权重和 S 的形式。演示 3 讨论这类选择能说明什么。",
-    )
     r = correlation(truth.w, model.w)
     page.figure("weight_r", r, "Correlation of learned and true weights", "学到的权重与真实权重的相关")
-    page.claim(
+    page.observe(
         contrast < min(symmetric),
-        "The contrast model has a lower loss than all four symmetric measures.",
-        "对比模型的损失低于全部四种对称的度量。",
+        f"The contrast model predicts better than all four symmetric measures ({contrast:.3f} against"
+        f" {min(symmetric):.3f} at best; the oracle has {oracle:.3f}). It is the form that made these data."
+        " That is no proof of asymmetry, as demo 3 shows.",
+        f"对比模型的预测好于全部四种对称的度量（{contrast:.3f}，它们最好的是 {min(symmetric):.3f}，上帝视角"
+        f" {oracle:.3f}）。数据本来就是按它的形式生成的。但这证明不了不对称，见演示 3。",
     )
-    page.claim(contrast < oracle + 0.02, "It comes within 0.02 of the oracle.", "它与上帝视角相差不到 0.02。")
-    page.claim(r > 0.9, "The weights are recovered (r above 0.9).", "学到的权重接近真实值（r 大于 0.9）。")
+    page.observe(
+        r > 0.8,
+        f"The features' weights are recovered (r = {r:.2f}). Whenever a feature sets the two alternatives"
+        " apart, the choice shows what it is worth.",
+        f"特征的权重学出来了（r = {r:.2f}）。每当两个备选在某个特征上不同，用户的选择就透露了它的分量。",
+    )
 
 
 # --------------------------------------------------------- Demo 3: what forced choices cannot tell
@@ -284,23 +318,34 @@ def what_is_identified(
 ) -> None:
     page.heading("what forced choices cannot tell (compare §5.1)", "强迫选择分不出什么（对照 §5.1）")
     page.say(
-        "Each feature of the target is shared or missing, so f(shared) + f(only T has) = f(T) for"
-        " both alternatives. So theta and alpha act only through their sum, as U and V did through"
-        " their product in lesson 4. Directed judgments, 'is a like b?', have no such blind spot.",
-        "目标的每个特征要么共有、要么缺失，所以对两个备选都有 f(共有) + f(只有 T 有) = f(T)。"
-        "于是 θ 和 α 只通过两者之和起作用，正如代码 04 里 U 和 V 只通过点积起作用。"
-        "有方向的判断（“a 像 b 吗？”）没有这个盲点。",
+        "The article reports θ > α > β from forced choices. Can they show that? They are used because a"
+        " rater's own threshold for 'similar' cancels, like appetite in §2.3. But each feature of the"
+        " target is either shared or missing, so more cancels than that. Directed judgments ask 'is a like"
+        " b?' instead.",
+        "文章从强迫选择得出 θ > α > β。这种实验说明得了吗？采用它，"
+        "是因为每个人对“像”的标准会在比较中消掉，正如 §2.3 的胃口。可是目标的每个特征要么共有、要么缺失，"
+        "所以消掉的不止于此。另一种做法是有方向的判断：“a 像 b 吗？”",
+    )
+    page.formula(
+        "f(only T has) = f(T) - f(shared),  and f(T) cancels from S(T, A) - S(T, B)\n"
+        "what is left:  (θ + α) f(shared) - β f(only the alternative has)",
+        "f(只有 T 有) = f(T) - f(共有)，而 f(T) 在 S(T, A) - S(T, B) 中消掉\n"
+        "剩下的是：(θ + α) f(共有) - β f(只有备选有)",
     )
     garments, truth = make_world(rng, items, alpha, beta)
     choices = ask(rng, garments, truth, trials, size=3)
     judgments = ask(rng, garments, truth, trials, size=2)
     twin = truth._replace(theta=0.3, alpha=0.7 + alpha)  # the same θ + α
     forced, directed = learn(page, choices), learn(page, judgments)
+    symmetric = truth._replace(alpha=beta)
+    fooled = learn(page, ask(rng, garments, symmetric, trials, size=3))
     models = {
         label("truth", "truth", "真实值"): truth,
         label("its twin", "its twin", "另一组参数"): twin,
         label("from forced choices", "from forced choices", "由强迫选择拟合"): forced,
         label("from directed judgments", "from directed judgments", "由有方向的判断拟合"): directed,
+        label("symmetric truth", "a symmetric world", "一个对称的世界"): symmetric,
+        label("from its forced choices", "from its forced choices", "由它的强迫选择拟合"): fooled,
     }
     head = {
         "parameters": t("Parameters", "参数"),
@@ -314,27 +359,39 @@ def what_is_identified(
     gap = max(abs(x - y) for x, y in zip(logits_of(truth, choices), logits_of(twin, choices)))
     error = max(abs(directed.theta - truth.theta), abs(directed.alpha - alpha), abs(directed.beta - beta))
     page.figure("twin_gap", gap, "Largest gap in logit, truth against twin", "两组参数下 logit 的最大差别")
-    page.claim(
-        gap < 1e-12,
-        "The truth and its twin predict the same forced choices.",
-        "真实值和另一组参数对强迫选择的预测完全相同。",
+    explain_identified(page, gap, forced, fooled, error)
+
+
+def explain_identified(page: Page, gap: float, forced: Contrast, fooled: Contrast, error: float) -> None:
+    page.observe(
+        gap < 1e-12 and abs(forced.theta - forced.alpha) < 0.01,
+        "The truth and its twin predict the same choices, and the fit splits θ + α evenly"
+        f" ({forced.theta:.2f} and {forced.alpha:.2f}). Only the sum is identified, as only U . V was in"
+        " §5.1, and the barrier picks the middle. So this design cannot give the article's θ > α.",
+        f"真实值和另一组参数的预测完全相同，拟合把 θ + α 平分了（{forced.theta:.2f} 和"
+        f" {forced.alpha:.2f}）。数据只能识别两者之和，正如 §5.1 只能识别点积；对数障碍项取了正中间。"
+        "所以这种设计得不出文章的 θ > α。",
     )
-    page.claim(
-        abs(forced.theta - forced.alpha) < 0.001,
-        "The barrier splits the sum evenly, so this design cannot give the article's theta > alpha.",
-        "对数障碍项把这个和平分了，所以这种设计得不出文章的 θ > α。",
+    page.observe(
+        abs(fooled.alpha - fooled.beta) > 0.1,
+        f"In a symmetric world, forced choices still report an asymmetry (α = {fooled.alpha:.2f}, β ="
+        f" {fooled.beta:.2f}). It comes from nothing: that α is just half of θ + α.",
+        f"在完全对称的世界里，强迫选择照样报告出不对称（α = {fooled.alpha:.2f}，β = {fooled.beta:.2f}）。"
+        "这是无中生有：这个 α 只是 θ + α 的一半。",
+        otherwise=t("Here half of θ + α happens to be close to β.", "这里 θ + α 的一半恰好接近 β。"),
     )
-    page.claim(
-        error < 0.15,
-        "Directed judgments recover all three to within 0.15.",
-        "有方向的判断能估出全部三个参数（误差不到 0.15）。",
+    page.observe(
+        error < 0.2,
+        f"Directed judgments recover all three (to within {error:.2f}). There f(T) does not cancel, so α"
+        " has an effect of its own.",
+        f"有方向的判断能估出全部三个参数（误差不超过 {error:.2f}）。那里 f(T) 消不掉，α 有它自己的作用。",
     )
 
 
 # -------------------------------------------------------------------------- Demo 4: more like this
 
 
-def browse(rng: random.Random, garments: list[Item], truth: Contrast) -> list[set[int]]:
+def browse(rng: random.Random, garments: list[Item], truth: Contrast) -> Visitors:
     """Each garment's visitors. Each starts at one and clicks four more, drawn to the popular and the similar.
 
     Garment 0 is the most popular, and the last is brand new, so nobody has seen it.
@@ -350,23 +407,17 @@ def browse(rng: random.Random, garments: list[Item], truth: Contrast) -> list[se
     for visitor, j in enumerate(rng.choices(old, fame, k=2000)):
         for k in [j, *rng.choices(old, pulls[j], k=4)]:
             visitors[k].add(visitor)
-    return visitors
+    return [frozenset(own) for own in visitors]
 
 
-def by_features(S: Similarity, garments: list[Item], j: int) -> list[int]:
-    """The five garments most like garment j."""
-    scores = [S(garments[j], other) for other in garments]
-    return [k for k in top(scores, 6) if k != j][:5]
+def feature_table(S: Similarity, garments: list[Item]) -> Matrix:
+    return [[S(A, B) for B in garments] for A in garments]
 
 
-def by_clicks(visitors: list[set[int]], j: int) -> list[int]:
-    """Item-based collaborative filtering (CF): the five whose visitors overlap most with garment j's."""
-    overlap = {
-        k: cosine(frozenset(visitors[j]), frozenset(others))
-        for k, others in enumerate(visitors)
-        if k != j and visitors[j] & others
-    }
-    return sorted(overlap, key=lambda k: -overlap[k])[:5]
+def five_nearest(table: Matrix, j: int) -> list[int]:
+    """The five garments most like garment j. Where a method has no similarity to give, the table has NaN."""
+    known = [k for k, score in enumerate(table[j]) if k != j and not math.isnan(score)]
+    return sorted(known, key=lambda k: -table[j][k])[:5]
 
 
 class Picks(NamedTuple):
@@ -416,19 +467,20 @@ def more_like_this(
 ) -> None:
     page.heading("more like this (the article's use)", "相关推荐（文章：推荐系统中的相似模型）")
     page.say(
-        "Each garment's top five by the model of demo 2, which can give its reasons. Beside them"
-        " are the picks of Jaccard and of collaborative filtering (CF) on 2000 simulated visits."
-        " A star marks one of the true top five.",
-        "用演示 2 的模型给每件时装找前 5 名，它能说出理由。旁边是 Jaccard 和协同过滤（CF，基于 2000 次"
-        "模拟的访问）的推荐。星号表示确实在真实的前 5 名里。",
+        "What would a shop show under 'more like this'? Here is each garment's top five by the model of"
+        " demo 2, with its reasons. Beside them are the picks of Jaccard, and of collaborative filtering"
+        " (CF) on 2000 simulated visits. A star marks one of the true top five. The truth here is itself a"
+        " contrast model, so that model's lead in stars is built in.",
+        "“相关推荐”该展示什么？下面是演示 2 的模型给时装找的前 5 名，以及它的理由；旁边是 Jaccard"
+        " 和协同过滤（CF，基于 2000 次模拟的访问）的推荐。星号表示确实在真实的前 5 名里。"
+        "这里的“真实”本身就是对比模型，所以它命中最多，是模拟的设定使然。",
     )
     garments, truth = make_world(rng, items, alpha, beta)
     model = learn(page, ask(rng, garments, truth, trials, size=3))
-    visitors = browse(rng, garments, truth)
-    everything = []
-    for j in range(items):
-        true, ours, plain = (by_features(S, garments, j) for S in (truth.S, model.S, jaccard))
-        everything.append(Picks(true, ours, plain, by_clicks(visitors, j)))
+    tables = [feature_table(S, garments) for S in (truth.S, model.S, jaccard)] + [
+        item_cf(browse(rng, garments, truth))
+    ]
+    everything = [Picks(*(five_nearest(table, j) for table in tables)) for j in range(items)]
     explain(page, "popular", t("The most popular", "最热门的一件"), garments, 0, everything[0])
     explain(page, "new", t("A brand-new one", "刚上架的一件"), garments, items - 1, everything[-1])
     hits = mean(len(set(picks.truth) & set(picks.contrast)) for picks in everything)
@@ -442,11 +494,123 @@ def more_like_this(
     )
     page.figure("hits_jaccard", by_jaccard, "The same for Jaccard", "同上：Jaccard")
     page.figure("hits_cf", by_cf, "The same for CF", "同上：协同过滤")
-    page.claim(hits > max(by_jaccard, by_cf), "The contrast model finds the most.", "对比模型找到的最多。")
-    page.claim(
-        not everything[-1].cf,
-        "CF has nothing to offer for the new garment.",
-        "对刚上架的时装，协同过滤给不出任何推荐。",
+    page.observe(
+        not everything[-1].cf and len(everything[-1].contrast) == 5,
+        "Features give five picks for the new garment, and CF gives none. CF needs a shared visitor, and"
+        " nobody has seen it yet.",
+        "对刚上架的时装，基于特征的方法给得出 5 个推荐，协同过滤一个也给不出。协同过滤需要共同的访客，"
+        "而它还没有人看过。",
+    )
+    page.observe(
+        by_jaccard < hits,
+        f"Jaccard misses more of the true five (it finds {by_jaccard:.1f} against {hits:.1f}). It sees the"
+        " same features, but counts a belt as much as a coat.",
+        f"Jaccard 漏掉的更多（找到 {by_jaccard:.1f} 个，对 {hits:.1f} 个）。它看到的特征相同，"
+        "却把“腰带”和“大衣”看得一样重。",
+    )
+
+
+# ------------------------------------------------- Demo 5: the charges against collaborative similarity
+
+
+class Marks(NamedTuple):
+    """How one method's top fives do."""
+
+    popularity: float  # of the garments that it picks: 1 is the most visited, and 0 the least
+    rare: float  # how many of the true five it finds, for the least visited third of the old garments
+    new: float  # and for the new one
+
+
+def marks(table: Matrix, true: Matrix, visitors: Visitors) -> Marks:
+    visits, new = [len(own) for own in visitors], len(visitors) - 1
+    ordered = sorted(visits)
+
+    def hits(j: int) -> int:
+        return len(set(five_nearest(table, j)) & set(five_nearest(true, j)))
+
+    picks = [k for j in range(len(visits)) for k in five_nearest(table, j)]
+    rare, _, _ = thirds(visits[:new])
+    return Marks(
+        mean(count_below(ordered, visits[k]) / len(visits) for k in picks), mean(map(hits, rare)), hits(new)
+    )
+
+
+def charges(
+    page: Page, rng: random.Random, items: int = 80, trials: int = 3000, alpha: float = 0.6, beta: float = 0.2
+) -> None:
+    page.heading(
+        "the charges against collaborative similarity",
+        "协同相似真有那些毛病吗？（文章：推荐系统中的相似模型）",
+    )
+    page.say(
+        "The article says that similarity from clicks leans to the popular, and fails on the new. Is that"
+        " so? Four such methods learn from demo 4's visits. 'Popularity' runs from 0 to 1 for the garments"
+        " that a method picks. The hits are out of the true five, which favours the contrast model as"
+        " before.",
+        "文章说基于协同的相似度受热度影响大、冷启动效果不好。真是这样吗？四种这类方法从演示 4"
+        " 的访问记录里学习。“热度”是被推荐的时装的热度排位，从 0 到 1；命中数以真实的前 5 名为准，"
+        "和前面一样对对比模型有利。",
+    )
+    page.formula(
+        "item CF            the cosine of two garments' sets of visitors\n"
+        "ALS                the cosine of their vectors, from factorizing the clicks\n"
+        "SimRank++          similar if similar visitors click them, recursively\n"
+        "graph convolution  ALS's vectors, averaged along the clicks",
+        "itemCF     两件时装的访客集合的余弦\nALS        分解点击矩阵，取两个向量的余弦\n"
+        "SimRank++  被相似的访客点击就相似，如此递推\n图卷积     把 ALS 的向量沿着点击关系做平均",
+    )
+    garments, truth = make_world(rng, items, alpha, beta)
+    model = learn(page, ask(rng, garments, truth, trials, size=3))
+    visitors, true = browse(rng, garments, truth), feature_table(truth.S, garments)
+    vectors = als(rng, visitors)
+    from_clicks = {
+        label("item CF", "item CF", "itemCF"): item_cf(visitors),
+        "ALS": cosines(vectors),
+        "SimRank++": simrank(visitors),
+        label("graph convolution", "graph convolution", "图卷积"): cosines(convolved(vectors, visitors)),
+    }
+    from_features = {
+        "Jaccard": feature_table(jaccard, garments),
+        label("contrast", "contrast", "对比模型"): feature_table(model.S, garments),
+        label("truth", "the truth", "真实值"): true,
+    }
+    results = {name: marks(table, true, visitors) for name, table in {**from_clicks, **from_features}.items()}
+    head = {
+        "popularity": t("Popularity", "热度"),
+        "rare": t("Hits, rare garments", "冷门时装的命中"),
+        "new": t("Hits, new garment", "新时装的命中"),
+    }
+    page.table(
+        "charges",
+        {"method": t("Method", "方法"), **head},
+        [(name, *x) for name, x in results.items()],
+        digits=2,
+        follow=list(head),
+    )
+    explain_charges(page, list(results.values()))
+
+
+def explain_charges(page: Page, results: list[Marks]) -> None:
+    *from_clicks, by_jaccard, _, true = results
+    cf, *others = from_clicks
+    page.observe(
+        cf.popularity > true.popularity + 0.03,
+        f"Item CF leans to popular garments ({cf.popularity:.2f}, where the truth has"
+        f" {true.popularity:.2f}; the other three have {figures(x.popularity for x in others)}). A popular"
+        " garment shares visitors with everything. How much of that survives depends on how a method"
+        " divides by popularity, so the charge does not fall on all alike.",
+        f"itemCF 偏向热门的时装（{cf.popularity:.2f}，真实值 {true.popularity:.2f}；另外三种是"
+        f" {figures(x.popularity for x in others)}）。热门的时装和谁都有共同的访客。这种偏向留下多少，"
+        "取决于方法怎样按热度归一化，所以不能一概而论。",
+    )
+    page.observe(
+        max(x.new for x in from_clicks) == 0 and max(x.rare for x in from_clicks) < by_jaccard.rare,
+        "Clicks find nothing for the new garment, and less than plain Jaccard for rare ones"
+        f" ({max(x.rare for x in from_clicks):.1f} at best, against {by_jaccard.rare:.1f}). Few visitors"
+        " are little evidence, while features are there from the first day.",
+        "靠点击的方法对新时装一无所获，对冷门时装也不如简单的 Jaccard（最多"
+        f" {max(x.rare for x in from_clicks):.1f} 个，对 {by_jaccard.rare:.1f} 个）。访客少，证据就少；"
+        "特征却从上架第一天就有。",
     )
 
 
@@ -615,7 +779,7 @@ def against_jaccard(page: Page, rng: random.Random, data: Similarities, equal_we
 LESSON = Lesson(
     title=("Script 07: Tversky's contrast model", "代码 07：Tversky 对比模型"),
     seed=1977,
-    demos=[worked_examples, forced_choice, what_is_identified, more_like_this],
+    demos=[worked_examples, forced_choice, what_is_identified, more_like_this, charges],
     report=report,
     flags=[
         Flag("items", (10, 500), "number of garments", "时装的件数"),

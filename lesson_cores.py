@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import multiprocessing
 import os
 import signal
 from collections.abc import Iterator, Sequence
+from multiprocessing import resource_tracker
 from multiprocessing.pool import Pool
 from typing import Callable, TypeVar
 
@@ -28,27 +30,41 @@ def cores() -> int:
 def start_worker(language: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which ends the workers
     toy_world.language = language
+    if hasattr(os, "nice"):
+        os.nice(10)  # the main process has the first demo, which the reader is waiting for
+
+
+@contextlib.contextmanager
+def ctrl_c_held() -> Iterator[None]:
+    """Put off Ctrl-C. A worker inherits that, and so is not interrupted while it starts."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # starting this would let the signal through again
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 class Workers:
     """Processes that start when they are first needed, and stay until `close`."""
 
-    def __init__(self) -> None:
+    def __init__(self, none: bool = False) -> None:
+        self.none = none  # the cores are taken, so work here
         self.pool: Pool | None = None
 
     def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         """function(job) for each job, in order. The results do not depend on the number of cores."""
-        if min(cores(), len(jobs)) < 2:
+        if self.none or min(cores(), len(jobs)) < 2:
             return map(function, jobs)
         if self.pool is None:
-            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # a worker inherits this while it starts
-            try:
+            with ctrl_c_held():
                 count = min(cores(), MOST_WORKERS)
                 self.pool = multiprocessing.get_context("spawn").Pool(
                     count, start_worker, [toy_world.language]
                 )
-            finally:
-                signal.signal(signal.SIGINT, handler)
         return self.pool.imap(function, jobs)
 
     def close(self) -> None:

@@ -14,6 +14,8 @@ from typing import Any, Callable, NamedTuple, NoReturn
 from real_files import Problem
 from toy_world import t
 
+LONGEST_SWEEP = 30
+
 
 class Flag(NamedTuple):
     """A command-line flag. A lesson's flag reaches each demo that has an argument of its name."""
@@ -41,6 +43,18 @@ class Flag(NamedTuple):
             f"--{self.name} takes {self.expects()}, not '{text}'.",
             f"--{self.name} 的取值应为{self.expects()}，而不是“{text}”。",
         )
+
+    def read_list(self, text: str) -> Any:
+        """A number, or a list of them for a sweep."""
+        if not isinstance(self.allowed, tuple):
+            return self.read(text)
+        values = list(dict.fromkeys(self.read(part) for part in re.split("[,，、]", text)))
+        if len(values) > LONGEST_SWEEP:
+            raise Problem(
+                f"--{self.name} takes {LONGEST_SWEEP} values at most.",
+                f"--{self.name} 最多取 {LONGEST_SWEEP} 个值。",
+            )
+        return values if len(values) > 1 else values[0]
 
     def expects(self) -> str:
         """The allowed values, in words."""
@@ -76,7 +90,7 @@ TASTE_FLAGS = [
 ]
 SHARED_FLAGS = [
     Flag("seed", (0, 2**64), "draw another world", "换一个世界"),
-    Flag("repeat", (1, 10000), "test the claims on N worlds", "在 N 个世界上检验各条结论"),
+    Flag("repeat", (1, 10000), "count the observations on N worlds", "在 N 个世界上统计各条观察"),
     Flag("lang", ["en", "zh"], "English or Chinese", "英文或中文"),
     Flag("json", None, "print the results for programs", "输出供程序读取的结果"),
     Flag("data", "FILE", "analyse your own CSV or JSON file", "分析你自己的 CSV 或 JSON 文件"),
@@ -127,11 +141,18 @@ def read_flags(
             parser.add_argument(f"--{flag.name}", action=action, metavar=flag.placeholder(), help=text)
     words: list[str] = []
     for word in argv:
-        if words and words[-1] in ("--yes", "--no") and re.match(r"-\d", word):
+        if words and re.fullmatch(r"--[\w-]+", words[-1]) and re.match(r"-\d", word):
             words[-1] += "=" + word  # argparse would take the -1,0 of `--no -1,0` for a flag
         else:
             words.append(word)
     typed = {
         name: ",".join(x) if isinstance(x, list) else x for name, x in vars(parser.parse_args(words)).items()
     }
-    return {flag.argument: flag.read(typed[flag.argument]) for flag in flags if flag.argument in typed}
+    given = {}
+    for flag in flags:
+        if flag.argument in typed:
+            can_sweep = "data" not in typed and any(flag.argument in own for own in knobs)
+            given[flag.argument] = (
+                flag.read_list(typed[flag.argument]) if can_sweep else flag.read(typed[flag.argument])
+            )
+    return given

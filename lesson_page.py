@@ -1,6 +1,6 @@
 """What a run says, as a record, and its text and JSON. A student can skip this file.
 
-A demo adds blocks to a Page: headings, paragraphs, tables, pictures, figures and claims. Each block
+A demo adds blocks to a Page: headings, paragraphs, tables, pictures, figures and observations. Each block
 knows its own lines of text, and as_json reads the same blocks.
 """
 
@@ -14,7 +14,7 @@ from itertools import zip_longest
 from typing import Any, Callable, NamedTuple, Protocol, Union
 
 from lesson_cores import Job, Result, Workers
-from lesson_plots import Plot, Series, Strips
+from lesson_plots import Grid, Plot, Series, Strips
 from lesson_text import WIDTH, Value, cell_width, hang, printable, show, show_figure, show_quote, wrap
 from toy_world import bar, header_lines, pad, t
 
@@ -89,6 +89,7 @@ class Table(NamedTuple):
     follow: Sequence[str] = ()  # the columns that count as figures, which --repeat follows
     lecture: Sequence[Sequence[Value]] = ()  # for each row, the lecture's values in those columns
     printed: bool = True
+    whole: bool = False  # print every row, however many
 
     def records(self) -> list[dict[str, Value]]:
         return [dict(zip(self.head, map(plain, row))) for row in self.rows]
@@ -111,6 +112,17 @@ class Table(NamedTuple):
     def lines(self) -> list[str]:
         if not self.printed:
             return []
+        quoted = [figure for figure in self.figures() if figure.lecture is not None]
+        same = [
+            show(figure.value, self.digits) == show(float(figure.lecture or 0), self.digits)
+            for figure in quoted
+        ]
+        if len(same) > 1 and all(same):
+            agreed = t(
+                f"All {len(same)} figures are the lecture's, digit for digit.",
+                f"这 {len(same)} 个数与讲义逐位相同。",
+            )
+            return [*table_lines(list(self.head.values()), self.rows, self.digits), "  " + agreed]
         rows: list[Sequence[Value]] = []
         for n, row in enumerate(self.rows):
             rows.append(row)
@@ -121,31 +133,52 @@ class Table(NamedTuple):
                         *(show_quote(quotes.get(key)) for key in list(self.head)[1:]),
                     ]
                 )
-        if len(rows) > MOST_ROWS and not self.follow:
+        if len(rows) > MOST_ROWS and not self.whole:
             rows[10:-10] = [["..."] * len(self.head)]
         return table_lines(list(self.head.values()), rows, self.digits)
 
 
-class Claim(NamedTuple):
-    """An observation, and whether this world's numbers bear it out."""
+class Observation(NamedTuple):
+    """What happened, and why. See Page.observe."""
 
     text: str
     holds: bool
+    principle: str  # the same on every world, so that --repeat can count it
 
     def lines(self) -> list[str]:
         return hang(t("[holds] ", "[成立]   ") if self.holds else t("[FAILS] ", "[不成立] "), self.text)
 
 
-class Tally(NamedTuple):
-    """On how many worlds a claim held."""
+class Moral(NamedTuple):
+    """What a demo means for learning from human preferences."""
 
     text: str
-    held: int
+
+    def lines(self) -> list[str]:
+        return hang(t("So what: ", "启示："), self.text)
+
+
+class Tally(NamedTuple):
+    """On how many worlds an observation held, at each value of the knob that is swept."""
+
+    text: str
+    held: Mapping[Any, int]  # the one value is None without a sweep
     of: int
     demo: int
 
+    def records(self) -> list[dict[str, Any]]:
+        records = [
+            {"text": self.text, "held": n, "of": self.of, "demo": self.demo} for n in self.held.values()
+        ]
+        return (
+            records if None in self.held else [{**x, "value": value} for x, value in zip(records, self.held)]
+        )
+
     def lines(self) -> list[str]:
-        return hang(f"[{self.held:{len(str(self.of))}}/{self.of}] ", self.text)
+        if None in self.held:
+            return hang(f"[{self.held[None]:{len(str(self.of))}}/{self.of}] ", self.text)
+        counts = "   ".join(f"{value:g}: {n}/{self.of}" for value, n in self.held.items())
+        return [*hang("- ", self.text), *hang(t("  holds at  ", "  成立的次数  "), counts)]
 
 
 class Notice(NamedTuple):
@@ -178,35 +211,86 @@ class Verdict(NamedTuple):
         return []
 
 
+class Summary(NamedTuple):
+    """One figure over many worlds, at one value of the knob that is swept."""
+
+    value: Value
+    median: Figure
+    low: float  # 5%
+    high: float  # 95%
+
+
 class Spread(NamedTuple):
-    """A demo's figures over many worlds."""
+    """A demo's figures over many worlds, or against a knob."""
 
     demo: int
-    medians: Sequence[Figure]
-    ranges: Sequence[tuple[float, float]]  # from 5% to 95%
+    knob: str  # or "" without a sweep
+    summaries: Sequence[Summary]
+
+    @property
+    def name(self) -> str:
+        return "sweep" if self.knob else "figures"
 
     def records(self) -> list[dict[str, Value]]:
         records = []
-        for figure, (low, high) in zip(self.medians, self.ranges):
-            record: dict[str, Value] = {"demo": self.demo, "figure": figure.name, "label": figure.label}
-            record |= {"median": plain(figure.value), "low": plain(low), "high": plain(high)}
-            record["lecture"] = None if figure.lecture is None else float(figure.lecture)
+        for value, figure, low, high in self.summaries:
+            record: dict[str, Value] = {"value": value} if self.knob else {"demo": self.demo}
+            record |= {"figure": figure.name, "label": figure.label, "median": plain(figure.value)}
+            record |= {"low": plain(low), "high": plain(high), "demo": self.demo}
+            if not self.knob:
+                record["lecture"] = None if figure.lecture is None else float(figure.lecture)
             records.append(record)
         return records
 
     def figures(self) -> Iterable[Figure]:
-        return self.medians
+        return [] if self.knob else [summary.median for summary in self.summaries]
+
+    def table(self) -> Table:
+        """As it is shown: a sweep on one world has a column for each value, and any other a row for each."""
+        head = {"figure": t("Figure", "数值")}
+        spread = {"median": t("Median", "中位数"), "low": "5%", "high": "95%"}
+        if not self.knob:
+            rows = [
+                (f.label, f.value, low, high, show_quote(f.lecture)) for _, f, low, high in self.summaries
+            ]
+            return Table(self.name, head | spread | {"lecture": t("Lecture", "讲义")}, rows, whole=True)
+        by_figure: dict[str, dict[Value, Summary]] = {}
+        for summary in self.summaries:
+            by_figure.setdefault(summary.median.label, {})[summary.value] = summary
+        values = list(dict.fromkeys(summary.value for summary in self.summaries))
+        if len(values) <= 5 and not any(summary.low < summary.high for summary in self.summaries):
+            wide = [
+                [title, *(own[v].median.value if v in own else None for v in values)]
+                for title, own in by_figure.items()
+            ]
+            return Table(self.name, head | {str(v): f"{self.knob} {v}" for v in values}, wide, whole=True)
+        long = [
+            (title, value, x.median.value, x.low, x.high)
+            for title, own in by_figure.items()
+            for value, x in own.items()
+        ]
+        return Table(self.name, head | {"value": self.knob} | spread, long, whole=True)
 
     def lines(self) -> list[str]:
-        head = [t("Figure", "数值"), t("Median", "中位数"), "5%", "95%", t("Lecture", "讲义")]
-        rows = [
-            (f.label, f.value, *ends, show_quote(f.lecture)) for f, ends in zip(self.medians, self.ranges)
-        ]
-        return table_lines(head, rows) if rows else []
+        return self.table().lines() if self.summaries else []
 
 
 Block = Union[
-    Heading, Paragraph, Verbatim, Figure, Table, Plot, Strips, Claim, Tally, Notice, Answer, Verdict, Spread
+    Heading,
+    Paragraph,
+    Verbatim,
+    Figure,
+    Table,
+    Plot,
+    Grid,
+    Strips,
+    Observation,
+    Moral,
+    Tally,
+    Notice,
+    Answer,
+    Verdict,
+    Spread,
 ]
 
 
@@ -221,13 +305,15 @@ class Fit(Protocol):
 class Page:
     """The blocks of one run. `listener` hears of each as it is added, so that it can be printed at once."""
 
-    def __init__(self, subject: str = "", listener: Callable[[Block], None] | None = None) -> None:
+    def __init__(
+        self, subject: str = "", listener: Callable[[Block], None] | None = None, alone: bool = False
+    ) -> None:
         self.blocks: list[Block] = []
         self.subject = subject  # the demo or the file in hand
         self.step = ""  # and the part of the work, for the progress line
         self.quoting = True  # the lecture's figures belong to the lecture's settings
         self.listener = listener
-        self.workers = Workers()
+        self.workers = Workers(alone)
 
     def add(self, block: Block) -> None:
         self.blocks.append(block)
@@ -238,7 +324,7 @@ class Page:
         self.add(Heading(self.subject + t(": ", "：") + t(en, zh)))
 
     def say(self, en: str, zh: str) -> None:
-        """A paragraph of explanation. What depends on this run's numbers is a claim instead."""
+        """A paragraph of explanation. What depends on this run's numbers is an observation instead."""
         self.add(Paragraph(t(en, zh)))
 
     def formula(self, en: str, zh: str = "") -> None:
@@ -256,8 +342,13 @@ class Page:
     ) -> None:
         self.add(Table(name, head, rows, digits, follow, lecture if self.quoting else (), printed))
 
-    def plot(self, x_label: str, y_label: str, series: Sequence[Series], height: int = 13) -> None:
-        self.add(Plot(x_label, y_label, series, height))
+    def plot(
+        self, x_label: str, y_label: str, series: Sequence[Series], height: int = 13, reach: float = 0
+    ) -> None:
+        self.add(Plot(x_label, y_label, series, height, reach))
+
+    def grid(self, x_label: str, y_label: str, rows: Sequence[Sequence[float]]) -> None:
+        self.add(Grid(x_label, y_label, rows))
 
     def strips(self, title: str, groups: Mapping[str, Sequence[float]]) -> None:
         self.add(Strips(title, groups))
@@ -266,8 +357,23 @@ class Page:
         """One number, beside the lecture's if the lecture quotes it."""
         self.add(Figure(name, t(en, zh), value, lecture if self.quoting else None))
 
-    def claim(self, holds: bool, en: str, zh: str) -> None:
-        self.add(Claim(t(en, zh), holds))
+    def observe(self, holds: bool, en: str, zh: str, otherwise: str = "") -> None:
+        """The first sentence states a principle, with this run's figures in brackets. The rest says why.
+
+        Where the principle does not hold, its reason is not given, and `otherwise` may give another.
+        """
+        text = re.sub(r"[+-]?\bnan\b%?", "-", t(en, zh))
+        statement = re.split(r"(?<=\.) |(?<=。)", text)[0]
+        principle = re.sub(r" ?\([^)]*\)|（[^）]*）", "", statement)
+        if not holds:
+            text = t(
+                f"Expected, but not so here: {statement} {otherwise}",
+                f"预期如下，但这里不成立：{statement}{otherwise}",
+            )
+        self.add(Observation(text.strip(), holds, principle))
+
+    def moral(self, en: str, zh: str) -> None:
+        self.add(Moral(t(en, zh)))
 
     def notice(self, en: str, zh: str) -> None:
         self.add(Notice(t(en, zh)))
@@ -306,22 +412,28 @@ def figures_in(blocks: Iterable[Block]) -> dict[str, Figure]:
     return {figure.name: figure for figure in figures}
 
 
-def as_json(blocks: Sequence[Block]) -> str:
-    """Everything that was said, as one JSON object."""
+def tables_in(blocks: Iterable[Block]) -> dict[str, list[dict[str, Value]]]:
     tables: dict[str, list[dict[str, Value]]] = {}
     for block in blocks:
         if isinstance(block, Table):
             tables[block.name] = block.records()
         elif isinstance(block, Spread):
-            tables.setdefault("figures", []).extend(block.records())
-    said: dict[str, Any] = {
-        "tables": tables,
-        "figures": {name: plain(figure.value) for name, figure in figures_in(blocks).items()},
-        "claims": [block._asdict() for block in blocks if isinstance(block, (Claim, Tally))],
-        "notices": [block.text for block in blocks if isinstance(block, (Notice, Answer))],
-    }
+            tables.setdefault(block.name, []).extend(block.records())
+    return tables
+
+
+def as_json(blocks: Sequence[Block]) -> str:
+    """Everything that was said, as one JSON object."""
+    figures = {name: plain(figure.value) for name, figure in figures_in(blocks).items()}
+    said: dict[str, Any] = {"tables": tables_in(blocks), "figures": figures, "claims": [], "notices": []}
     for block in blocks:
-        if isinstance(block, Verdict):
+        if isinstance(block, Observation):
+            said["claims"].append({"text": block.text, "holds": block.holds})
+        elif isinstance(block, Tally):
+            said["claims"] += block.records()
+        elif isinstance(block, (Notice, Answer)):
+            said["notices"].append(block.text)
+        elif isinstance(block, Verdict):
             said["verdict"] = block.findings
     return json.dumps(said, allow_nan=False)
 
@@ -329,7 +441,9 @@ def as_json(blocks: Sequence[Block]) -> str:
 def as_text(block: Block, previous: Block | None) -> list[str]:
     """The block's lines, after a blank one unless it follows a heading or continues a list."""
     lines = block.lines()
-    continues = type(block) is type(previous) and isinstance(block, (Figure, Claim, Tally, Notice))
+    continues = type(block) is type(previous) and isinstance(block, (Figure, Observation, Tally, Notice))
+    if isinstance(block, (Observation, Tally)) and not continues:
+        lines = [t("Observations", "观察"), *lines]
     if not lines or continues or isinstance(previous, Heading):
         return lines
     return ["", *lines]

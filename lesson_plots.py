@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from lesson_text import cell_width, hang, show
@@ -18,6 +19,9 @@ class Series(NamedTuple):
     mark: str  # the character that stands for a point
     name: str
     points: Sequence[tuple[float, float]]
+    joined: bool = False  # the points lie on a curve
+    tags: Sequence[str] = ()  # a name for each point, or ""
+    spans: Sequence[tuple[float, float]] = ()  # each point's interval on the y axis
 
 
 class Plot(NamedTuple):
@@ -27,13 +31,33 @@ class Plot(NamedTuple):
     y_label: str
     series: Sequence[Series]
     height: int = 13
+    reach: float = 0.0  # if given, both axes run from −reach to +reach
+
+    def limits(self) -> tuple[float, float, float, float]:
+        """Left, right, bottom and top."""
+        if self.reach:
+            return -self.reach, self.reach, -self.reach, self.reach
+        points = [(x, y) for s in self.series for x, y in s.points if math.isfinite(x + y)]
+        xs = [x for x, _ in points] or [0.0]
+        ys = [y for _, y in points] + [
+            y for s in self.series for span in s.spans for y in span if math.isfinite(y)
+        ]
+        return min(xs), max(xs), min(ys, default=0.0), max(ys, default=0.0)
+
+    def marks(self) -> Iterator[tuple[float, float, str]]:
+        """Each interval, and then each point. A point whose tag is one character is drawn as that."""
+        for series in self.series:
+            for (x, _), (low, high) in zip(series.points, series.spans):
+                yield from ((x, low + (high - low) * n / 20, "|") for n in range(21))
+        for series in self.series:
+            for (x, y), tag in zip(series.points, chain(series.tags, repeat(""))):
+                yield x, y, tag if len(tag) == 1 and tag.isascii() and tag.isalnum() else series.mark
 
     def lines(self) -> list[str]:
-        points = [(x, y, s.mark) for s in self.series for x, y in s.points if math.isfinite(x + y)]
+        points = [(x, y, mark) for x, y, mark in self.marks() if math.isfinite(x + y)]
         if not points:
             return []
-        xs, ys, _ = zip(*points)
-        left, right, low, high = min(xs), max(xs), min(ys), max(ys)
+        left, right, low, high = self.limits()
         grid = [[" "] * COLUMNS for _ in range(self.height)]
         for x, y, mark in points:
             grid[place(y, high, low, self.height)][place(x, left, right, COLUMNS)] = mark
@@ -45,6 +69,19 @@ class Plot(NamedTuple):
         if legend:
             lines += hang(" " * (MARGIN + 1), legend)
         return lines
+
+
+class Grid(NamedTuple):
+    """A table of 0s and 1s, as filled and empty squares."""
+
+    x_label: str
+    y_label: str
+    rows: Sequence[Sequence[float]]
+
+    def lines(self) -> list[str]:
+        gap = " " if len(self.rows[0]) <= COLUMNS // 2 else ""
+        drawn = [" " * MARGIN + gap.join("#" if y else "." for y in row) for row in self.rows]
+        return [*hang("  ", self.y_label), *drawn, *hang(" " * MARGIN, self.x_label)]
 
 
 class Strips(NamedTuple):

@@ -10,15 +10,15 @@ import random
 import sys
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Callable, NamedTuple, TextIO
 
 import toy_world
 from factor_solvers import quantile
 from lesson_flags import SHARED_FLAGS, Flag, choose_language, knobs_of, read_flags
-from lesson_page import Block, Claim, Notice, Page, Spread, Tally, as_json, as_text, figures_in
-from lesson_text import WIDTH, cell_width, printable, wrap
+from lesson_page import Block, Notice, Observation, Page, Spread, Summary, Tally, as_json, as_text, figures_in
+from lesson_text import WIDTH, Value, cell_width, printable, wrap
 from real_files import Problem, Source
 from toy_world import listing, t
 
@@ -95,46 +95,76 @@ class Run(NamedTuple):
 
 def one_world(page: Page, runs: Sequence[Run]) -> None:
     """Run the demos side by side, and add each to the page when it and those before it are done."""
-    if len(runs) == 1:
-        runs[0].perform(page)
+    first, *rest = runs
+    if not rest:
+        first.perform(page)
         return
-    results = page.workers.map(Run.blocks, runs)
-    for run in runs:
+    results = page.workers.map(Run.blocks, rest)
+    page.subject = first.subject
+    first.perform(Page(listener=page.add, alone=True))  # here and now, so that its table comes soon
+    for run in rest:
         page.subject = run.subject
         for block in next(results):
             page.add(block)
 
 
-def many_worlds(page: Page, run: Run, count: int) -> None:
-    """Run a demo on `count` seeds. Give each figure's median and range, and how often each claim held."""
-    seeds = range(run.seed, run.seed + count)
+def summarise(value: Value, worlds: Sequence[list[Block]]) -> list[Summary]:
+    """Each figure's median and range over the worlds."""
+    each_world, summaries = [figures_in(world) for world in worlds], []
+    for name, figure in figures_in(block for world in worlds for block in world).items():
+        seen = [figures[name].value for figures in each_world if name in figures]
+        summaries.append(
+            Summary(
+                value, figure._replace(value=quantile(seen, 0.5)), quantile(seen, 0.05), quantile(seen, 0.95)
+            )
+        )
+    return summaries
+
+
+def many_worlds(page: Page, run: Run, count: int, knob: str) -> None:
+    """Run a demo on `count` seeds, and at each value of the knob if one is swept. Sum up what it says."""
+    seeds, values = range(run.seed, run.seed + count), run.given[knob] if knob else [None]
     page.subject = run.subject
-    page.heading(
-        f"{count} worlds, seeds {seeds[0]}-{seeds[-1]}", f"{count} 个世界，种子 {seeds[0]}-{seeds[-1]}"
+    en, zh = f"{count} worlds, seeds {seeds[0]}-{seeds[-1]}", f"{count} 个世界，种子 {seeds[0]}-{seeds[-1]}"
+    if count == 1:
+        en, zh = f"one world, seed {run.seed}", f"一个世界，种子 {run.seed}"
+    if knob:
+        en, zh = f"against {spelt(knob)}, on {en}", f"改变 {spelt(knob)}，{zh}"
+    page.heading(en, zh)
+    jobs = [run._replace(seed=seed, given={**run.given, knob: value}) for value in values for seed in seeds]
+    everything = page.spread(Run.blocks, jobs)
+    at = {value: everything[n * count : (n + 1) * count] for n, value in enumerate(values)}
+    page.add(
+        Spread(
+            run.number, spelt(knob) if knob else "", [x for value in at for x in summarise(value, at[value])]
+        )
     )
-    worlds = page.spread(Run.blocks, [run._replace(seed=seed) for seed in seeds])
-    everything = [block for world in worlds for block in world]
 
-    each_world = [figures_in(world) for world in worlds]
-    medians, ranges = [], []
-    for name, figure in figures_in(everything).items():
-        values = [figures[name].value for figures in each_world if name in figures]
-        medians.append(figure._replace(value=quantile(values, 0.5)))
-        ranges.append((quantile(values, 0.05), quantile(values, 0.95)))
-    page.add(Spread(run.number, medians, ranges))
-
-    held: Counter[str] = Counter()
-    for block in everything:
-        if isinstance(block, Claim):
-            held[block.text] += block.holds
-    for text in held:
-        page.add(Tally(text, held[text], count, run.number))
+    held: dict[str, Counter[Value]] = defaultdict(Counter)
+    for value, worlds in at.items():
+        for block in (block for world in worlds for block in world if isinstance(block, Observation)):
+            held[block.principle][value] += block.holds
+    for principle, counts in held.items():
+        page.add(Tally(principle, dict(counts), count, run.number))
 
     noticed: Counter[str] = Counter()
-    for world in worlds:
+    for world in everything:
         noticed.update({block.text: 1 for block in world if isinstance(block, Notice)})
     for text, n in noticed.items():
-        page.notice(f"On {n} of {count} worlds: {text}", f"{count} 个世界中有 {n} 个：{text}")
+        page.notice(f"On {n} of {len(jobs)} worlds: {text}", f"{len(jobs)} 个世界中有 {n} 个：{text}")
+
+
+def swept_knob(given: Mapping[str, Any], runs: Sequence[Run]) -> str:
+    """The knob that was given a list, or nothing."""
+    lists = [name for name, value in given.items() if isinstance(value, list)]
+    if len(lists) > 1:
+        both = listing([spelt(name) for name in lists])
+        raise Problem(
+            f"Only one knob may take a list, but {both} do.", f"只能有一个参数取多个值，但 {both} 都取了。"
+        )
+    if lists and not any(lists[0] in knobs_of(run.demo) for run in runs):
+        raise Problem(f"{spelt(lists[0])} does not change this demo.", f"{spelt(lists[0])} 不影响这个演示。")
+    return lists[0] if lists else ""
 
 
 def prepare(stream: TextIO) -> None:
@@ -194,7 +224,7 @@ class Lesson(NamedTuple):
         runs = [
             Run(n, demo, seed, given) for n, demo in enumerate(self.demos, 1) if given.get("demo", n) == n
         ]
-        en, zh = self.title
+        knob, (en, zh) = swept_knob(given, runs), self.title
         page.say(f"{en}. Simulated data, seed {seed}.", f"{zh}。模拟数据，种子 {seed}。")
         for flag in self.flags:
             deaf = listing([str(run.number) for run in runs if flag.argument not in knobs_of(run.demo)])
@@ -202,18 +232,19 @@ class Lesson(NamedTuple):
                 page.notice(
                     f"--{flag.name} does not change demo {deaf}.", f"--{flag.name} 不影响演示 {deaf}。"
                 )
-        if "repeat" in given:
+        if "repeat" in given or knob:
             for run in runs:
-                many_worlds(page, run, given["repeat"])
+                if not knob or knob in knobs_of(run.demo):
+                    many_worlds(page, run, given.get("repeat", 1), knob)
             return
         one_world(page, runs)
         if "demo" not in given:
             page.say(
-                "Each claim is marked by this world's numbers, and one that fails is a result, not an"
-                " error. --repeat 30 tests them on 30 worlds, and --help lists the knobs. Now try a"
+                "Each observation is judged by this world's numbers. --repeat 30 counts them on 30 worlds."
+                " --help lists the knobs, and a knob with a list, as in 5,10,20, runs a sweep. Now try a"
                 " file, from the project's folder:",
-                "每条结论都按这个世界的数字判定；不成立也是一种结果，不是程序出错。"
-                "--repeat 30 在 30 个世界上检验它们，--help 列出可调的参数。在项目目录下试试数据文件：",
+                "每条观察都按这个世界的数字判定，--repeat 30 会在 30 个世界上统计。--help 列出可调的参数；"
+                "给参数一串值（如 5,10,20）可以看结果怎样随它变化。在项目目录下试试数据文件：",
             )
             page.formula(("python " if os.name == "nt" else "python3 ") + self.example)
 

@@ -19,9 +19,9 @@ from real_files import Problem, tidy
 NAMES = {
     "user": "user / raterparticipant participant rater judge voter person respondent subject"
     " student annotator worker legislator senator username uid 用户 评价者 标注员 评委 被试 学生"
-    " / id 编号 学号 / name 姓名",
+    " / id pid 编号 学号 / name 姓名",
     "item": "item / note question comment statement rollcall bill product movie itemname"
-    " 选项 题目 物品 项目 条目 问题",
+    " tid 选项 题目 题号 物品 项目 条目 问题",
     "response": "response / answer vote rating label correct accepted liked resp 回答 作答 反馈"
     " 响应 评分 投票 答案 是否接受 / score value outcome result y 得分 结果",
     "group": "group / party camp 组 组别 分组 群体 党派",
@@ -38,7 +38,7 @@ NAMES = {
     "model_b": "modelb / itemb optionb playerb b right 模型b 选项b",
     "a_wins": "winnermodela winnera",
     "b_wins": "winnermodelb winnerb",
-    "tie": "winnertie",
+    "tie": "winnertie tie istie draw isdraw 平局",
     "target": "target / anchor reference 目标",
     "chosen": "chosen / choice selected picked 选中 所选 选择",
     "other": "other / rejected notchosen 另一个 未选 其他",
@@ -55,7 +55,7 @@ KINDS = {
     "long": ("user item response", "group position time count"),
     "arena": ("model_a model_b winner", "user group prompt count"),
     "one_hot": ("model_a model_b a_wins b_wins", "tie user group prompt count"),
-    "duels": ("winner loser", "user group prompt count"),
+    "duels": ("winner loser", "tie user group prompt count"),
     "choices": ("target chosen other", "count"),
     "judgments": ("a b same", "total count"),
     "features": ("item feature", ""),
@@ -63,12 +63,16 @@ KINDS = {
 }
 TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合计", "总计", "总分", "平均"}
 SUMS = TOTALS | {"score", "totalscore", "得分"}  # as the name of a column
-MAYBE_COUNTS = {"n", "num", "number", "times", "weight", "weights", "wins", "votes", "games", "数量", "权重"}
-# A question about the respondent, not an item: "female", "Q1. What is your age?", "1、您的性别".
+MAYBE_COUNTS = re.compile(
+    r"\b(n|num|number|count|freq|times|weights?|wins|votes|games)\b|数量|次数|人数|权重"
+)
+WAVES = r"wave|session|occasion|timepoint|round|轮次|批次"
+# What a survey records about the respondent, not an item: "female", "Q1. What is your age?", "1、您的性别".
 BACKGROUND = re.compile(
-    r"q?\d*(whatis|pleaseselect|请问|请选择)?(your|is|[您你]的?)?"
-    r"(gender|sex|female|male|woman|man|age|agegroup|race|ethnicity|education|consent|finished|completed|condition|treatment"
-    r"|性别|年龄|年龄段|年级|学历|民族|职业)(是|为)?(什么)?(单选题)?"
+    r"q?\d*(whatis|pleaseselect|请问|请选择)?(your|is|[您你](所在|目前)?的?(最高)?)?"
+    r"(gender.{0,12}|sex(\d.*|[fm]|male|female)?|female|male|woman|man|age|agegroup|race|ethnicity|education|married"
+    rf"|consent|finished|completed|condition|treatment|{WAVES}|性别|年龄段?|年级|学历|专业|民族|职业)[是为]?(什么)?(单选题)?"
+    r"|.*(firstclick|lastclick|pagesubmit|clickcount)"
 )
 
 # ---------------------------------------------------------------------------------------- Values
@@ -213,11 +217,21 @@ class Listed:
 
     def __init__(self, text: str) -> None:
         self.words = {token(part): part.strip() for part in re.split("[,，、]", text) if part.strip()}
+        self.text = "," + re.sub(" *[,，、] *", ",", folded(text).replace('"', "")) + ","
         ends = (re.fullmatch(r"(-?[\d.]+) *(?:[-–~]|\.\.) *(-?[\d.]+)", word) for word in self.words)
         self.ranges = [sorted(map(number, found.groups())) for found in ends if found]
 
+    def has_phrase(self, cell: str) -> bool:
+        """Whether a value with a comma in it, such as "Yes, a little", was listed whole."""
+        phrase = re.sub(" *[,，、] *", ",", folded(cell))
+        return "," in phrase and math.isnan(number(cell)) and f",{phrase}," in self.text
+
     def has(self, cell: str) -> bool:
-        return token(cell) in self.words or any(low <= number(cell) <= high for low, high in self.ranges)
+        return (
+            token(cell) in self.words
+            or self.has_phrase(cell)
+            or any(low <= number(cell) <= high for low, high in self.ranges)
+        )
 
 
 class Codes:

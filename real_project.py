@@ -255,7 +255,7 @@ def rivals_head() -> dict[str, str]:
     return {
         "k": "K",
         "l2": "l2",
-        "validation_loss": t("Held-out loss", "留出损失"),
+        "validation_loss": t("Validation loss", "验证损失"),
         "percent_above_best": t("Percent above best", "比最好的高（%）"),
     }
 

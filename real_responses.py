@@ -6,6 +6,7 @@ A reading that the data contradict is refused.
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import permutations
@@ -14,10 +15,10 @@ from typing import NamedTuple
 from real_files import Problem, check_responses
 from real_layouts import (
     ANSWERS,
-    BACKGROUND,
     MISSING,
     SKIPPED,
     SUMS,
+    WAVES,
     count,
     letters,
     moment,
@@ -138,38 +139,68 @@ def settle_roles(sheet: Sheet) -> None:
             and len(set(sheet.cells(role))) > 1
         ):
             del at[role]
-    if {"user", "item"} & set(at) or "user" in named or [0] in at.values() or 0 not in sheet.unused():
-        return
-    if "item" not in named and claims(sheet.header[:1], "wide", "item") and not holds_responses(sheet, 0):
+    corner = claims(sheet.header[:1], "wide", "item") and not holds_responses(sheet, 0)
+    if corner and 0 in sheet.unused() and not {"user", "item"} & set(named):
         at["item"] = [0]
-    elif not sheet.header[0] or (len(set(first)) == len(first) and not holds_responses(sheet, 0)):
-        at["user"] = [0]
+    if "item" in at:
+        at.pop("user", None)  # a column of names is then the items' titles
+    elif "user" not in at and "user" not in named and 0 in sheet.unused() and not holds_responses(sheet, 0):
+        in_waves = any(re.fullmatch(WAVES, letters(title)) for title in sheet.header[1:])
+        if not sheet.header[0] or len(set(first)) == len(first) or (in_waves and not sheet.is_background(0)):
+            at["user"] = [0]
+    if "user" in at and "user" not in named:
+        ((name, times),) = Counter(sheet.cells("user")).most_common(1)
+        if name and times >= 5 and len(set(sheet.cells("user"))) > times:
+            raise sheet.problem(
+                f"{times} rows have the user '{name}'. If they are different people, use --columns user= to"
+                f' make each row a user; if not, use --columns "user={sheet.title("user")}".',
+                f"有 {times} 行的用户都是“{name}”。如果他们是不同的人，请写 --columns user="
+                f' 让每行算一个用户；否则请写 --columns "user={sheet.title("user")}"。',
+            )
 
 
 def is_item(sheet: Sheet, n: int) -> bool:
     name = letters(sheet.header[n])
-    if not sheet.header[n] or name in sheet.layout.not_items.split() or BACKGROUND.fullmatch(name):
+    if not sheet.header[n] or sheet.is_background(n):
         return False
     counts = Counter(sheet.table.columns[n])
     meanings = {cell: sheet.codes.meaning(cell) for cell in counts}
     others = [cell for cell, y in meanings.items() if y not in (0, 1, None)]
     answered = sum(counts[cell] for cell, y in meanings.items() if y in (0, 1))
-    if others and name in SUMS:
+    if name in SUMS and (others or sheet.codes.given):
         return False
     if len(others) > 10 and answered < sum(counts[cell] for cell in others):  # ids, ages, comments
         return False
     return answered > 0 or any(meanings[cell] == SKIPPED and not sheet.codes.given for cell in others)
 
 
+def names_its_users(sheet: Sheet) -> bool:
+    """Whether each row has its own user, under a title that says so.
+
+    A plain `id` may only number the rows.
+    """
+    if "user" not in sheet.at or letters(sheet.title("user")) in ("", "id", "编号"):
+        return False
+    return bool(claims([sheet.title("user")], "wide", "user")) and len(set(sheet.cells("user"))) == len(
+        sheet.table
+    )
+
+
 def doubt_wide(sheet: Sheet) -> None:
     """A few columns of responses, beside two that cross like users and items, are a long file."""
     rows, columns = len(sheet.table), sheet.table.columns
-    if len(sheet.items) > 4 or sheet.layout.name or "user" in sheet.wishes.named or rows < 8:
+    if (
+        len(sheet.items) > 4
+        or sheet.layout.name
+        or "user" in sheet.wishes.named
+        or rows < 8
+        or names_its_users(sheet)
+    ):
         return
     keys = [
         n
         for n in [*sheet.at.get("user", []), *sheet.at.get("item", []), *sheet.unused()][:12]
-        if not BACKGROUND.fullmatch(letters(sheet.header[n]))
+        if not sheet.is_background(n)
     ]
     sizes = {n: len(set(columns[n])) for n in keys}
     for user, item in permutations(
@@ -214,8 +245,10 @@ def find_items(sheet: Sheet) -> None:
     kept = {n for name in sheet.wishes.kept for n in columns_called(sheet.header, name)}
     sheet.items = [n for n in sheet.unused() if n in kept or is_item(sheet, n)]
     doubt_wide(sheet)
-    if not sheet.items:  # show the values of the column that looks most like responses
-        sheet.items = sorted(sheet.unused(), key=lambda n: len(set(sheet.table.columns[n])))[:1]
+    if not sheet.items:  # then the message shows the values of the columns that look most like responses
+        sizes = {n: len(set(sheet.table.columns[n])) for n in sheet.unused() if not sheet.is_background(n)}
+        least = min((size for size in sizes.values() if size > 1), default=1)
+        sheet.items = [n for n in sizes if sizes[n] == least]
     twice = [name for name, times in Counter(sheet.header[n] for n in sheet.items).items() if times > 1]
     if twice:
         raise sheet.problem(
@@ -241,10 +274,10 @@ def wide_votes(sheet: Sheet) -> tuple[Votes, list[str]]:
     ]
     all_differ = len(set(zip(sheet.cells("group"), *columns))) == len(answers)
     sheet.doubt_counts(
-        summarised=all_differ
-        and len(titles) < 30
-        and 2 * len(answers) >= 2 ** len(titles)
+        all_differ
         and len(answers) > 4
+        and 2 * len(answers) >= 2 ** len(titles)
+        and not names_its_users(sheet)
     )
     if (
         "count" in sheet.at

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from real_files import Problem, Source, check_responses, load
 from real_layouts import (
     ANSWERS,
+    BACKGROUND,
     KINDS,
     LAYOUTS,
     LEVELS,
@@ -62,7 +63,9 @@ def joined(header: Sequence[str], name: str) -> list[int]:
 def claims(header: Sequence[str], kind: str, role: str) -> list[int]:
     """The columns whose names have the best claim to the role."""
     keys = [letters(title) for title in header]
-    stems = [re.sub("(id|编号)$", "", key) if key.endswith(("id", "编号")) else "" for key in keys]
+    stems = [
+        re.sub("(id|hash|编号)$", "", key) if key.endswith(("id", "hash", "编号")) else "" for key in keys
+    ]
     ranks = NAMES[role].split("/")
     if "model_a" in roles_of(kind) or kind == "duels":
         ranks = ranks[:2]  # there, `id` numbers the rows
@@ -161,6 +164,7 @@ class Sheet:
         self.items: list[int] = []  # the columns of a wide file that hold responses
         self.values: list[tuple[str, int, str]] = []
         self.notices: list[str] = []
+        self.labels = self.header  # what each column asks, if a row under the header says
         for role in unclear + [role for role, name in wishes.named.items() if name and role not in self.at]:
             among = listing([self.header[n] for n in self.at.get(role, range(len(self.header)))], 12)
             raise self.problem(
@@ -199,16 +203,22 @@ class Sheet:
             return found
         raise self.problem(
             f"there is no header with the columns {usual}; it has {listing(header)}. If they have other"
-            " names, use --columns ROLE=NAME,...; another kind of file may belong to another lesson.",
+            " names, use --columns ROLE=NAME,...; another kind of file may belong to another script.",
             f"找不到含有 {usual} 各列的表头，文件里是 {listing(header)}。列名不同时请用 --columns"
             " 角色=列名；别的类型的文件也许要用另一个脚本。",
         )
 
     def header_is_data(self) -> bool:
-        """Whether most titles also occur in their own columns, and are not just numbered items."""
+        """Whether the titles are a jumble of numbers, or most of them also occur in their own columns."""
         header = self.header
         if not header[0] or claims(header[:1], "wide", "user") or is_numbering(header[1:]):
             return False
+        if (
+            len(header) > 2
+            and not any(math.isnan(number(title)) for title in header)
+            and not is_ordered(header)
+        ):
+            return True
         return 2 * sum(title in column for title, column in zip(header, self.table.columns) if title) > len(
             header
         )
@@ -220,6 +230,8 @@ class Sheet:
             while len(table) and re.fullmatch(
                 self.layout.label_rows, folded(table.columns[self.at["user"][0]][0])
             ):
+                if self.labels is self.header:
+                    self.labels = [column[0] for column in table.columns]
                 table.drop(slice(0, 1))
         while (
             self.kind in ("long", "wide", "judgments")
@@ -251,6 +263,11 @@ class Sheet:
         used.update(n for name in self.wishes.ignored for n in columns_called(self.header, name))
         return [n for n, column in enumerate(self.table.columns) if n not in used and any(column)]
 
+    def is_background(self, n: int) -> bool:
+        """Whether the column is the survey service's own, or asks about the respondent."""
+        names = letters(self.header[n]), letters(self.labels[n])
+        return names[0] in self.layout.not_items.split() or any(map(BACKGROUND.fullmatch, names))
+
     def cells(self, role: str) -> list[str]:
         """The role's column, or blanks if the file has none.
 
@@ -267,11 +284,29 @@ class Sheet:
         """The role's cells in these rows, none of which may be empty."""
         cells = self.cells(role)
         names = [cells[row] for row in rows]
-        if role in self.at and "" in names:
+        if role not in self.at:
+            return names
+        title, distinct = self.title(role), set(names)
+        if "" in distinct:
+            optional = role in KINDS[self.kind][1].split()
+            way = (
+                t(f" Fill it in, or use --columns {role}=", f"请补上，或者写 --columns {role}=")
+                if optional
+                else ""
+            )
             raise self.problem(
-                f"the name in the column '{self.title(role)}' is empty.",
-                f"“{self.title(role)}”列里的名字是空的。",
+                f"the name in the column '{title}' is empty.{way}",
+                f"“{title}”列里的名字是空的。{way}",
                 self.line(rows[names.index("")]),
+            )
+        rounded = min((name for name in distinct if re.fullmatch(r"\d[.,]\d+E\+1[1-9]", name)), default="")
+        if rounded:
+            raise self.problem(
+                f"a spreadsheet has rounded the ids in '{title}', as in {rounded}, so different ones have"
+                " merged. Use the file as it was downloaded.",
+                f"“{title}”列的编号被电子表格四舍五入了（如 {rounded}），不同的编号混在了一起。"
+                "请用下载下来的原始文件。",
+                self.line(rows[names.index(rounded)]),
             )
         return names
 
@@ -337,7 +372,7 @@ class Sheet:
             raise self.unknown_value(
                 columns[n][int(row)], int(row), list(counts), titles[n] if titles else ""
             )
-        self.check_flags([cell for cell in counts if meanings[cell] == SKIPPED], set(map(token, counts)))
+        self.check_flags(meanings)
         words = {1.0: "yes", 0.0: "no", 0.5: "half", SKIPPED: "skipped", None: "missing"}
         self.count_values(counts, {cell: words[y] for cell, y in meanings.items()})
         return meanings
@@ -379,12 +414,19 @@ class Sheet:
             line,
         )
 
-    def check_flags(self, unlisted: list[str], present: set[str]) -> None:
-        """A listed word that never occurs, beside an unlisted one that is nearly it, is a typo."""
-        skipped = {token(cell): cell for cell in sorted(unlisted)[:1000] if math.isnan(number(cell))}
+    def check_flags(self, meanings: Mapping[str, float | None]) -> None:
+        """A listed word that never occurs is a slip if another is nearly it, or its flag matches nothing."""
+        unlisted = sorted(cell for cell in meanings if meanings[cell] == SKIPPED)[:1000]
+        skipped = {token(cell): cell for cell in unlisted if math.isnan(number(cell))}
         for flag, listed in ("--yes", self.codes.yes), ("--no", self.codes.no):
+            matched = [cell for cell in meanings if listed.has(cell)]
+            present = {token(part) for cell in matched for part in [cell, *re.split("[,，、]", cell)]}
             for word, typed in listed.words.items():
-                near = [] if word in present else difflib.get_close_matches(word, skipped, 1, 0.75)
+                if word in present or word.strip('"') in present:
+                    continue
+                near = difflib.get_close_matches(word, skipped, 1, 0.75) or [
+                    x for x in skipped if len(word) > 1 and word in x
+                ]
                 if near:
                     meant = skipped[near[0]]
                     raise self.problem(
@@ -392,6 +434,14 @@ class Sheet:
                         f" drop '{typed}' to skip both.",
                         f"{flag} 里的“{typed}”从未出现，但文件里有“{meant}”。请改成它；若两者都要跳过，"
                         f"请去掉“{typed}”。",
+                    )
+                if unlisted and (not matched or re.search(r"[<>≥≤]|\d\+", word)):
+                    seen = listing(sorted({cell[:20] for cell in meanings if cell}, key=natural), 10)
+                    raise self.problem(
+                        f"{flag} {typed} matches nothing. The values are {seen}. List them, or give a range"
+                        " such as 4-5.",
+                        f"{flag} {typed} 没有对应任何取值。文件里的取值有 {seen}。请逐个列出，或者写成 4-5"
+                        " 这样的范围。",
                     )
 
     # ------------------------------------------------------------------------------------ Counts
@@ -420,7 +470,12 @@ class Sheet:
             return
         for n in self.unused():
             name, column = self.header[n], self.table.columns[n]
-            if name and (summarised or letters(name) in MAYBE_COUNTS):
+            words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+            if (
+                name
+                and not self.is_background(n)
+                and (summarised or MAYBE_COUNTS.match(words) or words.endswith(("count", "freq")))
+            ):
                 values = [count(cell) for cell in set(column)]
                 if (
                     all(x >= 0 and x.is_integer() for x in values)
@@ -503,6 +558,10 @@ class Sheet:
                 )
             )
         return t(f"Values: {listing(parts, 20)}.", f"取值：{listing(parts, 20)}。")
+
+
+def is_ordered(cells: Sequence[str]) -> bool:
+    return all(number(a) < number(b) for a, b in zip(cells, cells[1:]))
 
 
 def is_numbering(cells: Sequence[str]) -> bool:

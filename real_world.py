@@ -226,7 +226,17 @@ def outcomes(sheet: Sheet) -> tuple[str, str, list[float | None]]:
     if sheet.kind == "duels":
         winner, loser = sheet.cells("winner"), sheet.cells("loser")
         blank = {cell for cell in {*winner, *loser} if token(cell) in NO_NAME}
-        return "winner", "loser", [None if a in blank or b in blank else 1.0 for a, b in zip(winner, loser)]
+        ties = sheet.cells("tie")
+        tied = sheet.decode([ties]) if "tie" in sheet.at else {}
+        sheet.values = [
+            (value, times, "tie" if word == "yes" else "first wins") for value, times, word in sheet.values
+        ]
+        decided = [0.5 if tied.get(cell) == 1 else 1.0 for cell in ties]
+        return (
+            "winner",
+            "loser",
+            [None if a in blank or b in blank else y for a, b, y in zip(winner, loser, decided)],
+        )
     firsts, seconds = sheet.cells("model_a"), sheet.cells("model_b")
     ys = winners(sheet, firsts, seconds) if sheet.kind == "arena" else one_hot_winners(sheet)
     meanings = {1.0: "first wins", 0.0: "second wins", 0.5: "tie", None: "missing"}

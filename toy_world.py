@@ -7,7 +7,7 @@ close a fit comes. Every function that draws takes `rng`, so one seed always giv
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ from factor_models import Cell, Duel, Factors
 from factor_models import sigmoid as sigmoid
 from factor_solvers import Vector
 from factor_solvers import mean as mean
-from lesson_text import WIDTH, cell_width, wrap
+from lesson_text import WIDTH, cell_width, show, wrap
 
 T = TypeVar("T")
 
@@ -89,6 +89,11 @@ def listing(names: Sequence[str], most: int = 6) -> str:
     if len(names) > most:
         text += t(f" and {len(names) - most} more", f" 及另外 {len(names) - most} 个")
     return text
+
+
+def figures(values: Iterable[float], digits: int = 2) -> str:
+    """Some numbers, as a sentence lists them."""
+    return t(", ", "、").join(show(value, digits) for value in values)
 
 
 def pad(text: str, width: int, align: str = "left") -> str:

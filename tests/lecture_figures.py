@@ -35,7 +35,7 @@ def tables(n, many, one):
         yield line(row["demo"], *cells)
     yield (
         "\n" * bool(quoted)
-        + "| `--demo` | Claim 结论 | Default 默认 | Holds on 成立的世界 |\n|---|---|---|---|"
+        + "| `--demo` | Observation 观察 | Default 默认 | Holds on 成立的世界 |\n|---|---|---|---|"
     )
     for claim, ours in zip(many["claims"], one["claims"]):
         yield line(

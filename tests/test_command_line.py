@@ -16,7 +16,7 @@ from toy_world import bar, mean, pad
 
 SMALL = {1: ["--users", 200], 3: ["--users", 30], 6: ["--users", 60], 7: ["--items", 15, "--trials", 300]}
 SMALL |= {n: ["--users", 30, "--items", 8] for n in (2, 4, 5)}
-FRAGILE = ("The lecture reports", "It is at the midpoint")
+TERMS = ["单峰", "曲率", "桥接", "规范性", "预测多重性", "Rashomon集合", "低秩", "宽严", "奖励模型", "RLHF"]
 
 
 class DefaultRuns(Case):
@@ -31,11 +31,16 @@ class DefaultRuns(Case):
             self.assertTrue(self.text[n].rstrip().endswith(lesson(n).LESSON.example))
             self.assertNotIn("converge", self.text[n])
 
-    def test_only_the_fragile_claims_fail(self):
+    def test_the_one_failure_is_the_claim_that_the_lectures_own_table_denies(self):
+        failures = [x for text in self.text.values() for x in re.findall(r"\[FAILS\] (.*)", text)]
+        self.assertEqual(len(failures), 1, failures)
+        self.assertIn("Moderate users gain most", failures[0])
+
+    def test_every_demo_asks_a_question_and_observes(self):
         for text in self.text.values():
-            self.assertEqual(
-                [x for x in re.findall(r"\[FAILS\] (.*)", text) if not x.startswith(FRAGILE)], []
-            )
+            for demo in re.split(r"\nDemo \d: ", text)[1:]:
+                self.assertIn("?", demo.split("=\n", 1)[1].split("\n  --")[0])
+                self.assertIn(len(re.findall(r"\n\[(holds|FAILS)\]", demo)), (2, 3, 4), demo[:40])
 
     def test_lesson_03_has_the_lectures_digits(self):
         for line in [
@@ -64,6 +69,8 @@ class Flags(Case):
             self.assertEqual([x["holds"] for x in english["claims"]], [x["holds"] for x in chinese["claims"]])
             self.assertLessEqual(max(map(cell_width, text.splitlines())), 80)
             self.assertIn("演示 1".encode("gbk"), text.encode("gbk"))
+        everything = "".join("".join(texts[2::3]).split())
+        self.assertEqual([term for term in TERMS if term not in everything], [])
 
     def test_the_locale_chooses_the_language(self):
         self.assertIn(
@@ -71,14 +78,21 @@ class Flags(Case):
         )
         self.assertIn("Demo 1", process(5, "--demo", 1, "--lang=en", LC_ALL="zh_CN.UTF-8").stdout.decode())
 
-    def test_a_claim_turns_false_when_its_world_changes(self):
-        for n, usual, changed, start in [
-            (6, [], ["--majority-share", 0.5], "Moving zero to the midpoint"),
-            (7, [], ["--alpha", 0.2], "The variant is more like"),
-        ]:
-            for flags, expected in (usual, True), (changed, False):
-                claims = results(n, "--demo", 1, *flags)["claims"]
-                self.assertEqual([x["holds"] for x in claims if x["text"].startswith(start)], [expected])
+    def test_a_principle_outside_its_conditions_is_no_failure(self):
+        for n, flags, words in (
+            (6, ["--majority-share", 0.5], "about equal size"),
+            (7, ["--alpha", 0.2], "directions agree"),
+        ):
+            claims = results(n, "--demo", 1, *flags)["claims"]
+            self.assertEqual([x["holds"] for x in claims], [True] * len(claims))
+            self.assertIn(words, claims[0]["text"])
+
+    def test_an_observation_that_fails_gives_no_reason_for_itself(self):
+        failed = [
+            x["text"] for x in results(2, "--demo", 1, "--l2", 100, *SMALL[2])["claims"] if not x["holds"]
+        ]
+        self.assertIn("erases the spare dimensions", failed[-1])
+        self.assertNotIn("overfitting", failed[-1])
 
     def test_the_lecture_is_quoted_at_its_own_settings_only(self):
         self.assertIn("lecture 0.995", run(1, "--demo", 1, "--users", 300)[1])
@@ -124,6 +138,22 @@ class Repeat(Case):
             self.assert_close([row["low"], row["median"], row["high"]], expected, 1e-12)
         for n, claim in enumerate(found["claims"]):
             self.assertEqual((claim["held"], claim["of"]), (sum(x["claims"][n]["holds"] for x in singles), 5))
+
+    def test_a_sweep_is_the_single_runs_side_by_side(self):
+        found = results(1, "--demo", 2, "--users", "90,300", "--repeat", 3)
+        for users in 90, 300:
+            singles = [
+                results(1, "--demo", 2, "--users", users, "--seed", seed) for seed in range(1960, 1963)
+            ]
+            for row in (row for row in found["tables"]["sweep"] if row["value"] == users):
+                self.assertEqual(
+                    row["median"], sorted(single["figures"][row["figure"]] for single in singles)[1]
+                )
+            held = [claim["held"] for claim in found["claims"] if claim["value"] == users]
+            self.assertEqual(held, [sum(x["claims"][n]["holds"] for x in singles) for n in range(2)])
+        self.assertRegex(run(1, "--demo", 2, "--users", "90,300")[1], r"--users 90 +--users 300")
+        self.assert_refused(1, ["--users", "90,300", "--items", "3,4"], "Only one knob")
+        self.assert_refused(1, ["--demo", 2, "--items", "3,4"], "does not change")
 
     def test_the_number_of_cores_changes_nothing(self):
         for n, flags in (1, [*self.FLAGS, "--repeat", 4]), (3, SMALL[3]), (5, ["--data", "data/cems.csv"]):

@@ -213,6 +213,40 @@ class Contradictions(Advice):
             )
             self.assert_says(results(n, "--data", path, *ignored), "Unused: " + other)
 
+    def test_other_files_of_the_same_kinds(self):
+        rows = "".join(f"p{i},{i % 2},{i // 2 % 2},{i % 3 % 2}\n" for i in range(12))
+        for head, flags, items in [
+            ("who,gender_male,Q1,Q2", {}, ["Q1", "Q2"]),
+            ("who,2、您所在的年级是？,Q1,Q2", {}, ["Q1", "Q2"]),
+            ("who,Is same-sex marriage right?,Q1,Q2", {}, ["Is same-sex marriage right?", "Q1", "Q2"]),
+            ("题号,a,b,c", {}, [f"p{i}" for i in range(12)]),
+        ]:
+            self.assertEqual(read_responses(self.write(f"{head}\n{rows}"), **flags).items, items)
+        phrases = 'user,a,b\nx,"Yes, a little","No, never"\ny,"No, never",Unsure\n'
+        self.assertEqual(
+            len(read_responses(self.write(phrases), yes="Yes, a little", no="No, never").cells), 3
+        )
+        self.assertEqual(
+            read_comparisons(self.write("winner,loser,tie\nA,B,1\nA,B,0\n")).duels,
+            [(0, 0, 1, 0.5), (0, 0, 1, 1)],
+        )
+        waves = "".join(f"p{i},{w},{(i + w) % 2},{i % 2}\n" for i in range(12) for w in (1, 2))
+        for text, flags, words in [
+            ("winner,loser,n_wins\nA,B,22\nB,C,3\n", {}, "how many times"),
+            ("code,wave,Q1,Q2\n" + waves, {}, "'wave' tells"),
+            ("user,Q1,Q2,Q3\n" + rows + "Anonymous,1,0,1\n" * 5, {}, "different people"),
+            ("user,item,response\na,1.70000E+18,1\nb,x,0\n", {}, "rounded"),
+            ("user,a,b\nx,4,1\ny,2,5\n", {"yes": ">=4,5", "no": "1,2"}, "matches nothing"),
+            (
+                "user,a,b\nx,Fully agree,No\ny,No,Somewhat agree\n",
+                {"yes": "Agree,Fully agree", "no": "No"},
+                "Somewhat",
+            ),
+            ("862\t1543\t5\t881250949\n3\t4\t2\t881250950\n", {}, "no header"),
+        ]:
+            reader = read_comparisons if "winner" in text else read_responses
+            self.assertRaisesRegex(ValueError, words, reader, self.write(text), **flags)
+
     def test_messages(self):
         typo = ["--yes", "Agree,Stongly agree", "--no", "Disagree,Strongly disagree"]
         for name, flags, words in [

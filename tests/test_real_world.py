@@ -176,7 +176,7 @@ class Reader(Case):
             (1, timed, "01/02/2024", "unclear"),
             (1, b"PK\3\4rest", "CSV"),
             (1, "", "no header"),
-            (1, DUELS, "another lesson"),
+            (1, DUELS, "another script"),
             (5, "model_a,model_b,winner\nA,B,C\n", "line 2", "'C'"),
         ]:
             with self.subTest(text):
