@@ -651,10 +651,12 @@ def report(page: Page, rng: random.Random, source: Source, model: str = "cml") -
     alone = sorted(set(range(len(data.items))).difference(unanimous, *sets))
     data = largest_set(page, data, [*sets, *([j] for j in alone)])
     people = list(patterns_of(data.cells).values())
+    page.begin("fitting", "拟合")
     if model in ("cml", "mml"):
         finding, verdict = show_appeals(page, data, people, model)
     else:
         finding, verdict = show_curves(page, data, people, parameters=2 if model == "2pl" else 3)
+    page.begin("testing the fit", "检验拟合")
     judgement, fits = show_fit(page, rng, data, people)
     page.answer([finding, judgement], {"fits": fits, **verdict})
 
@@ -676,6 +678,7 @@ LESSON = Lesson(
         ),
     ],
     example="01_rasch.py --data data/lsat7.csv",
+    steps=3,
 )
 
 if __name__ == "__main__":

@@ -36,13 +36,13 @@ from factor_models import (
     random_start,
 )
 from factor_solvers import Matrix, Vector, columns, transform
-from lesson_flags import TASTE_FLAGS, Flag
+from lesson_flags import PROJECT_FLAGS, TASTE_FLAGS, Flag
 from lesson_page import Page, label
 from lesson_plots import Series
 from lesson_runner import Lesson
 from real_files import Source
-from real_project import climb_file, show_groups, show_models, show_sources
 from real_reports import item_sets, name_extremes, name_sets, show_account
+from real_tastes import Wishes, known_numbers, study_tastes
 from real_world import Responses, read_responses
 from toy_world import flip, mean, normals, observe, sigmoid, split, t, taste_world, top
 
@@ -543,7 +543,16 @@ def two_towers(page: Page, rng: random.Random, users: int = 200, l2: float = 3.0
 # ------------------------------------------------------------------------------- A person's file
 
 
-def report(page: Page, rng: random.Random, source: Source, user: str = "") -> None:
+def report(
+    page: Page,
+    rng: random.Random,
+    source: Source,
+    user: str = "",
+    k: int = 0,
+    l2: float = 0,
+    features: str = "",
+    curve: bool = False,
+) -> None:
     page.heading("leniency or taste? (§3)", "分歧是宽严还是口味？（§3）")
     data = read_responses(*source)
     show_account(page, data)
@@ -551,15 +560,11 @@ def report(page: Page, rng: random.Random, source: Source, user: str = "") -> No
     name_extremes(page, data)
     sets = item_sets(data.cells, data.shape)
     name_sets(page, data, sets, t("A user's picks stay in one set.", "推荐只在用户所在的集合内进行。"))
-    ladder = climb_file(page, rng, data)
-    show_models(page, ladder)
-    sentences, findings = show_sources(page, data, ladder)
-    best_k = ladder.best_k if findings["taste"] else 0
-    page.figure("best_k", best_k, "Dimensions of taste that are shown", "显示出来的口味维数")
-    show_groups(page, data, ladder)
+    wishes = Wishes(k, l2, known_numbers(page, source, features, data), curve)
+    study = study_tastes(page, rng, data, (), wishes)
     if asker is not None:
-        recommend(page, data, sets, fit_all_rows(ladder, best_k).factors, asker)
-    page.answer(sentences, findings)
+        recommend(page, data, sets, study.model or fit_all_rows(study.ladder, 0).factors, asker)
+    page.answer(study.sentences, study.findings)
 
 
 def recommend(page: Page, data: Responses, sets: list[list[int]], model: Factors, i: int) -> None:
@@ -583,10 +588,12 @@ LESSON = Lesson(
     report=report,
     flags=[
         *TASTE_FLAGS,
+        *PROJECT_FLAGS,
         Flag("observed", (0.1, 1.0), "share of the cells that is observed", "被观察到的格子的比例"),
         Flag("user", "ID", "with --data: recommend items to this user", "配合 --data：给这个用户推荐"),
     ],
     example="02_matrix_factorization.py --data data/senate109.csv",
+    steps=3,
 )
 
 if __name__ == "__main__":

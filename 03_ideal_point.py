@@ -398,13 +398,8 @@ def the_identity(page: Page, rng: random.Random) -> None:
         " their distances?",
         "再在平面上放 12 个用户和 12 个选项。除偏置之外，要几维点积（K）才能表示他们之间的全部距离？",
     )
-    page.figure(
-        "k_for_squared",
-        squared,
-        "K for 12 x 12 squared distances in a plane",
-        "表示平面上 12×12 个平方距离所需的 K",
-    )
-    page.figure("k_for_plain", plain, "K for the plain distances", "表示绝对距离所需的 K")
+    page.figure("k_for_squared", squared, "K needed for the squared distances", "表示平方距离所需的 K")
+    page.figure("k_for_plain", plain, "K needed for the plain distances", "表示绝对距离所需的 K")
     page.observe(
         gap < 1e-12,
         "The two sides differ by rounding error only. So an ideal point model is a constrained factor"
@@ -791,6 +786,7 @@ def place_voters(page: Page, data: Responses, positive: str, line: bool | None) 
     A vote weighs two outcomes, −(u − x_yea)² + (u − x_nay)². By demo 2's identity that is
     z_j + u·V_j. The user's own bias is on both sides and cancels, so there is no appetite.
     """
+    page.begin("placing the voters", "给投票者定位")
     cells = data.cells
     l2 = 0.3 if len(cells) >= 30 * len(data.users) else 1  # short records need more restraint
     model = fit_line(cells, Penalty(a=PINNED, z=0.1, U=l2, V=l2), spread=page.spread)
@@ -924,6 +920,7 @@ LESSON = Lesson(
         Flag("positive", "ID", "with --data: a user on the positive side", "配合 --data：位于正方向的用户"),
     ],
     example="03_ideal_point.py --data data/senate109.csv",
+    steps=3,
 )
 
 if __name__ == "__main__":

@@ -29,14 +29,14 @@ from factor_models import (
     random_start,
 )
 from factor_solvers import Matrix, Vector, columns, correlation, shifted, transform
-from lesson_flags import TASTE_FLAGS, Flag
+from lesson_flags import K_FLAG, TASTE_FLAGS, Flag
 from lesson_page import Page, label
 from lesson_plots import Series
 from lesson_runner import Lesson
 from real_files import Source
-from real_project import climb_file, range_head, rivals_head, show_rashomon
+from real_project import climb_file, range_head, rivals_head, show_rashomon, units_of
 from real_reports import largest_set, name_extremes, show_account
-from real_world import read_responses
+from real_world import Responses, read_either
 from toy_world import flip, mean, normals, observe, split, t, taste_world, top
 
 # ---------------------------------------------------------------- Demo 1: changing the coordinates
@@ -469,13 +469,21 @@ def same_policy(page: Page, rng: random.Random) -> None:
 # ------------------------------------------------------------------------------- A person's file
 
 
-def report(page: Page, rng: random.Random, source: Source) -> None:
+def report(page: Page, rng: random.Random, source: Source, k: int = 0, l2: float = 0) -> None:
     page.heading("how much depends on the model? (§5.3)", "结果有多依赖选了哪个模型？（§5.3）")
-    data = read_responses(*source)
+    data = read_either(source)
     show_account(page, data)
-    name_extremes(page, data)
-    data = largest_set(page, data)
-    ladder = climb_file(page, rng, data, ks=(1, 2, 3), rivals=())
+    if isinstance(data, Responses):
+        name_extremes(page, data)
+        data = largest_set(page, data)
+    units, obstacle = units_of(data)
+    if obstacle:
+        page.answer(
+            [obstacle, t("So there are no personal models to compare.", "所以没有个性化的模型可比。")],
+            {"multiple": None},
+        )
+        return
+    ladder = climb_file(page, rng, data, units, ks=[k] if k else (1, 2, 3), rivals=(), l2=l2)
     page.answer(*show_rashomon(page, data, ladder))
 
 
@@ -486,9 +494,11 @@ LESSON = Lesson(
     report=report,
     flags=[
         *TASTE_FLAGS,
+        K_FLAG,
         Flag("angle", (-360.0, 360.0), "demo 1's rotation, in degrees", "演示 1 旋转的度数"),
     ],
     example="04_identification_rashomon.py --data data/senate109.csv",
+    steps=3,
 )
 
 if __name__ == "__main__":

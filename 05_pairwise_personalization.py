@@ -29,14 +29,15 @@ from factor_models import (
     random_start,
 )
 from factor_solvers import Matrix, Vector, centred, columns, dot, log_sum_exp, shifted, softmax
-from lesson_flags import TASTE_FLAGS, Flag
+from lesson_flags import PROJECT_FLAGS, TASTE_FLAGS, Flag
 from lesson_page import Page, label
 from lesson_plots import Series
 from lesson_runner import Lesson
 from real_files import Source
 from real_items import show_leaderboard
-from real_project import climb_file, rows_by_group, show_models, show_sources, units_of
-from real_reports import everyone, gain_head, show_account
+from real_project import rows_by_group, units_of
+from real_reports import SMALL_GROUP, everyone, gain_head, show_account
+from real_tastes import Wishes, known_numbers, study_tastes
 from real_world import Comparisons, read_comparisons
 from toy_world import compare, flip, mean, normals, sigmoid, split, t, taste_world, thirds
 
@@ -521,22 +522,29 @@ def max_min(page: Page, rng: random.Random, users: int = 200, items: int = 40, c
 # ------------------------------------------------------------------------------- A person's file
 
 
-def report(page: Page, rng: random.Random, source: Source) -> None:
+def report(
+    page: Page,
+    rng: random.Random,
+    source: Source,
+    k: int = 0,
+    l2: float = 0,
+    features: str = "",
+    curve: bool = False,
+) -> None:
     page.heading("is one Bradley-Terry enough? (§6)", "一个 BT 够用吗？（§6）")
     data = read_comparisons(*source)
     show_account(page, data)
+    wishes = Wishes(k, l2, known_numbers(page, source, features, data), curve)
     on_items, found = show_leaderboard(page, data)
     findings = {**dict.fromkeys(["side", "reliability", "taste", "main"]), **found}
     units, obstacle = units_of(data)
     if obstacle:
         page.answer([*on_items, obstacle], findings)
         return
-    ladder = climb_file(page, rng, data, units)
-    show_models(page, ladder)
-    on_users, differences = show_sources(page, data, ladder)
-    show_accuracy(page, data, ladder)
-    side = found["side"] or differences.get("side")  # shared by all, or each user's own
-    page.answer([*on_items, *on_users], {**findings, **differences, "side": side})
+    study = study_tastes(page, rng, data, units, wishes)
+    show_accuracy(page, data, study.ladder)
+    side = found["side"] or study.findings.get("side")  # shared by all, or each user's own
+    page.answer([*on_items, *study.sentences], {**findings, **study.findings, "side": side})
 
 
 def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> None:
@@ -557,7 +565,12 @@ def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> None:
         (name, [n for n in everything if third_of_row[n] == third])
         for third, name in enumerate(third_names())
     ]
-    parts += rows_by_group(data, ladder.trial).items()
+    members = data.members()
+    parts += [
+        (group, own)
+        for group, own in rows_by_group(data, ladder.trial).items()
+        if len(members[group]) >= SMALL_GROUP
+    ]
     page.say(
         "Held-out accuracy, ties left out. The thirds are by fitted distance from the mean taste.",
         "留出数据上的正确率（不含平局）。三组用户按拟合的口味离平均口味的远近划分。",
@@ -592,8 +605,13 @@ LESSON = Lesson(
     seed=1952,
     demos=[what_cancels, three_models, who_loses, is_one_enough, max_min],
     report=report,
-    flags=[*TASTE_FLAGS, Flag("comparisons", (2, 200), "comparisons per user", "每人比较的次数")],
+    flags=[
+        *TASTE_FLAGS,
+        *PROJECT_FLAGS,
+        Flag("comparisons", (2, 200), "comparisons per user", "每人比较的次数"),
+    ],
     example="05_pairwise_personalization.py --data data/cems.csv",
+    steps=4,
 )
 
 if __name__ == "__main__":

@@ -17,13 +17,14 @@ import statistics
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
 from factor_evidence import Spread, fit_line, majority_sign
-from factor_ladder import Ladder, is_thin
+from factor_ladder import FINE_TOL, Ladder, call, is_thin
 from factor_models import Cell, Factors, Loss, Penalty, auc, concordance, fit_mf, mf_objective, random_start
-from factor_solvers import Z_95, Vector, centred, correlation, shifted
+from factor_solvers import Z_95, Vector, centred, correlation, scaled, shifted
 from lesson_flags import Flag
 from lesson_page import Findings, Page, label, plain
 from lesson_plots import Series
@@ -619,24 +620,53 @@ def report(page: Page, rng: random.Random, source: Source) -> None:
     data = largest_set(page, data)
     ladder = climb_file(page, rng, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
     two_sides = ladder is not None and ladder.sources()["taste"].shown
-    page.step = t("the lecture's model", "讲义的模型")
-    found = study(data.cells, oriented(fit_line(data.cells, LECTURE, spread=page.spread), -1), two_sides)
-    page.check(found.model)
+    page.begin("the lecture's model and the published core", "讲义的模型与公开算法的核心")
+    kept = data.only(enough_ratings(data.cells))
+    model, core = fit_both(page, data, kept, ladder)
+    found = study(data.cells, model, two_sides)
     first = show_rankings(page, data, found)
-    kept = enough_ratings(data.cells)
-    page.step = t("the published core", "公开算法的核心")
-    on_items = (
-        show_core(page, data.only(kept))
-        if kept
-        else t(
-            f"{first} ranks first, but the ratings are too few to trust: none passes the published"
-            " core's filter of 5 a note and 10 a rater.",
-            f"排第一的是 {first}，但评价太少，不足为凭："
-            "没有数据能通过公开算法的筛选（每条说明 5 条、每人 10 条）。",
-        )
+    on_items = t(
+        f"{first} ranks first, but the ratings are too few to trust: none passes the published core's"
+        " filter of 5 a note and 10 a rater.",
+        f"排第一的是 {first}，但评价太少，不足为凭：没有数据能通过公开算法的筛选（每条说明 5 条、每人 10"
+        " 条）。",
     )
+    if core:
+        on_items = show_core(page, kept, core)
     on_raters, findings = describe_raters(data, found, ladder)
     page.answer([on_items, *on_raters], findings)
+
+
+def fit_both(
+    page: Page, data: Responses, kept: Responses, ladder: Ladder | None
+) -> tuple[Factors, Factors | None]:
+    """The lecture's model of all the ratings, and the core's of those that pass its filter, if any do."""
+    if ladder and len(ladder.trial.folds) == 1:  # a large file: the ladder has found the factor already
+        start = ladder.factors[1].models[0].factors
+        jobs = [partial(fit_mf, data.cells, 1, LECTURE, start=start, tol=FINE_TOL)]
+        if kept.cells:
+            rater, note = numbering(data.users), numbering(data.items)
+            # a probability moves about 0.4² of its logit
+            U = [scaled(start.U[rater[name]], 0.4) for name in kept.users]
+            V = [scaled(start.V[note[name]], 0.4) for name in kept.items]
+            near = Factors([0.0] * len(U), [0.0] * len(V), U, V)
+            jobs.append(
+                partial(
+                    fit_mf,
+                    kept.cells,
+                    1,
+                    core_penalty(kept.cells),
+                    start=near,
+                    tol=FINE_TOL / 2,
+                    loss=SQUARED,
+                )
+            )
+        fits = page.spread(call, jobs)
+    else:
+        fits = [fit_line(data.cells, LECTURE, spread=page.spread)]
+        fits += [fit_core(kept.cells, spread=page.spread)] if kept.cells else []
+    page.check(*fits)
+    return oriented(fits[0], -1), oriented(fits[1], -1) if kept.cells else None
 
 
 def describe_raters(data: Responses, found: Study, ladder: Ladder | None) -> tuple[list[str], Findings]:
@@ -713,10 +743,8 @@ def intercept_errors(cells: Sequence[Cell], core: Factors) -> Vector:
     return [math.sqrt(square) / (count + l2) for square, count in zip(squares, counts)]
 
 
-def show_core(page: Page, data: Responses) -> str:
+def show_core(page: Page, data: Responses, core: Factors) -> str:
     cells, (raters, notes) = data.cells, data.shape
-    core = fit_core(cells, spread=page.spread)
-    page.check(core)
     page.say(
         f"The published core, on the {len(cells):,} ratings, {raters:,} raters and {notes:,} notes"
         " that pass its filter. Helpful needs an intercept of 0.40 and a factor within 0.5 of zero.",
@@ -779,6 +807,7 @@ LESSON = Lesson(
         Flag("majority-share", (0.5, 1.0), "share of the raters in camp A", "甲派所占的比例"),
     ],
     example="06_community_notes.py --data data/senate109.csv",
+    steps=3,
 )
 
 if __name__ == "__main__":

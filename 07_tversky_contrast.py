@@ -630,6 +630,7 @@ def report(
             "The model needs 10 or more judgments, and not all with the same answer.",
             "模型至少需要 10 条判断，且回答不能全都相同。",
         )
+    page.begin("fitting", "拟合")
     model = fit_contrast(design, equal_weights)
     page.check(model)
     knife = errors_of(page, data, design, model, equal_weights)
@@ -764,6 +765,7 @@ def against_jaccard(page: Page, rng: random.Random, data: Similarities, equal_we
     units: list[Hashable] = [frozenset(shown) for shown in data.shown]
     if len(set(units)) < FOLDS:
         units = list(range(len(units)))
+    page.begin("cross-validating", "交叉验证")
     folds = make_folds(rng, units)
     results = page.spread(partial(fold_logits, data, equal_weights), folds)
     tested = [n for fold in folds for n in fold]

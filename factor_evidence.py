@@ -33,7 +33,7 @@ def choose_l2(
     """
     model = fit(first, start=start, tol=SEARCH_TOL)
     best = Choice(judge(model), first, model)
-    for factor in (step, 1 / step):
+    for factor in (step, 1 / step) if step > 1 else ():
         while 0.001 < best.l2 * factor < 1000:
             l2 = best.l2 * factor
             rough = fit(l2, start=best.model, tol=10 * SEARCH_TOL)

@@ -26,11 +26,12 @@ from factor_models import (
     fit_global_bt,
     fit_mf,
     log_loss,
+    log_loss_derivatives,
     sigmoid,
     strongest,
     tally,
 )
-from factor_rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking
+from factor_rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking, strongest_pattern
 from factor_solvers import Vector, columns, correlation, mean, quantile, strong_sets
 
 USER, ITEM = 0, 1  # where each stands in a row
@@ -46,9 +47,10 @@ class Trial(NamedTuple):
 
     rows: Sequence[Row]
     shape: Shape
-    units: Sequence[Hashable]  # rows of one unit, such as repeats of a user's comparison, share a fold
+    units: Sequence[int]  # rows of one unit, such as repeats of a user's comparison, share a fold
     folds: list[list[int]]  # the positions of each fold's test rows
     seed: int
+    unused: frozenset[int] = frozenset()  # rows that no model may learn from, for a learning curve
 
     @property
     def paired(self) -> bool:
@@ -58,7 +60,7 @@ class Trial(NamedTuple):
         return [self.rows[n] for n in self.folds[fold]]
 
     def train(self, fold: int) -> list[Row]:
-        held_out = set(self.folds[fold])
+        held_out = self.unused.union(self.folds[fold])
         return [row for n, row in enumerate(self.rows) if n not in held_out]
 
     def tested(self) -> list[Row]:
@@ -71,14 +73,24 @@ class Trial(NamedTuple):
         return gain(rival.losses, model.losses, units, [row[owner] for row in self.tested()])
 
 
+def thinned(trial: Trial, share: float) -> Trial:
+    """The same test rows, with only this share of the units to learn from.
+
+    A larger share holds a smaller one.
+    """
+    count = max(trial.units) + 1
+    dropped = set(random.Random(trial.seed).sample(range(count), count)[round(share * count) :])
+    return trial._replace(unused=frozenset(n for n, unit in enumerate(trial.units) if unit in dropped))
+
+
 def make_trial(
     rng: random.Random, rows: Sequence[Row], shape: Shape, units: Sequence[Hashable] = ()
 ) -> Trial:
     if not units:
         units = [(row[0], *sorted(row[1:-1])) for row in rows]
     number = {unit: n for n, unit in enumerate(dict.fromkeys(units))}
-    units = [number[unit] for unit in units]
-    return Trial(rows, shape, units, make_folds(rng, units), rng.getrandbits(32))
+    numbered = [number[unit] for unit in units]
+    return Trial(rows, shape, numbered, make_folds(rng, numbered), rng.getrandbits(32))
 
 
 class Tastes(NamedTuple):
@@ -136,7 +148,10 @@ def call(job: Callable[[], Any]) -> Any:
 def cross_validate(
     trial: Trial, fitter: Fitter, starts: Sequence[Model], first: float, step: float, spread: Spread
 ) -> Rung:
-    """Walk from the first l2 to the best, and fit every fold with it. No fit starts from another fold's."""
+    """Walk from the first l2 to the best, unless the step is 1, and fit every fold with it.
+
+    No fit starts from another fold's.
+    """
     trains = [trial.train(fold) for fold in range(len(trial.folds))]
     tuning = math.ceil(TUNING_ROWS / len(trial.folds[0]))
 
@@ -234,18 +249,58 @@ def without_taste(trial: Trial, model: OneRanking) -> Tastes:
 def first_l2(trial: Trial) -> float:
     """Where a factor's l2 starts: half of what would just erase the strongest pattern in pure noise."""
     users, items = trial.shape
-    rows = len(trial.rows)
+    rows = len(trial.rows) - len(trial.unused)
     return round(min(4.0, 0.18 * (math.sqrt(rows / users) + math.sqrt(rows / items))), 1)
 
 
 def add_factors(
-    trial: Trial, biases: dict[str, Rung], k: int, smaller: Rung | None = None, spread: Spread = map
+    trial: Trial,
+    biases: dict[str, Rung],
+    k: int,
+    l2: float,
+    smaller: Rung | None = None,
+    spread: Spread = map,
 ) -> Rung:
-    fitter = partial(fit_tastes, pulls_of(biases), k, trial.seed)
-    if smaller:
-        return cross_validate(trial, fitter, smaller.models, smaller.l2, STEP, spread)
-    starts = [without_taste(trial, model) for model in list(biases.values())[-1].models]
-    return cross_validate(trial, fitter, starts, first_l2(trial), STEP, spread)
+    """The factor model with K = k, at its best l2 unless one is given. It may carry on from a smaller K."""
+    starts = (
+        smaller.models
+        if smaller
+        else [without_taste(trial, model) for model in list(biases.values())[-1].models]
+    )
+    if len(trial.folds) == 1:
+        starts = [widened(starts[0], trial.train(0), k, trial.seed)]
+    first = l2 or (smaller.l2 if smaller else first_l2(trial))
+    return cross_validate(
+        trial, partial(fit_tastes, pulls_of(biases), k, trial.seed), starts, first, 1 if l2 else STEP, spread
+    )
+
+
+def widened(model: Tastes, rows: Sequence[Row], k: int, seed: int) -> Tastes:
+    """The model with K = k, each new dimension laid along the strongest pattern in its residuals.
+
+    On a large file, a fit from random vectors spends most of its sweeps just finding those patterns.
+    """
+    factors = model.factors
+    for n in range(factors.k, k):
+        residuals, curvatures = log_loss_derivatives(model.predict(rows), [row[-1] for row in rows])
+        u, v = strongest_pattern(rows, factors.shape, residuals, curvatures, random.Random(seed + n))
+        factors = factors._replace(
+            U=[[*U_i, x] for U_i, x in zip(factors.U, u)], V=[[*V_j, x] for V_j, x in zip(factors.V, v)]
+        )
+        model = model._replace(factors=factors)
+    return model
+
+
+def third_may_help(trial: Trial, second: Rung) -> bool:
+    """On a large file a third dimension is dear, so first see whether its pattern recurs in the test rows."""
+    if len(trial.folds) > 1:
+        return True
+    test, third = trial.test(0), widened(second.models[0], trial.train(0), 3, trial.seed)
+    residuals, _ = log_loss_derivatives(second.logits, [row[-1] for row in test])
+    pulls = [
+        residual * (new - old) for residual, new, old in zip(residuals, third.predict(test), second.logits)
+    ]
+    return sum(pulls) > 2 * math.hypot(*pulls)
 
 
 # ------------------------------------------------------------------------------------- The ladder
@@ -286,10 +341,11 @@ def climb(
     ks: Sequence[int] = (),
     rivals: Sequence[str] = ("discrimination", "reliability"),
     spread: Spread = map,
+    l2: float = 0,
 ) -> Ladder:
     """Cross-validate every rung. `sided` says that each comparison lists first what was shown first.
 
-    Unless `ks` are given, K is 1 and 2, and then 3 if the second dimension helped.
+    Unless `ks` are given, K is 1 and 2, and then 3 if the second dimension helped. `l2` fixes the factors'.
     """
     lower = ["popularity", "leniency"]
     if trial.paired:
@@ -298,13 +354,18 @@ def climb(
     biases = add_rivals(trial, {}, lower, spread)
     most = max(1, min(trial.shape) - 1)  # a table of n users or items has no more than n − 1 dimensions
     tried = sorted({min(k, most) for k in ks or (1, 2)}, reverse=True)
-    jobs: list[Callable[[], Any]] = [partial(add_factors, trial, biases, k) for k in tried]
+    jobs: list[Callable[[], Any]] = [partial(add_factors, trial, biases, k, l2) for k in tried]
     *factors, others = spread(call, [*jobs, partial(add_rivals, trial, biases, rivals)])
     ladder = Ladder(trial, biases, others, dict(sorted(zip(tried, factors))))
-    if not ks and most > 2 and ladder.best_k == 2:
-        third = add_factors(trial, biases, 3, ladder.factors[2], spread)
+    if not ks and most > 2 and ladder.best_k == 2 and third_may_help(trial, ladder.factors[2]):
+        third = add_factors(trial, biases, 3, l2, ladder.factors[2], spread)
         return ladder._replace(factors={**ladder.factors, 3: third})
     return ladder
+
+
+def gain_with(trial: Trial, sided: bool, k: int, l2: float, share: float) -> Gain:
+    """Taste's gain when every rung has only this share of the rows to learn from."""
+    return climb(thinned(trial, share), sided, [k], l2=l2).sources()["taste"]
 
 
 def fit_all_rows(ladder: Ladder, k: int) -> Tastes:

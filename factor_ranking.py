@@ -191,6 +191,7 @@ class Board(NamedTuple):
     z: Vector  # the others sum to zero
     se: Vector
     se_independent: Vector
+    reach: float  # how many se make a 95% margin
     lead: Interval  # of the first over the second
     side: Interval | None
     units: list[str]
@@ -237,5 +238,16 @@ def rank_items(duels: Sequence[Duel], items: int, prompts: Sequence[int], sided:
     lead = fit.interval(gap, units, wary=not wary.isdisjoint(order[:2]))
     independent = list(map(math.sqrt, own))
     return Board(
-        order, seldom, z, se, independent, lead, side, list(ways), fit.loglik, fit.penalised, fit.converged
+        order,
+        seldom,
+        z,
+        se,
+        independent,
+        student_95(max(1, min(map(max, units)))),
+        lead,
+        side,
+        list(ways),
+        fit.loglik,
+        fit.penalised,
+        fit.converged,
     )

@@ -13,13 +13,18 @@ down, and that is taste.
 
 from __future__ import annotations
 
+import math
+import random
 from collections.abc import Sequence
+from itertools import chain
+from operator import truediv
 from typing import Any, NamedTuple
 
 from factor_models import PINNED, Shape, log_loss, log_loss_derivatives
 from factor_solvers import Matrix, Vector, descend, dot, mean, scaled, shifted
 
 Row = tuple[Any, ...]  # a Cell or a Duel
+POWER_STEPS = 30
 
 
 class Pulls(NamedTuple):
@@ -118,6 +123,33 @@ def nearest_with_mean_one(targets: Vector, gives: Vector) -> Vector:
 
 def limited(step: float) -> float:
     return step if abs(step) < 1 else step / abs(step)
+
+
+def strongest_pattern(
+    rows: Sequence[Row], shape: Shape, residuals: Vector, curvatures: Vector, rng: random.Random
+) -> tuple[Vector, Vector]:
+    """A number for each user and each item, whose products best follow the residuals (the power method)."""
+    users, items = shape
+    triples = [(row[0], row[1], residual) for row, residual in zip(rows, residuals)]
+    triples += [(row[0], row[2], -residual) for row, residual in zip(rows, residuals) if len(row) == 4]
+    # How much is known of each, so that the busiest do not take over.
+    of_user, of_item = [1.0] * users, [1.0] * items
+    for (i, j, _), curvature in zip(triples, chain(curvatures, curvatures)):
+        of_user[i] += curvature
+        of_item[j] += curvature
+    v = [rng.gauss(0, 1) for _ in range(items)]
+    for _ in range(POWER_STEPS):
+        u = [0.0] * users
+        for i, j, residual in triples:
+            u[i] += residual * v[j]
+        u, last, v = list(map(truediv, u, of_user)), v, [0.0] * items
+        for i, j, residual in triples:
+            v[j] += residual * u[i]
+        v = list(map(truediv, v, of_item))
+        v = scaled(v, math.sqrt(items) / (math.hypot(*v) or 1))
+        if math.dist(v, last) < 0.03 * math.sqrt(items):
+            break
+    return scaled(u, 0.7), scaled(v, 0.5)  # a modest size: the fit sets the real one
 
 
 def fit_one_ranking(rows: Sequence[Row], l2: Pulls, start: OneRanking, tol: float) -> OneRanking:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import signal
@@ -27,7 +28,13 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def collect_seldom() -> None:
+    """Fits make millions of small lists, and no cycles. Python would keep searching them for garbage."""
+    gc.set_threshold(200_000)
+
+
 def start_worker(language: str) -> None:
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which ends the workers
     toy_world.language = language
     if hasattr(os, "nice"):

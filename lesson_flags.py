@@ -88,12 +88,30 @@ TASTE_FLAGS = [
     Flag("items", (8, 200), "number of items", "选项数"),
     Flag("l2", (0.1, 100.0), "strength of the penalty", "正则化强度"),
 ]
+K_FLAG = Flag("k", (1, 10), "with --data: the number of dimensions of taste", "配合 --data：口味的维数")
+PROJECT_FLAGS = [
+    K_FLAG,
+    Flag(
+        "features",
+        "FILE",
+        "with --data: numbers known of each item, to match with taste",
+        "配合 --data：选项的已知特征，用来解读口味",
+    ),
+    Flag(
+        "curve",
+        None,
+        "with --data: how taste's gain grows with the data",
+        "配合 --data：口味的收益怎样随数据量增长",
+    ),
+]
 SHARED_FLAGS = [
     Flag("seed", (0, 2**64), "draw another world", "换一个世界"),
     Flag("repeat", (1, 10000), "count the observations on N worlds", "在 N 个世界上统计各条观察"),
     Flag("lang", ["en", "zh"], "English or Chinese", "英文或中文"),
     Flag("json", None, "print the results for programs", "输出供程序读取的结果"),
     Flag("data", "FILE", "analyse your own CSV or JSON file", "分析你自己的 CSV 或 JSON 文件"),
+    Flag("save", "DIR", "also write a page, figures and tables there", "同时把网页、图和表存到这个文件夹"),
+    Flag("groups", "FILE", "a user,group file to join to the data", "user,group 文件，给数据里的用户分组"),
     Flag("columns", "ROLE=NAME,...", "name the file's columns", "指明文件的各列"),
     Flag(
         "yes",

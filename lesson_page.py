@@ -14,11 +14,11 @@ from itertools import zip_longest
 from typing import Any, Callable, NamedTuple, Protocol, Union
 
 from lesson_cores import Job, Result, Workers
-from lesson_plots import Grid, Plot, Series, Strips
+from lesson_plots import Estimate, Grid, Intervals, Picture, Plot, Series, Strips
 from lesson_text import WIDTH, Value, cell_width, hang, printable, show, show_figure, show_quote, wrap
 from toy_world import bar, header_lines, pad, t
 
-MOST_ROWS = 30  # a longer table prints its head and its tail
+MOST_ROWS, ENDS = 30, 8  # a longer table prints its head and its tail
 
 
 class Label(str):
@@ -109,20 +109,22 @@ class Table(NamedTuple):
                 title = f"{row_title}: {self.head[key]}"
                 yield Figure(f"{self.name}_{row_key}_{key}", title, cells[key], self.quotes(n).get(key))
 
-    def lines(self) -> list[str]:
-        if not self.printed:
-            return []
+    def shown(self) -> tuple[Sequence[Sequence[Value]], str]:
+        """The rows that a reader sees, with the lecture's among them; and a footnote."""
         quoted = [figure for figure in self.figures() if figure.lecture is not None]
-        same = [
-            show(figure.value, self.digits) == show(float(figure.lecture or 0), self.digits)
-            for figure in quoted
-        ]
-        if len(same) > 1 and all(same):
-            agreed = t(
-                f"All {len(same)} figures are the lecture's, digit for digit.",
-                f"这 {len(same)} 个数与讲义逐位相同。",
+        if len(quoted) > 1 and all(
+            show(x.value, self.digits) == show(float(x.lecture or 0), self.digits) for x in quoted
+        ):
+            return self.rows, t(
+                f"All {len(quoted)} figures are the lecture's, digit for digit.",
+                f"这 {len(quoted)} 个数与讲义逐位相同。",
             )
-            return [*table_lines(list(self.head.values()), self.rows, self.digits), "  " + agreed]
+        if len(self.rows) > MOST_ROWS and not self.whole:
+            where = t(
+                f"--json and --save have all {len(self.rows):,} rows.",
+                f"全部 {len(self.rows):,} 行见 --json 或 --save。",
+            )
+            return [*self.rows[:ENDS], ["..."] * len(self.head), *self.rows[-ENDS:]], where
         rows: list[Sequence[Value]] = []
         for n, row in enumerate(self.rows):
             rows.append(row)
@@ -133,9 +135,15 @@ class Table(NamedTuple):
                         *(show_quote(quotes.get(key)) for key in list(self.head)[1:]),
                     ]
                 )
-        if len(rows) > MOST_ROWS and not self.whole:
-            rows[10:-10] = [["..."] * len(self.head)]
-        return table_lines(list(self.head.values()), rows, self.digits)
+        return rows, ""
+
+    def lines(self) -> list[str]:
+        if not self.printed:
+            return []
+        rows, footnote = self.shown()
+        return table_lines(list(self.head.values()), rows, self.digits) + (
+            hang("  ", footnote) if footnote else []
+        )
 
 
 class Observation(NamedTuple):
@@ -174,11 +182,16 @@ class Tally(NamedTuple):
             records if None in self.held else [{**x, "value": value} for x, value in zip(records, self.held)]
         )
 
+    def counts(self) -> str:
+        return ",  ".join(
+            f"{n}/{self.of}" if value is None else f"{value:g}: {n}/{self.of}"
+            for value, n in self.held.items()
+        )
+
     def lines(self) -> list[str]:
         if None in self.held:
-            return hang(f"[{self.held[None]:{len(str(self.of))}}/{self.of}] ", self.text)
-        counts = "   ".join(f"{value:g}: {n}/{self.of}" for value, n in self.held.items())
-        return [*hang("- ", self.text), *hang(t("  holds at  ", "  成立的次数  "), counts)]
+            return hang(f"[{self.counts():>{2 * len(str(self.of)) + 1}}] ", self.text)
+        return [*hang("- ", self.text), *hang(t("  holds at  ", "  成立的次数  "), self.counts())]
 
 
 class Notice(NamedTuple):
@@ -281,9 +294,7 @@ Block = Union[
     Verbatim,
     Figure,
     Table,
-    Plot,
-    Grid,
-    Strips,
+    Picture,
     Observation,
     Moral,
     Tally,
@@ -311,6 +322,7 @@ class Page:
         self.blocks: list[Block] = []
         self.subject = subject  # the demo or the file in hand
         self.step = ""  # and the part of the work, for the progress line
+        self.steps_begun, self.steps = 0, 0
         self.quoting = True  # the lecture's figures belong to the lecture's settings
         self.listener = listener
         self.workers = Workers(alone)
@@ -319,6 +331,12 @@ class Page:
         self.blocks.append(block)
         if self.listener:
             self.listener(block)
+
+    def begin(self, en: str, zh: str) -> None:
+        """The next step of a report."""
+        self.steps_begun += 1
+        done = f"{min(self.steps_begun, self.steps)}/{self.steps}"
+        self.step = t(f"step {done}: {en}", f"第 {done} 步：{zh}")
 
     def heading(self, en: str, zh: str) -> None:
         self.add(Heading(self.subject + t(": ", "：") + t(en, zh)))
@@ -349,6 +367,9 @@ class Page:
 
     def grid(self, x_label: str, y_label: str, rows: Sequence[Sequence[float]]) -> None:
         self.add(Grid(x_label, y_label, rows))
+
+    def intervals(self, title: str, rows: Iterable[tuple[str, float, float, float]]) -> None:
+        self.add(Intervals(title, [Estimate(*row) for row in rows]))
 
     def strips(self, title: str, groups: Mapping[str, Sequence[float]]) -> None:
         self.add(Strips(title, groups))
@@ -393,10 +414,10 @@ class Page:
     def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         """function(job) for each job, on all cores, while the progress line counts them."""
         step, results = self.step, list[Result]()
-        self.step = f"{step} {bar(0, 20)} 0/{len(jobs)}"
+        self.step = f"{step} {bar(0, 10)} 0/{len(jobs)}"
         for result in self.workers.map(function, jobs):
             results.append(result)
-            self.step = f"{step} {bar(len(results) / len(jobs), 20)} {len(results)}/{len(jobs)}"
+            self.step = f"{step} {bar(len(results) / len(jobs), 10)} {len(results)}/{len(jobs)}"
         self.step = step
         return results
 

@@ -6,10 +6,10 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, repeat
-from typing import NamedTuple
+from typing import NamedTuple, Union
 
-from lesson_text import cell_width, hang, show
-from toy_world import t
+from lesson_text import cell_width, hang, shortened, show
+from toy_world import pad, t
 
 COLUMNS = 61  # the width of a picture
 MARGIN = 9  # and the room to its left, for the numbers on the y axis
@@ -22,6 +22,11 @@ class Series(NamedTuple):
     joined: bool = False  # the points lie on a curve
     tags: Sequence[str] = ()  # a name for each point, or ""
     spans: Sequence[tuple[float, float]] = ()  # each point's interval on the y axis
+
+    @property
+    def smooth(self) -> bool:
+        """A curve with so many points that they are not marked one by one."""
+        return self.joined and len(self.points) > 15
 
 
 class Plot(NamedTuple):
@@ -90,12 +95,17 @@ class Strips(NamedTuple):
     label: str
     groups: Mapping[str, Sequence[float]]
 
-    def lines(self) -> list[str]:
+    def largest(self) -> dict[str, Sequence[float]]:
+        return dict(sorted(self.groups.items(), key=lambda group: -len(group[1]))[:8])
+
+    def limits(self) -> tuple[float, float]:
         everything = [x for xs in self.groups.values() for x in xs]
-        left, right = min(everything, default=0), max(everything, default=0)
-        lines = []
-        for name in sorted(self.groups, key=lambda name: -len(self.groups[name]))[:8]:
-            bins = Counter(place(x, left, right, COLUMNS) for x in self.groups[name])
+        return min(everything, default=0), max(everything, default=0)
+
+    def lines(self) -> list[str]:
+        (left, right), lines = self.limits(), []
+        for name, values in self.largest().items():
+            bins = Counter(place(x, left, right, COLUMNS) for x in values)
             tallest = max(bins.values(), default=1)
             unit = math.ceil(tallest / 5)
             key = t(f" (a # is up to {unit})", f"（一个 # 至多代表 {unit} 个）") if unit > 1 else ""
@@ -105,6 +115,46 @@ class Strips(NamedTuple):
                 lines.append((" " * MARGIN + "|" + row).rstrip())
             lines.append(floor())
         return lines + axis_lines(self.label, left, right)
+
+
+class Estimate(NamedTuple):
+    name: str
+    value: float
+    low: float
+    high: float
+
+
+class Intervals(NamedTuple):
+    """Named estimates with their intervals, one above the other on an axis that includes 0."""
+
+    label: str
+    rows: Sequence[Estimate]
+
+    def limits(self) -> tuple[float, float]:
+        ends = [0.0, *(x for row in self.rows for x in row[1:] if math.isfinite(x))]
+        return min(ends), max(ends)
+
+    def lines(self) -> list[str]:
+        (left, right), lines, room, cells = self.limits(), [], 24, 51
+        for name, value, low, high in self.rows:
+            drawn = [" "] * cells
+            drawn[place(0, left, right, cells)] = ":"
+            if math.isfinite(low + high):
+                for n in range(place(low, left, right, cells), place(high, left, right, cells) + 1):
+                    drawn[n] = "-"
+            drawn[place(value, left, right, cells)] = "o"
+            lines.append(f"  {pad(shortened(name, room), room)} |{''.join(drawn)}".rstrip())
+        indent = " " * (room + 4)
+        return [
+            *lines,
+            indent[1:] + "+" + "-" * cells,
+            f"{indent}{show(left):<25}{show(right):>26}",
+            *hang(indent, self.label),
+        ]
+
+
+Picture = Union[Plot, Grid, Strips, Intervals]
+PICTURES = (Plot, Grid, Strips, Intervals)
 
 
 def place(x: float, first: float, last: float, cells: int) -> int:

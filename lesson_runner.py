@@ -7,6 +7,7 @@ import errno
 import io
 import os
 import random
+import shlex
 import sys
 import threading
 import time
@@ -16,6 +17,7 @@ from typing import Any, Callable, NamedTuple, TextIO
 
 import toy_world
 from factor_solvers import quantile
+from lesson_cores import collect_seldom
 from lesson_flags import SHARED_FLAGS, Flag, choose_language, knobs_of, read_flags
 from lesson_page import Block, Notice, Observation, Page, Spread, Summary, Tally, as_json, as_text, figures_in
 from lesson_text import WIDTH, Value, cell_width, printable, wrap
@@ -23,6 +25,9 @@ from real_files import Problem, Source
 from toy_world import listing, t
 
 Demo = Callable[..., None]  # demo(page, rng, **knobs)
+
+
+PYTHON = "python" if os.name == "nt" else "python3"
 
 
 class Screen:
@@ -188,10 +193,12 @@ class Lesson(NamedTuple):
     report: Demo  # report(page, rng, source, **flags) analyses a person's file
     flags: Sequence[Flag]
     example: str  # the command that tries the shipped file
+    steps: int = 2  # of the report, for the progress line
 
     def run(self) -> None:
         """Do what the command line asks, and end without a traceback whatever happens outside."""
         toy_world.language = choose_language(sys.argv[1:])
+        collect_seldom()
         for stream in sys.stdout, sys.stderr:
             prepare(stream)
         try:
@@ -199,12 +206,19 @@ class Lesson(NamedTuple):
             flags = [demo, *self.flags, *SHARED_FLAGS]
             given = read_flags(sys.argv[1:], t(*self.title), flags, [*self.demos, self.report])
             screen = Screen(quiet="json" in given)
-            page = Page(listener=screen.print)
+            page, folder = Page(listener=screen.print), None
+            if "save" in given:
+                from lesson_save import Folder  # here, so that other runs need not load it
+
+                folder = Folder(given["save"])
             with screen.progress(page), contextlib.closing(page.workers):
                 if "data" in given:
                     self.analyse(page, given)
                 else:
                     self.teach(page, given)
+            if folder:
+                command = shlex.join([PYTHON, os.path.basename(sys.argv[0]), *sys.argv[1:]])
+                folder.save(page, t(*self.title), command)
             print(as_json(page.blocks) if screen.quiet else "", flush=True)
         except Problem as problem:
             print(t("Error: ", "错误：") + printable(str(problem)), file=sys.stderr)
@@ -218,7 +232,8 @@ class Lesson(NamedTuple):
     def teach(self, page: Page, given: dict[str, Any]) -> None:
         """Run the demos on one simulated world, or on many."""
         for name in given:
-            if name in Source._fields or name in knobs_of(self.report):
+            for_files = name in Source._fields or name in knobs_of(self.report)
+            if for_files and not any(name in knobs_of(demo) for demo in self.demos):
                 raise Problem(f"{spelt(name)} needs --data FILE.", f"{spelt(name)} 要和 --data 一起使用。")
         seed = given.get("seed", self.seed)
         runs = [
@@ -246,18 +261,20 @@ class Lesson(NamedTuple):
                 "每条观察都按这个世界的数字判定，--repeat 30 会在 30 个世界上统计。--help 列出可调的参数；"
                 "给参数一串值（如 5,10,20）可以看结果怎样随它变化。在项目目录下试试数据文件：",
             )
-            page.formula(("python " if os.name == "nt" else "python3 ") + self.example)
+            page.formula(f"{PYTHON} {self.example}")
 
     def analyse(self, page: Page, given: dict[str, Any]) -> None:
         """Run the lesson's report on a person's file."""
         knobs = knobs_of(self.report)
         for name in given:
-            if name not in ("seed", "lang", "json", *Source._fields, *knobs):
+            if name not in ("seed", "lang", "json", "save", *Source._fields, *knobs):
                 raise Problem(
                     f"{spelt(name)} is for the simulated worlds, and cannot go with --data.",
                     f"{spelt(name)} 只用于模拟世界，不能和 --data 一起使用。",
                 )
         source = Source(**{name: given[name] for name in Source._fields if name in given})
         page.subject = os.path.basename(source.data)
+        page.steps = self.steps + sum(name in given for name in ("curve", "features"))
+        page.begin("reading", "读入文件")
         rng = random.Random(given.get("seed", self.seed))
         self.report(page, rng, source, **{name: given[name] for name in knobs if name in given})

@@ -67,3 +67,13 @@ def show_quote(value: Value) -> str:
 
 def show_p(p: float) -> str:
     return f"p = {p:.2g}" if p >= 1e-4 else "p < 0.0001"
+
+
+def shortened(text: str, width: int) -> str:
+    """The text, cut to `width` terminal cells with dots if it is longer."""
+    text = printable(text[: 4 * width])
+    if cell_width(text) <= width:
+        return text
+    while cell_width(text) > width - 2:
+        text = text[:-1]
+    return text + ".."

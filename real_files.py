@@ -39,6 +39,7 @@ class Source(NamedTuple):
     yes: str = ""
     no: str = ""
     encoding: str = "utf-8"
+    groups: str = ""  # a second file, of user,group
 
 
 def tidy(cell: str) -> str:

@@ -25,11 +25,9 @@ from item_response import (
 )
 from lesson_page import Findings, Page
 from lesson_text import show, show_p
-from real_reports import name_sets
+from real_reports import SMALL_GROUP, name_sets
 from real_world import Comparisons, People, Responses
 from toy_world import listing, t
-
-SMALL_GROUP = 10  # a group with fewer users bears no figure of its own
 
 # ------------------------------------------------------------------------- Appeals and appetites
 
@@ -255,6 +253,7 @@ def rank_each_set(data: Comparisons, sets: list[list[int]]) -> list[Board]:
 
 def show_leaderboard(page: Page, data: Comparisons) -> tuple[list[str], Findings]:
     """Print the global BT of each linked set of items, and return what it shows."""
+    page.begin("the leaderboard", "排行榜")
     wins = tally(data.duels)
     sets = linked_sets(len(data.items), wins)
     name_sets(page, data, sets, t("Each is ranked on its own.", "每个集合单独排名。"))
@@ -290,6 +289,21 @@ def show_leaderboard(page: Page, data: Comparisons) -> tuple[list[str], Findings
         page.notice(
             f"Seen too seldom to rank, so listed last and left out of the zero: {seldom}.",
             f"比较次数太少，不参加排名，列在最后，也不参与确定零点：{seldom}。",
+        )
+    ranked = [j for j in board.order[:12] if j not in board.seldom]
+    if ranked:
+        title = t("the highest scores, with 95% intervals", "最高的几个分数及其 95% 区间")
+        page.intervals(
+            title,
+            [
+                (
+                    names[j],
+                    board.z[j],
+                    board.z[j] - board.reach * board.se[j],
+                    board.z[j] + board.reach * board.se[j],
+                )
+                for j in ranked
+            ],
         )
     page.figure("loglik", sum(board.loglik for board in boards), "Log-likelihood", "对数似然")
     findings = {"leader_clear": is_clear(board), "side": board.side.clear if board.side else None}

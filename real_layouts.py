@@ -59,6 +59,8 @@ KINDS = {
     "choices": ("target chosen other", "count"),
     "judgments": ("a b same", "total count"),
     "features": ("item feature", ""),
+    "groups": ("", "user group"),  # of --groups
+    "numbers": ("", "item"),  # of --features, in scripts 02 and 05
     "wide": ("", "user item group time count"),  # with an `item` column, each row is an item
 }
 TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合计", "总计", "总分", "平均"}

@@ -11,14 +11,17 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Union
 
-from factor_evidence import Gain, Range, Rival, disagreement, distinct, first_picks, stakes
+from factor_evidence import Gain, Range, Rival, disagreement, distinct, first_picks, margin_of_mean, stakes
 from factor_ladder import Ladder, Rung, Trial, are_rankings, candidates, climb, contrarians, is_thin
-from factor_models import auc, sigmoid
+from factor_meaning import departures
+from factor_models import auc, sigmoid, tally
 from factor_ranking import FEW_UNITS
-from factor_solvers import mean
+from factor_rivals import Row
+from factor_solvers import linked_sets, mean
 from lesson_page import Findings, Page, label
 from real_reports import (
     LEAST_ROWS,
+    SMALL_GROUP,
     explain_dashes,
     gain_head,
     how_tested,
@@ -92,10 +95,11 @@ def climb_file(
     units: Sequence[Hashable] = (),
     ks: Sequence[int] = (),
     rivals: Sequence[str] = ("discrimination", "reliability"),
+    l2: float = 0,
 ) -> Ladder:
     trial = trial_of(page, rng, data, units)
-    page.step = t("cross-validating", "正在交叉验证")
-    ladder = climb(trial, isinstance(data, Comparisons) and data.sided, ks, rivals, page.spread)
+    page.begin("cross-validating", "交叉验证")
+    ladder = climb(trial, isinstance(data, Comparisons) and data.sided, ks, rivals, page.spread, l2)
     page.check(*ladder.rivals.values(), *ladder.factors.values())
     if min(data.shape) <= max(ks, default=3) and max(ladder.factors) == min(data.shape) - 1:
         most = max(ladder.factors)
@@ -159,6 +163,8 @@ def show_sources(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Fin
     )
     rows = [(source_name(x), *(gains[x][:3] if x in gains else [math.nan] * 3)) for x in possible]
     page.table("sources", {"source": t("Source", "来源"), **gain_head()}, rows, digits=4)
+    title = t("gain in test loss, with its 95% interval", "测试损失上的收益及其 95% 区间")
+    page.intervals(title, [(source_name(x), gain.mean, gain.low, gain.high) for x, gain in gains.items()])
     if len(gains) < len(possible):
         page.notice(
             "A dash: many items or users run in reverse. That is taste, so the rung would only imitate it.",
@@ -228,20 +234,103 @@ def rows_by_group(data: Data, trial: Trial) -> dict[str, list[int]]:
     return {name: parts[name] for name in sorted(parts) if name}
 
 
+def with_margin(
+    values: Sequence[float], users: Sequence[int], least: float = -math.inf
+) -> tuple[float, float, float]:
+    """A mean over rows, and the ends of its 95% interval by user. Nothing for too few users."""
+    if len(set(users)) < SMALL_GROUP:
+        return math.nan, math.nan, math.nan
+    average, margin = mean(values), margin_of_mean(values, users)
+    return average, max(least, average - margin), average + margin
+
+
 def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
-    rows = [
-        (group, model_name(ladder, k), len(own), *marks(ladder, ladder.by_k()[k], own))
-        for group, own in rows_by_group(data, ladder.trial).items()
-        for k in (0, ladder.best_k)
-    ]
-    if rows:
-        head = {
-            "group": t("Group", "群体"),
-            "model": t("Model", "模型"),
-            "rows": t("Rows", "条数"),
-            **marks_head(),
-        }
-        page.table("groups", head, rows)
+    """§6.3: how well the shared and the personal model serve each group, and how the group differs."""
+    if not any(data.groups):
+        return
+    tested, rows, points = ladder.trial.tested(), [], []
+    for group, own in rows_by_group(data, ladder.trial).items():
+        users = [tested[n][0] for n in own]
+        for k in 0, ladder.best_k:
+            rung = ladder.by_k()[k]
+            loss = with_margin([rung.losses[n] for n in own], users, least=0)
+            rows.append(
+                (
+                    group,
+                    model_name(ladder, k),
+                    len(own),
+                    *loss,
+                    math.nan if math.isnan(loss[0]) else marks(ladder, rung, own)[1],
+                )
+            )
+        points.append(
+            (
+                group,
+                *with_margin(
+                    [ladder.plain.losses[n] - ladder.factors[ladder.best_k].losses[n] for n in own], users
+                ),
+            )
+        )
+    page.say(
+        "Each group's held-out loss under the shared model and the personal one, with 95% intervals by"
+        f" user. A group of under {SMALL_GROUP} users gets no figure.",
+        f"各群体在共用的模型和个性化的模型下的留出损失，95% 区间以用户为单元。不到 {SMALL_GROUP}"
+        " 人的群体不给数值。",
+    )
+    ends = {key: gain_head()[key] for key in ("low", "high")}
+    head = {
+        "group": t("Group", "群体"),
+        "model": t("Model", "模型"),
+        "rows": t("Rows", "条数"),
+        "test_loss": marks_head()["test_loss"],
+    }
+    page.table("groups", {**head, **ends, "auc": "AUC"}, rows)
+    points = [point for point in points if not math.isnan(point[1])]
+    if 1 < len(points) <= 12:
+        page.intervals(
+            t("what the personal model saves each group", "个性化的模型给各群体少掉的损失"), points
+        )
+    show_profiles(page, data, ladder)
+
+
+def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
+    by_group: dict[str, list[Row]] = defaultdict(list)
+    for row in data.rows:
+        by_group[data.groups[row[0]]].append(row)
+    members, paired, rows = data.members(), ladder.trial.paired, []
+    for group, who in members.items():
+        own, leniency = by_group[group], (math.nan, math.nan, math.nan)
+        if not paired:
+            usual = ladder.biases["popularity"].models[0].predict(own)
+            leniency = with_margin(
+                [row[-1] - sigmoid(logit) for row, logit in zip(own, usual)], [row[0] for row in own]
+            )
+        gaps = (
+            departures(own, ladder.plain.models[0].predict(own), len(members) * len(data.items))
+            if len(who) >= SMALL_GROUP
+            else {}
+        )
+        above = max((j for j in gaps if gaps[j] > 0), key=lambda j: gaps[j], default=None)
+        below = min((j for j in gaps if gaps[j] < 0), key=lambda j: gaps[j], default=None)
+        named = ["-" if j is None else f"{data.items[j]} ({gaps[j]:+.2f})" for j in (above, below)]
+        rows.append((group, len(who), *(() if paired else leniency), *named))
+    lenient = {"leniency": t("Leniency", "宽严"), "low": t("Low", "下限"), "high": t("High", "上限")}
+    explained = t(
+        "Leniency is how much more often a group accepts than everyone does, on the same items. ",
+        "“宽严”是该群体在同样的选项上比全体多接受的比例。",
+    )
+    page.say(
+        ("" if paired else explained)
+        + "Where a group clearly departs from everyone, its largest gap in probability each way is named.",
+        ("" if paired else explained) + "若某群体的排序明显不同于全体，表中给出概率相差最大的选项。",
+    )
+    head = {"group": t("Group", "群体"), "users": t("Users", "人数"), **({} if paired else lenient)}
+    page.table(
+        "group_profiles",
+        head | {"likes_more": t("Likes more", "更喜欢"), "likes_less": t("Likes less", "更不喜欢")},
+        rows,
+        digits=2,
+    )
 
 
 # ----------------------------------------------------------------------------- The Rashomon range
@@ -270,7 +359,7 @@ def range_head() -> dict[str, str]:
 
 def show_rashomon(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Findings]:
     """The models within 1% of the best, and how far they disagree in each fold."""
-    page.step = t("the models around the best", "最好模型附近的模型")
+    page.begin("the models around the best", "最好模型附近的模型")
     found = candidates(ladder, MARGIN, page.spread)
     rivals = [Rival(rung.loss, k, rung.l2, list(map(sigmoid, rung.logits)), []) for k, rung in found]
     page.check(*(rung for _, rung in found))
@@ -284,7 +373,8 @@ def show_rashomon(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Fi
     page.table("models", rivals_head(), [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in different])
     good = [rival for rival in different if rival.loss <= best * (1 + MARGIN)]
     rungs = [found[rivals.index(rival)][1] for rival in good]
-    each_fold = [fold_range(data, ladder, rungs, fold) for fold in range(len(ladder.trial.folds))]
+    menu = menu_of(data)
+    each_fold = [fold_range(menu, ladder, rungs, fold) for fold in range(len(ladder.trial.folds))]
     flips = [mean(own.flips) for own, _ in each_fold]
     moved = [mean(own.moved) for own, _ in each_fold]
     matter = [mean(stake > MATTERS for stake in own) for _, own in each_fold]
@@ -329,9 +419,19 @@ def show_rashomon(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Fi
     return [sentence], {"multiple": True}
 
 
-def fold_range(data: Data, ladder: Ladder, rungs: list[Rung], fold: int) -> tuple[Range, list[float]]:
+def menu_of(data: Data) -> list[int]:
+    """The most seen items, among the largest set that the rows link."""
+    counts = Counter(j for row in data.rows for j in row[1:-1])
+    linked = (
+        linked_sets(len(data.items), tally(data.duels))[0]
+        if isinstance(data, Comparisons)
+        else sorted(counts)
+    )
+    return sorted(sorted(linked, key=lambda j: -counts[j])[:MENU])
+
+
+def fold_range(menu: list[int], ladder: Ladder, rungs: list[Rung], fold: int) -> tuple[Range, list[float]]:
     """The good models' disagreement on one fold, and what is at stake in each user's first pick."""
-    menu = sorted(j for j, _ in Counter(j for row in data.rows for j in row[1:-1]).most_common(MENU))
     test, models = ladder.trial.test(fold), [rung.models[fold] for rung in rungs]
     picks = [first_picks(model.factors, menu) for model in models]
     ps = [list(map(sigmoid, model.predict(test))) for model in models]

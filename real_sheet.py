@@ -91,6 +91,7 @@ class Wishes:
         parts = (part.partition("=") for part in re.split(r"[,，](?= *\w+ *=)", text.strip(", ")) if part)
         pairs = [(role.strip().lower(), name.strip()) for role, _, name in parts]
         self.named = {role: name for role, name in pairs if role not in ("ignore", "keep", *leave)}
+        self.left = {role: name for role, name in pairs if role in leave}
         self.ignored = [name for role, name in pairs if role == "ignore"]
         self.kept = [name for role, name in pairs if role == "keep"]
         roles = list(dict.fromkeys(role for kind in kinds for role in roles_of(kind)))
@@ -144,11 +145,10 @@ class Sheet:
 
         def knows(row: list[str]) -> bool:
             found = wishes.best_reading(row[:200], kinds)
-            return found is not None and bool(
-                found.layout.marks
-                or found.layout.kind != "wide"
-                and set(found.at) >= set(KINDS[found.layout.kind][0].split())
-            )
+            if found is None:
+                return False
+            needs = KINDS[found.layout.kind][0].split()
+            return bool(found.layout.marks or needs) and set(needs) <= set(found.at)
 
         def needed(header: list[str]) -> Iterable[int]:
             found = wishes.best_reading(header, kinds)
@@ -158,7 +158,7 @@ class Sheet:
 
         self.table = load(source, knows, needed)
         self.header, self.problem = self.table.header, self.table.problem
-        self.layout, self.at, unclear = self.recognise(kinds, strict=not leave)
+        self.layout, self.at, unclear = self.recognise(kinds, strict=set(leave) <= {"group"})
         self.kind = self.layout.kind
         self.codes = Codes(source.yes, source.no, self.layout.meanings)
         self.items: list[int] = []  # the columns of a wide file that hold responses
@@ -198,7 +198,7 @@ class Sheet:
                 f" such as {usual}.",
                 f"没有表头：第一行就是数据。请在最前面加一行列名，例如 {usual}。",
             )
-        others = [kind for kind in KINDS if kind not in (*kinds, "wide", "features")]
+        others = [kind for kind in KINDS if kind not in (*kinds, "wide", "features", "groups", "numbers")]
         if found and (self.wishes.named or not Wishes("", others, ()).best_reading(header, others)):
             return found
         raise self.problem(

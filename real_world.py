@@ -6,6 +6,7 @@ the file changes nothing. What is ambiguous raises a ValueError that names the c
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from collections import Counter, defaultdict
@@ -22,6 +23,7 @@ from real_sheet import Account, Sheet
 from toy_world import listing
 
 T = TypeVar("T")
+PAIRED = ["arena", "one_hot", "duels"]  # the kinds of file that hold comparisons
 Path = Union[str, "os.PathLike[str]"]
 Values = Union[str, float, Iterable[object]]  # as in "4,5", 1 or [4, 5]
 
@@ -101,13 +103,107 @@ class Similarities:
     account: Account = field(compare=False)
 
 
-def source_of(path: Path, columns: str, yes: Values, no: Values, encoding: str) -> Source:
+def source_of(path: Path, columns: str, yes: Values, no: Values, encoding: str, groups: Path) -> Source:
     def as_flag(values: Values) -> str:
         return str(values) if isinstance(values, (str, int, float)) else ",".join(map(str, values))
 
     if not isinstance(path, (str, os.PathLike)) or not isinstance(columns, str):
         raise Problem('Give the path of a file, and columns as text such as "user=rater,item=film".')
-    return Source(os.fspath(path), columns, as_flag(yes), as_flag(no), encoding)
+    return Source(os.fspath(path), columns, as_flag(yes), as_flag(no), encoding, os.fspath(groups))
+
+
+def sheet_of(source: Source, kinds: Sequence[str]) -> Sheet:
+    return Sheet(source, kinds, leave=["group"] if source.groups else [])
+
+
+def groups_of(source: Source, sheet: Sheet, users: Sequence[str], rows: Sequence[int]) -> dict[str, str]:
+    """Each user's group: from the file itself, or else from the second file of --groups."""
+    if not source.groups:
+        return sheet.groups(users, rows)
+    sheet.at.pop("group", None)
+    named = sheet.wishes.left.get("group")
+    second = Sheet(
+        Source(source.groups, f"group={named}" if named else "", encoding=source.encoding), ["groups"]
+    )
+    second.at.setdefault("user", [0])
+    if "group" not in second.at:
+        if len(second.unused()) != 1:
+            among = listing(second.header)
+            raise second.problem(
+                f"which of {among} is the group? Use --columns group=NAME.",
+                f"{among}中哪一列是群体？请用 --columns group=列名。",
+            )
+        second.at["group"] = second.unused()
+    everyone = range(len(second.table))
+    groups, known = second.groups(second.names("user", everyone), everyone), set(users)
+    joined, column = len(known & groups.keys()), second.title("user")
+    if not joined:
+        some = listing(sorted(known, key=natural), 3)
+        raise second.problem(
+            f"nobody under '{column}' is a user of the data, whose users are {some}.",
+            f"“{column}”列里没有一个是数据中的用户；数据中的用户是 {some}。",
+        )
+    sheet.notice(
+        f"Groups from {os.path.basename(source.groups)}, for {joined:,} of the {len(known):,} users.",
+        f"群体取自 {os.path.basename(source.groups)}：{len(known):,} 个用户中有 {joined:,} 个对应上了。",
+    )
+    return groups
+
+
+def read_either(source: Source) -> Responses | Comparisons:
+    """Comparisons or responses, whichever the header shows."""
+    sheet = sheet_of(source, [*PAIRED, "long", "wide"])
+    return (
+        comparisons_in(source, sheet)
+        if sheet.kind in PAIRED
+        else responses_in(source, sheet, positions=False)
+    )
+
+
+def read_item_numbers(source: Source, items: Sequence[str]) -> tuple[dict[str, dict[int, float]], list[str]]:
+    """Each column of numbers in a file about the items, by item; and the names of the other columns."""
+    sheet = Sheet(Source(source.data, encoding=source.encoding), ["numbers"])
+    sheet.at.setdefault("item", [0 if sheet.header[0] or len(sheet.header) < 3 else 1])
+    place = {folded(item): j for j, item in enumerate(items)} | numbering(items)
+    names = sheet.cells("item")
+    rows = {
+        row: j
+        for row, name in enumerate(names)
+        if (j := place.get(name, place.get(folded(name)))) is not None
+    }
+    twice = [items[j] for j, times in Counter(rows.values()).items() if times > 1]
+    if twice or not rows:
+        some = listing(twice or items, 3)
+        raise sheet.problem(
+            f"'{sheet.title('item')}' must name items of the data, each once, but "
+            + (f"has {some} twice." if twice else f"none is there. They are {some}."),
+            f"“{sheet.title('item')}”列应当是数据中的选项，每个一行，但"
+            + (f" {some} 出现了两次。" if twice else f"一个也对应不上。数据中的选项是 {some}。"),
+        )
+    features, others = {}, []
+    for n in (n for n in sheet.unused() if sheet.header[n]):
+        cells = {j: sheet.table.columns[n][row] for row, j in rows.items()}
+        known = {
+            j: ANSWERS.get(token(cell), count(cell))
+            for j, cell in cells.items()
+            if token(cell) not in MISSING
+        }
+        numbers = {j: x for j, x in sorted(known.items()) if x is not None and not math.isnan(x)}
+        if len(numbers) == len(known) > 0:
+            features[sheet.header[n]] = numbers
+        elif 2 * len(numbers) > len(known):
+            row = next(row for row, j in rows.items() if j in known and j not in numbers)
+            cell = sheet.table.columns[n][row][:40]
+            raise sheet.problem(
+                f"'{cell}' is not a number. Correct it, or leave it blank.",
+                f"“{cell}”不是数。请改正，或者留空。",
+                sheet.line(row),
+            )
+        else:
+            others.append(sheet.header[n])
+    if not features:
+        raise sheet.problem("there is no column of numbers beside the items.", "除选项之外没有数值列。")
+    return features, others
 
 
 # ------------------------------------------------------------------------------------- Responses
@@ -119,18 +215,23 @@ def read_responses(
     yes: Values = "",
     no: Values = "",
     encoding: str = "utf-8",
+    groups: Path = "",
     *,
     notes: bool = False,
     positions: bool = False,
 ) -> Responses:
     """Responses, long or wide, or with `notes` also Community Notes ratings. The keywords are the flags."""
     kinds = ["notes", "old_notes", "long", "wide"] if notes else ["long", "wide"]
-    sheet = Sheet(source_of(path, columns, yes, no, encoding), kinds)
+    source = source_of(path, columns, yes, no, encoding, groups)
+    return responses_in(source, sheet_of(source, kinds), positions)
+
+
+def responses_in(source: Source, sheet: Sheet, positions: bool) -> Responses:
     if not positions:
         sheet.at.pop("position", None)
     votes, order = wide_votes(sheet) if sheet.kind == "wide" else (long_votes(sheet), [])
     last = {key: y for key, y in latest(sheet, votes).items() if y != SKIPPED}
-    groups = sheet.groups(votes.users, votes.rows)
+    groups = groups_of(source, sheet, votes.users, votes.rows)
     answered = {user for user, _ in last}
     users = [user for user in order if user in answered] or sorted(answered, key=natural)
     items = sorted({item for _, item in last}, key=natural)
@@ -262,16 +363,25 @@ def is_summary(rows: Sequence[tuple[object, str, str, float]]) -> bool:
 
 
 def read_comparisons(
-    path: Path, columns: str = "", yes: Values = "", no: Values = "", encoding: str = "utf-8"
+    path: Path,
+    columns: str = "",
+    yes: Values = "",
+    no: Values = "",
+    encoding: str = "utf-8",
+    groups: Path = "",
 ) -> Comparisons:
     """Comparisons, with y = ½ for a tie. Without a user column, all are one nameless user's."""
-    sheet = Sheet(source_of(path, columns, yes, no, encoding), ["arena", "one_hot", "duels"])
+    source = source_of(path, columns, yes, no, encoding, groups)
+    return comparisons_in(source, sheet_of(source, PAIRED))
+
+
+def comparisons_in(source: Source, sheet: Sheet) -> Comparisons:
     first, second, found = outcomes(sheet)
     ys = {row: y for row, y in enumerate(found) if y is not None}
     rows = list(ys)
     who, firsts, seconds = (sheet.names(role, rows) for role in ("user", first, second))
     spelling = sheet.one_spelling(firsts + seconds, zip(rows + rows, firsts + seconds))
-    groups, prompts = sheet.groups(who, rows), sheet.cells("prompt")
+    groups, prompts = groups_of(source, sheet, who, rows), sheet.cells("prompt")
     if sheet.unused() and len(rows) <= 50_000:
         sheet.doubt_counts(
             is_summary(
@@ -387,6 +497,11 @@ def shares(sheet: Sheet) -> dict[int, tuple[float, float]]:
 def read_similarities(source: Source, features: str) -> Similarities:
     """Forced choices or directed judgments, with the features of the items in them."""
     sheet = Sheet(source, ["choices", "judgments"], leave=["item", "feature"])
+    if source.groups:
+        raise Problem(
+            "--groups needs users, and judgments of similarity have none.",
+            "--groups 需要用户，但相似度判断的数据里没有用户。",
+        )
     if not features:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
     lists = read_features(source._replace(data=features))

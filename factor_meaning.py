@@ -1,0 +1,74 @@
+"""Reading a fitted taste model: its axes, what they match, and how groups of users differ (§5.2, §6.3)."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import NamedTuple
+
+from factor_models import Factors, sigmoid, strongest
+from factor_rivals import Row
+from factor_solvers import Matrix, Vector, centred, columns, dot, mean, scaled, shifted, transform
+
+
+def principal(model: Factors) -> Factors:
+    """The same predictions on standard axes: strongest first, each with its furthest item positive."""
+    turned = strongest(model, model.k)
+    signs = [math.copysign(1, max(dimension, key=abs)) for dimension in columns(turned.V)]
+    mirror = [[sign * (m == n) for n in range(model.k)] for m, sign in enumerate(signs)]
+    return turned._replace(U=transform(turned.U, mirror), V=transform(turned.V, mirror))
+
+
+class Match(NamedTuple):
+    r: float  # of the feature with the direction of the taste space that matches it best
+    p: float
+    chance: float  # the mean r when the items are shuffled
+
+
+def match(rng: random.Random, V: Matrix, feature: Vector, shuffles: int) -> Match:
+    """How well the items' vectors hold a known feature. No rotation changes it.
+
+    The best direction is the regression of the feature on the vectors. More dimensions would match
+    anything better, so r is judged against the same feature on shuffled items.
+    """
+    axes: Matrix = []  # at right angles and of length 1, so that r² adds up over them
+    for dimension in map(centred, columns(V)):
+        for done in axes:
+            dimension = shifted(dimension, done, -dot(dimension, done))
+        if math.hypot(*dimension) > 0.01:  # not erased by the penalty
+            axes.append(scaled(dimension, 1 / math.hypot(*dimension)))
+    y = centred(feature)
+    if not axes or len(y) < len(axes) + 3 or len(set(feature)) < 2:
+        return Match(math.nan, math.nan, math.nan)
+
+    def r_of(values: Vector) -> float:
+        return min(1.0, math.hypot(*(dot(axis, values) for axis in axes)) / math.hypot(*values))
+
+    r, shuffled = r_of(y), [r_of(rng.sample(y, len(y))) for _ in range(shuffles)]
+    return Match(r, (1 + sum(x >= r - 1e-12 for x in shuffled)) / (1 + shuffles), mean(shuffled))
+
+
+def departures(rows: Sequence[Row], logits: Vector, looks: int) -> dict[int, float]:
+    """The items on which a group clearly departs from a shared model, each with its gap in probability.
+
+    Each user counts once. `looks` is the number of groups and items that share the 5% of false alarms.
+    """
+    # By item, and then by user.
+    surprises: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    counts: dict[int, int] = defaultdict(int)
+    variances: dict[int, float] = defaultdict(float)
+    for (i, *items, y), logit in zip(rows, logits):
+        p = sigmoid(logit)
+        for j, sign in zip(items, (1, -1)):  # the second item of a duel gains what the first loses
+            surprises[j][i] += sign * (y - p)
+            counts[j] += 1
+            variances[j] += p * (1 - p)
+    bar, found = NormalDist().inv_cdf(1 - 0.025 / looks), {}
+    for j, by_user in surprises.items():
+        total = sum(by_user.values())
+        if abs(total) > bar * max(math.hypot(*by_user.values()), math.sqrt(variances[j])):
+            found[j] = total / counts[j]
+    return found

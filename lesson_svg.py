@@ -1,0 +1,308 @@
+"""Pictures as SVG, from the same records that lesson_plots.py draws in text. A student can skip this file."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lesson_plots import Grid, Intervals, Picture, Plot, Series, Strips
+from lesson_text import cell_width, printable, shortened, wrap
+
+WIDTH, FONT, LINE = 560, 15, 20  # in pixels
+CELL = 0.6 * FONT  # a generous width for one terminal cell of text
+# Okabe and Ito's, safe for the colour-blind.
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+DASHES = ["none", "7 4", "2 4", "9 4 2 4"]
+INK, FAINT = "#222222", "#e3e3e3"
+Box = tuple[float, float, float, float]  # left, top, right and bottom
+
+
+class Axis(NamedTuple):
+    """Round ticks, and where a value falls between two pixels."""
+
+    ticks: list[float]
+    digits: int
+    start: float
+    end: float
+
+    def at(self, value: float) -> float:
+        return self.start + (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]) * (
+            self.end - self.start
+        )
+
+    def label(self, tick: float) -> str:
+        return f"{round(tick, self.digits) + 0.0:.{self.digits}f}".replace("-", "−")
+
+
+def axis(low: float, high: float, start: float, end: float, whole: bool = False) -> Axis:
+    """Ticks at 1, 2 or 5 times a power of ten, from just below `low` to just above `high`."""
+    if high - low < 1e-6:
+        low, high = low - 0.5, high + 0.5
+    power = 10.0 ** math.floor(math.log10((high - low) / 6))
+    step = next(size * power for size in (1, 2, 5, 10) if (high - low) / (size * power) <= 6)
+    step = max(step, 1.0) if whole else step
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return Axis(
+        [n * step for n in range(first, last + 1)], max(0, -math.floor(math.log10(step) + 1e-9)), start, end
+    )
+
+
+class Canvas:
+    """Shapes, drawn from the top down. `y` is where the next part of the picture begins."""
+
+    def __init__(self) -> None:
+        self.parts: list[str] = []
+        self.y = 6.0
+
+    def add(self, tag: str, content: str = "", **attributes: float | str) -> None:
+        values = [x if isinstance(x, str) else f"{x:.1f}" for x in attributes.values()]
+        pairs = (f'{key.replace("_", "-")}="{value}"' for key, value in zip(attributes, values))
+        self.parts.append(f"<{tag} {' '.join(pairs)}>{html.escape(printable(content))}</{tag}>")
+
+    def text(self, x: float, y: float, words: str, anchor: str = "start", colour: str = INK) -> None:
+        self.add("text", words, x=x, y=y + 0.35 * FONT, text_anchor=anchor, fill=colour)
+
+    def line(self, x1: float, y1: float, x2: float, y2: float, colour: str = FAINT, width: float = 1) -> None:
+        self.add("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour, stroke_width=width)
+
+    def caption(self, words: str, centred: bool = False) -> None:
+        for line in wrap(words, int((WIDTH - 20) / CELL)):
+            self.text(WIDTH / 2 if centred else 10, self.y + LINE / 2, line, "middle" if centred else "start")
+            self.y += LINE
+
+    def marker(self, x: float, y: float, n: int, size: float = 4.5, opacity: float = 1) -> None:
+        """Series n's own shape as well as its colour."""
+        paint: dict[str, float | str] = {"fill": COLOURS[n % len(COLOURS)], "fill_opacity": opacity}
+        if n % 4 == 0:
+            self.add("circle", "", cx=x, cy=y, r=size, **paint)
+            return
+        corners = [
+            [(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
+            [(0, -1.3), (1.2, 0.9), (-1.2, 0.9)],
+            [(0, -1.3), (1.3, 0), (0, 1.3), (-1.3, 0)],
+        ]
+        self.add(
+            "polygon",
+            "",
+            points=path([(x + size * dx, y + size * dy) for dx, dy in corners[n % 4 - 1]]),
+            **paint,
+        )
+
+    def curve(self, points: Sequence[tuple[float, float]], n: int) -> None:
+        self.add(
+            "polyline",
+            points=path(points),
+            fill="none",
+            stroke=COLOURS[n % len(COLOURS)],
+            stroke_width=2.5,
+            stroke_dasharray=DASHES[n % 4],
+        )
+
+    def upright_lines(self, across: Axis, top: float, bottom: float) -> None:
+        for tick in across.ticks:
+            self.line(across.at(tick), top, across.at(tick), bottom)
+
+    def bottom_axis(self, across: Axis, title: str) -> None:
+        self.line(across.start, self.y, across.end, self.y, INK)
+        for tick in across.ticks:
+            self.text(across.at(tick), self.y + 16, across.label(tick), "middle")
+        self.y += 28
+        self.caption(title, centred=True)
+
+    def finished(self, title: str) -> str:
+        size = f'width="{WIDTH}" height="{self.y + 8:.0f}" viewBox="0 0 {WIDTH} {self.y + 8:.0f}"'
+        font = f'font-family="sans-serif" font-size="{FONT}"'
+        head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font} role="img">'
+        paper = (
+            f'<title>{html.escape(printable(title))}</title><rect width="100%" height="100%" fill="#ffffff"/>'
+        )
+        return "\n".join([head, paper, *self.parts, "</svg>"]) + "\n"
+
+
+def path(points: Sequence[tuple[float, float]]) -> str:
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+
+
+def as_svg(picture: Picture) -> str:
+    canvas = Canvas()
+    if isinstance(picture, Plot):
+        draw_plot(canvas, picture)
+    elif isinstance(picture, Strips):
+        draw_strips(canvas, picture)
+    elif isinstance(picture, Intervals):
+        draw_intervals(canvas, picture)
+    else:
+        draw_grid(canvas, picture)
+    return canvas.finished(picture.label if isinstance(picture, (Strips, Intervals)) else picture.y_label)
+
+
+def draw_plot(canvas: Canvas, plot: Plot) -> None:
+    canvas.caption(plot.y_label)
+    left, right, low, high = plot.limits()
+    top, bottom = canvas.y + 14, canvas.y + (384 if plot.reach else 274)
+    up = axis(low, high, bottom, top)
+    margin = 22 + CELL * max(len(up.label(tick)) for tick in up.ticks)
+    whole = all(isinstance(x, int) for series in plot.series for x, _ in series.points)
+    # a square keeps angles true
+    start, end = (WIDTH / 2 - 185, WIDTH / 2 + 185) if plot.reach else (margin, WIDTH - 30)
+    across = axis(left, right, start, end, whole)
+    canvas.upright_lines(across, top, bottom)
+    for tick in up.ticks:
+        canvas.line(start, up.at(tick), end, up.at(tick))
+        canvas.text(start - 9, up.at(tick), up.label(tick), "end")
+    for n, series in enumerate(plot.series):
+        draw_series(canvas, series, n, across, up)
+    draw_tags(canvas, plot.series, across, up)
+    canvas.y = bottom
+    canvas.bottom_axis(across, plot.x_label)
+    draw_legend(canvas, plot.series)
+
+
+def draw_series(canvas: Canvas, series: Series, n: int, across: Axis, up: Axis) -> None:
+    for (x, _), (low, high) in zip(series.points, series.spans):
+        if math.isfinite(x + low + high):
+            canvas.line(across.at(x), up.at(low), across.at(x), up.at(high), COLOURS[n % len(COLOURS)], 1.5)
+            for y in low, high:
+                canvas.line(
+                    across.at(x) - 4, up.at(y), across.at(x) + 4, up.at(y), COLOURS[n % len(COLOURS)], 1.5
+                )
+    points = [(across.at(x), up.at(y)) for x, y in series.points if math.isfinite(x + y)]
+    if series.joined:
+        canvas.curve(points, n)
+    if not series.smooth:
+        crowd = len(points) > 60
+        for x, y in dict.fromkeys((round(x), round(y)) for x, y in points):
+            canvas.marker(x, y, n, 3 if crowd else 4.5, 0.5 if crowd else 1)
+
+
+def draw_tags(canvas: Canvas, everything: Sequence[Series], across: Axis, up: Axis) -> None:
+    """Put each tag at the first place near its point that covers no tag, and the fewest points.
+
+    Tags that fit nowhere are left out.
+    """
+    dots = [
+        (across.at(x), up.at(y)) for series in everything for x, y in series.points if math.isfinite(x + y)
+    ]
+    taken: list[Box] = []
+    for series in everything:
+        for point, tag in zip(series.points, series.tags):
+            if not tag or not math.isfinite(sum(point)):
+                continue
+            words, x, y = shortened(tag, 22), across.at(point[0]), up.at(point[1])
+            width = CELL * cell_width(words)
+            corners = [
+                (x + 8, y),
+                (x - 8 - width, y),
+                *((x + dx, y + dy) for dy in (-15, 15) for dx in (-width / 2, 0, -width)),
+            ]
+            boxes = [(left, middle - 9, left + width, middle + 9) for left, middle in corners]
+            inside = [
+                box
+                for box in boxes
+                if box[0] > across.start - 4
+                and box[2] < WIDTH - 4
+                and up.end - 14 < box[1]
+                and box[3] < up.start + 4
+            ]
+            free = [box for box in inside if not any(overlap(box, other) for other in taken)]
+            if free:
+                box = min(
+                    free, key=lambda box: sum(overlap(box, (a - 4, b - 4, a + 4, b + 4)) for a, b in dots)
+                )
+                taken.append(box)
+                on_the_left = box[2] <= x
+                canvas.text(
+                    box[2] if on_the_left else box[0], box[1] + 9, words, "end" if on_the_left else "start"
+                )
+
+
+def overlap(one: Box, other: Box) -> bool:
+    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
+
+
+def draw_legend(canvas: Canvas, everything: Sequence[Series]) -> None:
+    x = 20.0
+    named = [(n, series) for n, series in enumerate(everything) if series.name and series.points]
+    for n, series in named:
+        words = shortened(series.name, 52)
+        width = 52 + CELL * cell_width(words)
+        if x > 20 and x + width > WIDTH:
+            x, canvas.y = 20, canvas.y + LINE
+        y = canvas.y + 16
+        if series.joined:
+            canvas.curve([(x, y), (x + 28, y)], n)
+        if not series.smooth:
+            canvas.marker(x + 14, y, n)
+        canvas.text(x + 35, y, words)
+        x += width
+    if named:
+        canvas.y += LINE + 6
+
+
+def draw_strips(canvas: Canvas, strips: Strips) -> None:
+    across, bins = axis(*strips.limits(), 56, WIDTH - 30), 40
+    width = (across.end - across.start) / bins
+    for n, (name, values) in enumerate(strips.largest().items()):
+        canvas.y += 6
+        canvas.caption(f"{shortened(name, 44)} (n = {len(values):,})")
+        counts = Counter(min(bins - 1, int((across.at(x) - across.start) / width)) for x in values)
+        tallest, top, floor = max(counts.values(), default=1), canvas.y + 10, canvas.y + 80
+        canvas.upright_lines(across, top, floor)
+        canvas.text(across.start - 6, top, str(tallest), "end")
+        for place, count in sorted(counts.items()):
+            height = 70 * count / tallest
+            canvas.add(
+                "rect",
+                x=across.start + place * width,
+                y=floor - height,
+                width=width - 1,
+                height=height,
+                fill=COLOURS[n % len(COLOURS)],
+            )
+        canvas.line(across.start, floor, across.end, floor, INK)
+        canvas.y = floor
+    canvas.bottom_axis(across, strips.label)
+
+
+def draw_intervals(canvas: Canvas, intervals: Intervals) -> None:
+    names = [shortened(row.name, 24) for row in intervals.rows]
+    across = axis(*intervals.limits(), 34 + CELL * max(map(cell_width, names), default=0), WIDTH - 30)
+    if (
+        len(across.ticks) * CELL * (1 + max(len(across.label(tick)) for tick in across.ticks))
+        > across.end - across.start
+    ):
+        across = across._replace(ticks=(across.ticks + [2 * across.ticks[-1] - across.ticks[-2]])[::2])
+    top, bottom = canvas.y, canvas.y + 26 * len(names) + 6
+    canvas.upright_lines(across, top, bottom)
+    canvas.line(across.at(0), top, across.at(0), bottom, "#888888")
+    for n, (name, row) in enumerate(zip(names, intervals.rows)):
+        y = top + 16 + 26 * n
+        canvas.text(across.start - 14, y, name, "end")
+        if math.isfinite(row.low + row.high):
+            canvas.line(across.at(row.low), y, across.at(row.high), y, COLOURS[0], 2)
+        canvas.marker(across.at(row.value), y, 0)
+    canvas.y = bottom
+    canvas.bottom_axis(across, intervals.label)
+
+
+def draw_grid(canvas: Canvas, grid: Grid) -> None:
+    canvas.caption(grid.y_label)
+    size = min(22, (WIDTH - 40) / len(grid.rows[0]))
+    left = (WIDTH - size * len(grid.rows[0])) / 2
+    canvas.y += 4
+    for row in grid.rows:
+        for n, y in enumerate(row):
+            canvas.add(
+                "rect",
+                x=left + n * size,
+                y=canvas.y,
+                width=size - 1.5,
+                height=size - 1.5,
+                fill=COLOURS[0] if y else FAINT,
+            )
+        canvas.y += size
+    canvas.y += 4
+    canvas.caption(grid.x_label, centred=True)

@@ -1,0 +1,230 @@
+"""A final project on tastes (§9): the vectors, their meaning, and how much data they take.
+
+It serves responses and comparisons alike.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Hashable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from factor_ladder import Ladder, fit_all_rows, gain_with, thinned
+from factor_meaning import match, principal
+from factor_models import Factors
+from factor_solvers import columns, mean
+from lesson_page import Findings, Page
+from lesson_plots import Series
+from lesson_text import show_p
+from real_files import Source
+from real_project import Data, climb_file, show_groups, show_models, show_sources
+from real_reports import gain_head
+from real_world import Comparisons, read_item_numbers
+from toy_world import listing, t, top
+
+Features = dict[str, dict[int, float]]  # for each feature, the items that have a value, and that value
+
+
+class Wishes(NamedTuple):
+    """What the flags ask for. A K or an l2 of 0 is left to cross-validation."""
+
+    k: int
+    l2: float
+    features: Features
+    curve: bool
+
+
+class Study(NamedTuple):
+    ladder: Ladder
+    model: Factors | None  # fitted on all the rows, if taste is shown or was asked for
+    sentences: list[str]
+    findings: Findings
+
+
+def known_numbers(page: Page, source: Source, path: str, data: Data) -> Features:
+    """Read --features, before any long work."""
+    if not path:
+        return {}
+    features, others = read_item_numbers(source._replace(data=path), data.items)
+    covered, names = len({j for values in features.values() for j in values}), listing(list(features), 20)
+    unused = (
+        t(
+            f" Not numbers, so unused: {listing(others, 20)}.",
+            f"不是数值、未使用的列：{listing(others, 20)}。",
+        )
+        if others
+        else ""
+    )
+    page.notice(
+        f"Features for {covered:,} of the {len(data.items):,} items: {names}.{unused}",
+        f"{len(data.items):,} 个选项中有 {covered:,} 个带特征：{names}。{unused}",
+    )
+    return features
+
+
+def study_tastes(
+    page: Page, rng: random.Random, data: Data, units: Sequence[Hashable], wishes: Wishes
+) -> Study:
+    ladder = climb_file(page, rng, data, units, ks=[wishes.k] if wishes.k else (), l2=wishes.l2)
+    if wishes.k or wishes.l2:
+        page.notice(
+            "The verdict on taste is for the K and l2 that you chose.",
+            "关于口味的结论只针对你指定的 K 和 l2。",
+        )
+    show_models(page, ladder)
+    sentences, findings = show_sources(page, data, ladder)
+    shown, model = bool(findings["taste"]), None
+    page.figure(
+        "best_k", ladder.best_k if shown else 0, "Dimensions of taste that are shown", "显示出来的口味维数"
+    )
+    show_groups(page, data, ladder)
+    page.begin("fitting all the rows", "用全部数据拟合")
+    if shown or wishes.k or wishes.features:
+        tastes = fit_all_rows(ladder, ladder.best_k)
+        page.check(tastes)
+        model = principal(tastes.factors)
+        show_vectors(page, data, model, tastes.habits or model.a, shown)
+        if wishes.features:
+            sentences.append(show_alignment(page, rng, model, wishes.features))
+    if wishes.curve:
+        sentences.append(show_curve(page, data, ladder, wishes.l2))
+    return Study(ladder, model, sentences, findings)
+
+
+# ------------------------------------------------------------------------------------ The vectors
+
+
+def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[float], shown: bool) -> None:
+    dimensions = {f"dim_{n}": t(f"Dim {n}", f"第 {n} 维") for n in range(1, model.k + 1)}
+    bias = {"bias": t("Bias", "偏置")}
+    users = [(name, *U_i, a) for name, U_i, a in zip(data.users, model.U, user_biases)]
+    items = [(name, *V_j, model.mu + z) for name, V_j, z in zip(data.items, model.V, model.z)]
+    page.table("user_vectors", {"user": t("User", "用户"), **dimensions, **bias}, users, printed=False)
+    page.table("item_vectors", {"item": t("Item", "选项"), **dimensions, **bias}, items, printed=False)
+    doubt = (
+        ""
+        if shown
+        else t(" Taste is not shown, so they may be noise.", "口味并未显示出来，所以它们可能只是噪声。")
+    )
+    page.say(
+        f"The model with K = {model.k}, fitted on all the rows; --json and --save have its vectors.{doubt}"
+        " The axes are turned so that the strongest comes first. Any other rotation predicts the same"
+        " (§5.1), so name a direction only if something known runs along it.",
+        f"K = {model.k} 的模型，用全部数据拟合；向量见 --json 或 --save。{doubt}坐标轴已转到最强的一维在前。"
+        "换任何一种旋转，预测都不变（§5.1），所以只有已知的特征沿着某个方向变化时，才能给它起名字。",
+    )
+    styles, count = columns(model.V), min(3, len(data.items) // 2)
+    orders = [top(style, len(style)) for style in styles]
+    ends = [
+        (
+            n,
+            listing([data.items[j] for j in order[::-1][:count]]),
+            listing([data.items[j] for j in order[:count]]),
+        )
+        for n, order in enumerate(orders, 1)
+    ]
+    head = {
+        "dimension": t("Dimension", "维度"),
+        "negative_end": t("Negative end", "负的一端"),
+        "positive_end": t("Positive end", "正的一端"),
+    }
+    page.table("dimensions", head, ends)
+    tagged = (
+        {j for order in orders[:2] for j in order[:2] + order[-2:]}
+        if len(data.items) > 15
+        else range(len(data.items))
+    )
+    tags = [name if j in tagged else "" for j, name in enumerate(data.items)]
+    heights, y_label = (
+        (styles[1], t("dimension 2", "第 2 维")) if model.k > 1 else (model.z, t("appeal", "吸引力"))
+    )
+    page.plot(
+        t("dimension 1; each point is an item", "第 1 维；每个点是一个选项"),
+        y_label,
+        [Series("o", "", list(zip(styles[0], heights)), tags=tags)],
+    )
+
+
+def show_alignment(page: Page, rng: random.Random, model: Factors, features: Features) -> str:
+    """§5.2 without a truth to align to: how well does the taste space hold each known feature?"""
+    page.begin("matching the features", "与已知特征对齐")
+    shuffles = min(9999, max(999, 40 * len(features)))
+    found = {
+        name: match(rng, [model.V[j] for j in values], list(values.values()), shuffles)
+        for name, values in features.items()
+    }
+    page.say(
+        "For each feature, r is its correlation with the direction in the taste space that matches it"
+        " best. p is the share of shuffles of the items that match as well.",
+        "对每个特征，r 是它与口味空间里最贴合它的那个方向的相关；p"
+        " 是把选项随机打乱之后也能达到这个相关的比例。",
+    )
+    head = {
+        "feature": t("Feature", "特征"),
+        "r": "r",
+        "p": "p",
+        "r_by_chance": t("r by chance", "随机时的 r"),
+    }
+    page.table("alignment", head, [(name, *found[name]) for name in found])
+    related = [name for name in found if found[name].p <= 0.05 / len(found)]  # the features share the 5%
+    if not related:
+        return t("No feature is shown to run along the taste space.", "没有哪个特征显示出与口味空间有关。")
+    names = listing([f"{name} (r = {found[name].r:.2f}, {show_p(found[name].p)})" for name in related])
+    return t(f"Related to the taste space: {names}.", f"与口味空间有关的特征：{names}。")
+
+
+# ----------------------------------------------------------------------- How much data it takes
+
+
+def show_curve(page: Page, data: Data, ladder: Ladder, l2: float) -> str:
+    """§3.4 on a file: climb the ladder again with less to learn from, and the same rows to predict."""
+    page.begin("the learning curve", "学习曲线")
+    trial, sided = ladder.trial, isinstance(data, Comparisons) and data.sided
+    folds = range(len(trial.folds))
+    sizes = {
+        share: [len(thinned(trial, share).train(fold)) for fold in folds] for share in (0.5, 0.25, 0.125)
+    }
+    shares = [share for share in sizes if min(sizes[share]) >= 10]
+    gains = dict(zip(shares, page.spread(partial(gain_with, trial, sided, ladder.best_k, l2), shares)))
+    at = {mean(sizes[share]) / len(data.users): gains[share] for share in reversed(shares)}
+    at[mean(len(trial.train(fold)) for fold in folds) / len(data.users)] = ladder.sources()["taste"]
+    page.say(
+        "Taste's gain when every model has fewer rows to learn from, and chooses its l2 again. The test"
+        " rows stay the same.",
+        "减少每个模型的训练数据（并重新选 l2）之后口味的收益。测试数据保持不变。",
+    )
+    rows_per_user = t("Training rows per user", "每人的训练数据")
+    page.table(
+        "curve",
+        {"rows_per_user": rows_per_user, **gain_head()},
+        [(round(n, 2), *gain[:3]) for n, gain in at.items()],
+        digits=4,
+    )
+    curve = Series(
+        "o",
+        "",
+        [(n, gain.mean) for n, gain in at.items()],
+        joined=True,
+        spans=[(gain.low, gain.high) for gain in at.values()],
+    )
+    page.plot(
+        rows_per_user, t("taste's gain, with its 95% interval", "口味的收益及其 95% 区间"), [curve], height=11
+    )
+    lasting = [n for n in at if all(at[more].shown for more in at if more >= n)]
+    if not lasting:
+        return t(
+            "Even all the rows do not show a gain from personalizing.",
+            "即使用上全部数据，也没有显示出个性化的收益。",
+        )
+    least = min(lasting)
+    if math.isclose(least, min(at)):
+        return t(
+            f"Personalizing pays already at {least:.1f} rows a user, the fewest tried.",
+            f"每人 {least:.1f} 条数据（试过的最少量）时，个性化就已经有收益。",
+        )
+    return t(
+        f"Personalizing is first shown to pay at about {least:.0f} rows a user.",
+        f"每人约 {least:.0f} 条数据时，个性化才开始显示出收益。",
+    )
