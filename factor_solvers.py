@@ -191,14 +191,17 @@ def forward(L: Matrix, b: Iterable[float]) -> Vector:
 
 
 def conjugate_gradients(times: Callable[[Vector], Vector], diagonal: Vector, b: Vector, tol: float) -> Vector:
-    """An x with A·x = b to a relative error of `tol`, for a large A known by times(x) = A·x."""
+    """An x with A·x = b to a relative error of `tol`, for a large A known by times(x) = A·x.
+
+    Each residual counts in units of its diagonal, so an unknown that is pinned cannot put off the end.
+    """
     x, direction, residual = [0.0] * len(b), [0.0] * len(b), b
-    enough, last_size = tol**2 * dot(b, b), math.inf
+    enough, last_size = tol**2 * sum(r * r / d for r, d in zip(b, diagonal) if d), math.inf
     for _ in range(len(b) + 10):
-        if dot(residual, residual) <= enough:
-            break
         guess = [r / d if d else 0.0 for r, d in zip(residual, diagonal)]
         size = dot(residual, guess)
+        if size <= enough:
+            break
         direction = shifted(guess, direction, size / last_size)
         bent = times(direction)
         curvature = dot(direction, bent)

@@ -14,9 +14,11 @@ import item_fit
 import item_response as irt
 import item_similarity as sim
 from factor_evidence import make_folds, stakes
-from factor_ranking import rank_items
+from factor_ranking import Fit, rank_items
+from factor_solvers import shifted
+from real_world import read_comparisons
 from tests import calibration, worlds
-from tests.support import CASES, Case, as_csv, column, lesson, results, slopes
+from tests.support import CASES, ROOT, Case, as_csv, column, lesson, results, slopes
 from toy_world import compare, flip, normals, observe, taste_world
 
 
@@ -38,6 +40,16 @@ class Cases(Case):
             5, "--data", self.write("model_a,model_b,winner\n" + "x,y,model_a\n" * 30 + "y,x,model_a\n" * 10)
         )
         self.assertAlmostEqual(found["figures"]["leader_gap"], math.log(3))
+
+    def test_the_leads_margin_is_that_of_the_dense_inverse(self):
+        rng = random.Random(0)
+        boards = [compare(rng, taste_world(rng, 40, items), 20) for items in range(3, 23)]
+        for duels in [read_comparisons(ROOT / "data" / "cems.csv").duels, *boards]:
+            items, users = max(max(duel[1:3]) for duel in duels) + 1, [duel[0] for duel in duels]
+            board, fit = rank_items(duels, items, [], sided=False), Fit(duels, items, sided=False)
+            first, second = (fit.covariance()[j] for j in board.order[:2])
+            variance = fit.sandwich(shifted(first, second, -1), users)
+            self.assertAlmostEqual(board.lead.margin, board.reach * math.sqrt(variance), delta=1e-6)
 
     def test_ties_hide_no_lead(self):
         found = case(5, "mostly_ties")
