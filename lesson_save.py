@@ -58,7 +58,7 @@ tr { break-inside: avoid; }
 .wide { overflow-x: auto; }
 .figure { display: flex; justify-content: space-between; gap: 1rem;
   margin: 0; padding: .1rem .6rem; border-bottom: 1px solid #e3e3e3; }
-.figure b { text-align: right; }
+.figure b { white-space: nowrap; }
 .aside { color: #555; font-size: .92rem; font-weight: normal; margin: .3rem 0; }
 .holds, .fails, .answer { border-left: 4px solid #0072b2; padding-left: .7rem; }
 .fails { border-color: #d55e00; }

@@ -41,8 +41,9 @@ def axis(low: float, high: float, start: float, end: float, whole: bool = False)
     """Ticks at 1, 2 or 5 times a power of ten, from just below `low` to just above `high`."""
     if high - low < 1e-6:
         low, high = low - 0.5, high + 0.5
-    power = 10.0 ** math.floor(math.log10((high - low) / 6))
-    step = next(size * power for size in (1, 2, 5, 10) if (high - low) / (size * power) <= 6)
+    most = 6 if abs(end - start) > 350 or end < start else 3  # side by side, labels need more room
+    power = 10.0 ** math.floor(math.log10((high - low) / most))
+    step = next(size * power for size in (1, 2, 5, 10) if (high - low) / (size * power) <= most)
     step = max(step, 1.0) if whole else step
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     return Axis(
@@ -108,8 +109,8 @@ class Canvas:
     def bottom_axis(self, across: Axis, title: str) -> None:
         self.line(across.start, self.y, across.end, self.y, INK)
         for tick in across.ticks:
-            self.text(across.at(tick), self.y + 16, across.label(tick), "middle")
-        self.y += 28
+            self.text(across.at(tick), self.y + 19, across.label(tick), "middle")
+        self.y += 31
         self.caption(title, centred=True)
 
     def finished(self, title: str) -> str:
@@ -179,44 +180,44 @@ def draw_series(canvas: Canvas, series: Series, n: int, across: Axis, up: Axis) 
 
 
 def draw_tags(canvas: Canvas, everything: Sequence[Series], across: Axis, up: Axis) -> None:
-    """Put each tag at the first place near its point that covers no tag, and the fewest points.
-
-    Tags that fit nowhere are left out.
-    """
-    dots = [
-        (across.at(x), up.at(y)) for series in everything for x, y in series.points if math.isfinite(x + y)
-    ]
-    taken: list[Box] = []
+    """Put each tag at the nearest place that covers nothing. A tag that fits nowhere is left out."""
+    points = [point for series in everything for point in series.points if math.isfinite(sum(point))]
+    taken = [(across.at(x) - 4, up.at(y) - 4, across.at(x) + 4, up.at(y) + 4) for x, y in points]
+    written: list[Box] = []
+    frame = (across.start - 4, up.end - 14, WIDTH - 4, up.start + 4)
     for series in everything:
         for point, tag in zip(series.points, series.tags):
             if not tag or not math.isfinite(sum(point)):
                 continue
-            words, x, y = shortened(tag, 22), across.at(point[0]), up.at(point[1])
-            width = CELL * cell_width(words)
-            corners = [
-                (x + 8, y),
-                (x - 8 - width, y),
-                *((x + dx, y + dy) for dy in (-15, 15) for dx in (-width / 2, 0, -width)),
-            ]
-            boxes = [(left, middle - 9, left + width, middle + 9) for left, middle in corners]
-            inside = [
-                box
-                for box in boxes
-                if box[0] > across.start - 4
-                and box[2] < WIDTH - 4
-                and up.end - 14 < box[1]
-                and box[3] < up.start + 4
-            ]
-            free = [box for box in inside if not any(overlap(box, other) for other in taken)]
-            if free:
-                box = min(
-                    free, key=lambda box: sum(overlap(box, (a - 4, b - 4, a + 4, b + 4)) for a, b in dots)
-                )
-                taken.append(box)
-                on_the_left = box[2] <= x
-                canvas.text(
-                    box[2] if on_the_left else box[0], box[1] + 9, words, "end" if on_the_left else "start"
-                )
+            words, x, y = shortened(tag, 40), across.at(point[0]), up.at(point[1])
+            places = places_near(x, y, CELL * cell_width(words))
+            free = (box for box in places if within(box, frame) and not any(overlap(box, b) for b in taken))
+            box = next((box for box in free if not any(overlap(stalk(x, y, box), b) for b in written)), None)
+            if box:
+                taken += [box, stalk(x, y, box)]
+                written.append(box)
+                left, middle, right = box[0], box[1] + 9, box[2]
+                anchor = "end" if right <= x else "start" if left >= x else "middle"
+                canvas.text({"start": left, "middle": x, "end": right}[anchor], middle, words, anchor)
+                if abs(middle - y) > 15:
+                    canvas.line(*stalk(x, y, box), "#888888")
+
+
+def places_near(x: float, y: float, width: float) -> list[Box]:
+    """Boxes for a tag: beside the point, and then further and further above or below it."""
+    corners = [(x + 8, y), (x - 8 - width, y)]
+    for distance in 15, 33, 51, 69, 87:
+        corners += [(x + dx, y + dy) for dy in (-distance, distance) for dx in (-width / 2, 0, -width)]
+    return [(left, middle - 9, left + width, middle + 9) for left, middle in corners]
+
+
+def stalk(x: float, y: float, box: Box) -> Box:
+    """The upright line from a point to its tag."""
+    return x, min(y, box[3]), x, max(y, box[1])
+
+
+def within(box: Box, frame: Box) -> bool:
+    return frame[0] < box[0] and frame[1] < box[1] and box[2] < frame[2] and box[3] < frame[3]
 
 
 def overlap(one: Box, other: Box) -> bool:
@@ -268,22 +269,21 @@ def draw_strips(canvas: Canvas, strips: Strips) -> None:
 
 
 def draw_intervals(canvas: Canvas, intervals: Intervals) -> None:
-    names = [shortened(row.name, 24) for row in intervals.rows]
-    across = axis(*intervals.limits(), 34 + CELL * max(map(cell_width, names), default=0), WIDTH - 30)
-    if (
-        len(across.ticks) * CELL * (1 + max(len(across.label(tick)) for tick in across.ticks))
-        > across.end - across.start
-    ):
-        across = across._replace(ticks=(across.ticks + [2 * across.ticks[-1] - across.ticks[-2]])[::2])
-    top, bottom = canvas.y, canvas.y + 26 * len(names) + 6
+    names = [wrap(shortened(row.name, 60), 26) for row in intervals.rows]
+    widest = max((cell_width(line) for lines in names for line in lines), default=0)
+    across = axis(*intervals.limits(), 34 + CELL * widest, WIDTH - 30)
+    heights = [8 + 18 * len(lines) for lines in names]
+    top, bottom = canvas.y, canvas.y + sum(heights) + 6
     canvas.upright_lines(across, top, bottom)
     canvas.line(across.at(0), top, across.at(0), bottom, "#888888")
-    for n, (name, row) in enumerate(zip(names, intervals.rows)):
-        y = top + 16 + 26 * n
-        canvas.text(across.start - 14, y, name, "end")
+    for lines, height, row in zip(names, heights, intervals.rows):
+        for n, line in enumerate(lines):
+            canvas.text(across.start - 14, canvas.y + 16 + 18 * n, line, "end")
+        y = canvas.y + 3 + height / 2
         if math.isfinite(row.low + row.high):
             canvas.line(across.at(row.low), y, across.at(row.high), y, COLOURS[0], 2)
         canvas.marker(across.at(row.value), y, 0)
+        canvas.y += height
     canvas.y = bottom
     canvas.bottom_axis(across, intervals.label)
 

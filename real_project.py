@@ -17,7 +17,7 @@ from factor_meaning import departures
 from factor_models import auc, sigmoid, tally
 from factor_ranking import FEW_UNITS
 from factor_rivals import Row
-from factor_solvers import linked_sets, mean
+from factor_solvers import linked_sets, mean, shifted
 from lesson_page import Findings, Page, label
 from real_reports import (
     LEAST_ROWS,
@@ -248,48 +248,37 @@ def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
     """§6.3: how well the shared and the personal model serve each group, and how the group differs."""
     if not any(data.groups):
         return
-    tested, rows, points = ladder.trial.tested(), [], []
+    tested, rungs = ladder.trial.tested(), {0: ladder.plain, ladder.best_k: ladder.factors[ladder.best_k]}
+    saved = shifted(ladder.plain.losses, rungs[ladder.best_k].losses, -1)
+    rows, points = [], []
     for group, own in rows_by_group(data, ladder.trial).items():
         users = [tested[n][0] for n in own]
-        for k in 0, ladder.best_k:
-            rung = ladder.by_k()[k]
+        enough = len(set(users)) >= SMALL_GROUP
+        for k, rung in rungs.items():
             loss = with_margin([rung.losses[n] for n in own], users, least=0)
-            rows.append(
-                (
-                    group,
-                    model_name(ladder, k),
-                    len(own),
-                    *loss,
-                    math.nan if math.isnan(loss[0]) else marks(ladder, rung, own)[1],
-                )
-            )
-        points.append(
-            (
-                group,
-                *with_margin(
-                    [ladder.plain.losses[n] - ladder.factors[ladder.best_k].losses[n] for n in own], users
-                ),
-            )
-        )
+            area = marks(ladder, rung, own)[1] if enough else math.nan
+            rows.append((group, model_name(ladder, k), len(own), *loss, area))
+        if enough:
+            points.append((group, *with_margin([saved[n] for n in own], users)))
     page.say(
         "Each group's held-out loss under the shared model and the personal one, with 95% intervals by"
         f" user. A group of under {SMALL_GROUP} users gets no figure.",
         f"各群体在共用的模型和个性化的模型下的留出损失，95% 区间以用户为单元。不到 {SMALL_GROUP}"
         " 人的群体不给数值。",
     )
-    ends = {key: gain_head()[key] for key in ("low", "high")}
     head = {
         "group": t("Group", "群体"),
         "model": t("Model", "模型"),
         "rows": t("Rows", "条数"),
         "test_loss": marks_head()["test_loss"],
+        "low": gain_head()["low"],
+        "high": gain_head()["high"],
+        "auc": "AUC",
     }
-    page.table("groups", {**head, **ends, "auc": "AUC"}, rows)
-    points = [point for point in points if not math.isnan(point[1])]
+    page.table("groups", head, rows)
     if 1 < len(points) <= 12:
-        page.intervals(
-            t("what the personal model saves each group", "个性化的模型给各群体少掉的损失"), points
-        )
+        title = t("what the personal model saves each group", "个性化的模型给各群体少掉的损失")
+        page.intervals(title, points)
     show_profiles(page, data, ladder)
 
 

@@ -169,6 +169,11 @@ def show_alignment(page: Page, rng: random.Random, model: Factors, features: Fea
     }
     page.table("alignment", head, [(name, *found[name]) for name in found])
     related = [name for name in found if found[name].p <= 0.05 / len(found)]  # the features share the 5%
+    if not related and all(x.chance > 0.6 or math.isnan(x.chance) for x in found.values()):
+        return t(
+            "The items are too few to relate a feature to the taste space: even shuffled ones match it well.",
+            "选项太少，无法判断特征是否与口味空间有关：随机打乱之后也贴合得很好。",
+        )
     if not related:
         return t("No feature is shown to run along the taste space.", "没有哪个特征显示出与口味空间有关。")
     names = listing([f"{name} (r = {found[name].r:.2f}, {show_p(found[name].p)})" for name in related])
@@ -199,7 +204,7 @@ def show_curve(page: Page, data: Data, ladder: Ladder, l2: float) -> str:
     page.table(
         "curve",
         {"rows_per_user": rows_per_user, **gain_head()},
-        [(round(n, 2), *gain[:3]) for n, gain in at.items()],
+        [(n, *gain[:3]) for n, gain in at.items()],
         digits=4,
     )
     curve = Series(
@@ -225,6 +230,6 @@ def show_curve(page: Page, data: Data, ladder: Ladder, l2: float) -> str:
             f"每人 {least:.1f} 条数据（试过的最少量）时，个性化就已经有收益。",
         )
     return t(
-        f"Personalizing is first shown to pay at about {least:.0f} rows a user.",
-        f"每人约 {least:.0f} 条数据时，个性化才开始显示出收益。",
+        f"Personalizing is shown to pay at every size tried from about {least:.0f} rows a user.",
+        f"从每人约 {least:.0f} 条数据起，试过的每种数据量都显示出个性化的收益。",
     )

@@ -1,9 +1,11 @@
-"""Whole-process times and their ratios, from one run: python3 -m tests.benchmark [lessons|peers|scale]
+"""Whole-process times and their ratios: python3 -m tests.benchmark [lessons|peers|release|scale]
 
 `peers` times the established tools that are installed, on the files in ../shared/data.
-`scale` needs a Unix, for the peak memory, and about a quarter of an hour.
+`release` times the reports against those of an earlier commit, which it takes from git.
+`scale` needs Linux, for the memory, and about twenty minutes.
 """
 
+import contextlib
 import importlib.util
 import json
 import os
@@ -18,6 +20,8 @@ from pathlib import Path
 
 from tests.support import ROOT, SHARED, script
 from toy_world import flip, taste_world
+
+RELEASE = "56ad280"
 
 
 def timed(*command, rounds=3):
@@ -51,7 +55,7 @@ def lessons():
         seconds, first, _ = timed(sys.executable, script(n))
         total += seconds
         print(
-            f"lesson 0{n}   {seconds:6.2f} s  {seconds / yardstick:.2f} yardsticks; first table {first:.2f} s"
+            f"script 0{n}   {seconds:6.2f} s  {seconds / yardstick:.2f} yardsticks; first table {first:.2f} s"
         )
     print(f"all seven   {total:6.2f} s  {total / yardstick:.2f} yardsticks")
     seconds, *_ = timed(sys.executable, script(1), "--demo", "3", "--users", "30000")
@@ -102,24 +106,52 @@ def write_sparse(path, rows, pairs):
                 print(f"u{i},i{(k, j)[y]},i{(j, k)[y]}" if pairs else f"u{i},i{j},{y}", file=file)
 
 
-def cost(lesson, path):
+def megabytes(group):
+    """The memory of all the processes in a group, from Linux's /proc."""
+    pages = 0
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):  # it has just ended
+            fields = path.read_text().rpartition(")")[2].split()
+            pages += int(fields[21]) * (int(fields[2]) == group)
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def cost(lesson, path, folder=ROOT):
     """Seconds, peak megabytes and exit status of one report."""
-    began = time.perf_counter()
-    command = [sys.executable, script(lesson), "--data", path, "--json"]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - began, megabytes, os.waitstatus_to_exitcode(status)
+    began, peak = time.perf_counter(), 0
+    command = [sys.executable, Path(folder, Path(script(lesson)).name), "--data", path, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as process:
+        while process.poll() is None:
+            peak = max(peak, megabytes(process.pid))
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.5)
+    return time.perf_counter() - began, peak, process.returncode
+
+
+def release():
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["git", "archive", "-o", f"{folder}/old.zip", RELEASE], cwd=ROOT, check=True)
+        shutil.unpack_archive(f"{folder}/old.zip", folder)
+        senate, large = ROOT / "data" / "senate109.csv", Path(folder, "100000.csv")
+        write_sparse(large, 100_000, False)
+        for n, path in (2, senate), (4, senate), (2, large), (6, large), (4, large):
+            (old, _, old_status), (new, _, status) = cost(n, path, folder), cost(n, path)
+            if old_status or status:
+                raise SystemExit(f"script 0{n} failed")
+            print(
+                f"script 0{n}, {path.name}: {old:.1f} s, now {new:.1f} s: {old / new:.2f} times", flush=True
+            )
 
 
 def scale():
     with tempfile.TemporaryDirectory() as folder:
-        for pairs, numbers in (False, (1, 2, 3, 6)), (True, (5,)):
+        for pairs, numbers in (False, (1, 2, 3, 4, 6)), (True, (5,)):
             for rows in 100_000, 1_000_000:
                 write_sparse(f"{folder}/{rows}.csv", rows, pairs)
             for n in numbers:
                 small, large = (cost(n, f"{folder}/{rows}.csv") for rows in (100_000, 1_000_000))
                 print(
-                    f"lesson 0{n}: 100,000 rows {small[0]:5.1f} s; 1,000,000 rows {large[0]:5.1f} s", end=""
+                    f"script 0{n}: 100,000 rows {small[0]:5.1f} s; 1,000,000 rows {large[0]:5.1f} s", end=""
                 )
                 print(f" ({large[0] / small[0]:.1f} times), {large[1]:.0f} MB, status {large[2]}", flush=True)
         write_sparse(f"{folder}/over.csv", 2_000_100, False)
@@ -130,4 +162,4 @@ def scale():
 if __name__ == "__main__":
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
     for part in sys.argv[1:] or ["lessons", "peers"]:
-        {"lessons": lessons, "peers": peers, "scale": scale}[part]()
+        {"lessons": lessons, "peers": peers, "release": release, "scale": scale}[part]()

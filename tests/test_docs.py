@@ -4,6 +4,8 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 from tests.simulate_example import example
 from tests.support import ROOT, Case, default_runs, lesson, outputs
@@ -27,7 +29,34 @@ class Manual(Case):
     def setUpClass(cls):
         done = {(n,): text for n, text in default_runs().items()}
         rest = sorted({command for page in PAGES for command in commands(page)} - set(done))
-        cls.printed = done | dict(zip(rest, outputs(rest)))
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.folder = Path(folder.name)
+        aside = [[cls.folder / x if str(x).startswith("project/") else x for x in words] for words in rest]
+        cls.printed = done | dict(zip(rest, outputs(aside)))
+
+    def test_the_final_project_comes_out_as_its_page_says(self):
+        page = ROOT / "docs" / "final-project.md"
+        text = page.read_text(encoding="utf-8")
+        tastes, rashomon = (" ".join(self.printed[command].split()) for command in commands(page))
+        for in_page, in_output in [
+            ("gains 0.156", "taste: it gains 0.156"),
+            ("by 0.33", "Milano (+0.33)"),
+            ("1.3 rows a user", "already at 1.3 rows a user"),
+            ("r = 0.97", "latitude 0.967"),
+            ("does not call it related", "The items are too few"),
+        ]:
+            self.assertIn(in_page, text)
+            self.assertIn(in_output, tastes)
+        self.assertIn("One model stands alone", rashomon)
+        for name in "index.html", "figure-1.svg", "item_vectors.csv", "sources.csv", "group_profiles.csv":
+            self.assertTrue((self.folder / "project" / "tastes" / name).exists())
+
+    def test_the_figures_at_the_top_are_what_their_command_saves(self):
+        outputs([3, "--demo", 5, "--lang", x, "--save", self.folder / x] for x in ("en", "zh"))
+        for language, name in ("en", "figure.svg"), ("zh", "figure.zh.svg"):
+            saved = (self.folder / language / "figure-1.svg").read_text(encoding="utf-8")
+            self.assertEqual(saved, (ROOT / "docs" / name).read_text(encoding="utf-8"))
 
     def test_the_samples_are_what_the_first_command_prints(self):
         for page in READMES:

@@ -1,0 +1,181 @@
+"""A final project: the fitted vectors, their meaning, the groups, the curve, and the Rashomon range."""
+
+import math
+import random
+
+from factor_ladder import make_trial, thinned
+from factor_meaning import departures, match, principal
+from factor_models import fit_global_bt, procrustes
+from factor_solvers import centred, columns, correlation, dot, transform
+from tests.support import ROOT, Case, as_csv, column, results
+from tests.worlds import as_winners
+from toy_world import compare, flip, mean, normals, observe, taste_world
+
+
+def planted(users=120, items=20):
+    """A world with strong tastes, and a file of each kind from it, by the script that reads it."""
+    rng = random.Random(1)
+    world = taste_world(rng, users, items)
+    world = world._replace(U=[[1.5 * u for u in U_i] for U_i in world.U])
+    cells, duels = observe(rng, world, 1), compare(rng, world, 30)
+    return world, {2: as_csv("user,item,response", cells), 5: as_winners(duels)}
+
+
+def vectors(found, table):
+    return [[row["dim_1"], row["dim_2"]] for row in found["tables"][table]]
+
+
+def about_zero(rows):
+    return columns(map(centred, columns(rows)))
+
+
+class Vectors(Case):
+    def test_planted_vectors_and_features_are_recovered_from_either_kind_of_file(self):
+        world, files = planted()
+        noise = normals(random.Random(2), 20)
+        rows = [(j, V_j[0] - V_j[1], noise[j], "words") for j, V_j in enumerate(world.V)]
+        features = self.write(as_csv("item,mixed,noise,remark", rows))
+        for n, text in files.items():
+            found = results(n, "--data", self.write(text), "--features", features)
+            self.assertEqual((found["verdict"]["taste"], found["figures"]["best_k"]), (True, 2))
+            for table, truth in ("item_vectors", world.V), ("user_vectors", world.U):
+                ours, truth = about_zero(vectors(found, table)), about_zero(truth)
+                turned = transform(ours, procrustes(ours, truth))
+                for fitted, true in zip(columns(turned), columns(truth)):
+                    self.assertGreater(correlation(fitted, true), 0.7)
+            self.assertGreater(column(found, "alignment", "r", "feature")["mixed"], 0.9)
+            self.assertIn("mixed (r = ", found["notices"][-1])
+            self.assertNotIn("noise", found["notices"][-1])
+            self.assert_says(found, "unused", "remark")
+
+    def test_the_vectors_and_biases_are_the_whole_model(self):
+        """At the optimum the residuals of an item balance the penalty on its vector."""
+        _, files = planted(60, 12)
+        found = results(2, "--data", self.write(files[2]), "--k", 2, "--l2", 2.5)
+        self.assertEqual(column(found, "models", "l2", "model")["K = 2"], 2.5)
+        self.assertNotIn("K = 1", column(found, "models", "l2", "model"))
+        U, V = vectors(found, "user_vectors"), vectors(found, "item_vectors")
+        a, z = ([row["bias"] for row in found["tables"][f"{x}_vectors"]] for x in ("user", "item"))
+        pulls = [[0.0, 0.0] for _ in V]
+        for i, j, y in (map(int, line.split(",")) for line in files[2].splitlines()[1:]):
+            residual = y - 1 / (1 + math.exp(-a[i] - z[j] - dot(U[i], V[j])))
+            pulls[j] = [pull + residual * u for pull, u in zip(pulls[j], U[i])]
+        for pull, V_j in zip(pulls, V):
+            self.assert_close(pull, [2.5 * v for v in V_j], 0.05)
+
+    def test_no_vectors_are_given_where_no_taste_is_shown(self):
+        rng = random.Random(3)
+        text = as_csv("user,item,response", observe(rng, taste_world(rng, 60, 12, 0), 1))
+        self.assertNotIn("item_vectors", results(2, "--data", self.write(text))["tables"])
+
+    def test_the_standard_axes_and_the_match_ignore_any_rotation(self):
+        rng = random.Random(4)
+        model, feature = taste_world(rng, 10, 15, 3), normals(rng, 15)
+        R = procrustes(model.V, [normals(rng, 3) for _ in model.V])
+        turned = model._replace(U=transform(model.U, R), V=transform(model.V, R))
+        for one, other in zip(principal(model).V, principal(turned).V):
+            self.assert_close(one, other, 1e-9)
+        self.assert_close(principal(turned).scores(3), model.scores(3), 1e-9)
+        lengths = [math.hypot(*x) for x in columns(principal(turned).V)]
+        self.assertEqual(lengths, sorted(lengths, reverse=True))
+        self.assertTrue(all(max(x) >= -min(x) for x in columns(principal(turned).V)))
+        self.assert_close(*(match(random.Random(0), x.V, feature, 99) for x in (model, turned)), 1e-9)
+
+    def test_the_match_is_the_best_direction_by_brute_force(self):
+        rng = random.Random(5)
+        V, feature = [normals(rng, 2) for _ in range(12)], normals(rng, 12)
+        directions = ([math.cos(n / 500), math.sin(n / 500)] for n in range(3142))
+        best = max(correlation([dot(V_j, w) for V_j in V], feature) for w in directions)
+        self.assertAlmostEqual(match(rng, V, feature, 9).r, best, delta=1e-5)
+
+    def test_an_unrelated_feature_is_seldom_called_related(self):
+        rng = random.Random(6)
+        for items, draw in (6, rng.random), (20, lambda: rng.lognormvariate(0, 2)):
+            worlds = (
+                ([normals(rng, 2) for _ in range(items)], [draw() for _ in range(items)]) for _ in range(300)
+            )
+            self.assertTrue(0.01 <= mean(match(rng, V, x, 99).p <= 0.05 for V, x in worlds) <= 0.1)
+
+    def test_a_bad_features_file_is_refused_with_its_cause(self):
+        data = ["--data", ROOT / "data" / "cems.csv", "--features"]
+        self.assert_refused(5, [*data, self.write("item,x\nOslo,1\n")], "none is there", "London")
+        self.assert_refused(5, [*data, self.write("item,x\nParis,1\nParis,2\n")], "Paris twice")
+        self.assert_refused(5, [*data, self.write("item,x\nParis,1\nLondon,2\nMilano,3o\n")], "'3o'")
+
+
+class Groups(Case):
+    def file(self):
+        """Group b accepts more, and loves item 0. Group c has three users."""
+        rng = random.Random(7)
+        world, groups = taste_world(rng, 163, 10, 0), ["a"] * 100 + ["b"] * 60 + ["c"] * 3
+        world = world._replace(z=[-1.5, *world.z[1:]])
+        extra = {"b": [4] + [0.8] * 9}
+        cells = [
+            (i, j, flip(rng, world.logit(i, j) + extra.get(group, [0] * 10)[j]))
+            for i, group in enumerate(groups)
+            for j in range(10)
+        ]
+        return cells, groups
+
+    def test_a_second_file_gives_what_a_column_gives_and_finds_what_was_planted(self):
+        cells, groups = self.file()
+        joined = self.write(as_csv("user,item,response,group", [(*x, groups[x[0]]) for x in cells]))
+        second = self.write(as_csv("user,group", enumerate(groups)))
+        found = results(2, "--data", self.write(as_csv("user,item,response", cells)), "--groups", second)
+        for table, rows in results(2, "--data", joined)["tables"].items():
+            if table != "columns":
+                self.assertEqual(found["tables"][table], rows)
+        a, b, c = found["tables"]["group_profiles"]
+        self.assertTrue(a["high"] < 0 < b["low"])
+        self.assertEqual((b["users"], b["likes_more"][:4], a["likes_less"][:4]), (60, "0 (+", "0 (-"))
+        self.assertEqual((c["users"], c["leniency"]), (3, None))
+        for row in found["tables"]["groups"]:
+            if row["group"] == "c":
+                self.assertEqual((row["test_loss"], row["auc"]), (None, None))
+            else:
+                self.assertTrue(row["low"] < row["test_loss"] < row["high"])
+
+    def test_groups_of_other_people_are_refused(self):
+        flags = ["--data", ROOT / "data" / "cems.csv", "--groups", self.write("user,group\nnobody,a\n")]
+        self.assert_refused(5, flags, "p001")
+
+    def test_a_group_drawn_at_random_seldom_departs_even_where_tastes_differ(self):
+        rng, alarms = random.Random(8), 0
+        for _ in range(100):
+            world = taste_world(rng, 120, 8)
+            duels = compare(rng, world, 20)
+            z, own = fit_global_bt(duels, world.shape, 1).z, [duel for duel in duels if duel[0] < 30]
+            alarms += bool(departures(own, [z[j] - z[k] for _, j, k, _ in own], 8))
+        self.assertLessEqual(alarms, 10)
+
+
+class Curve(Case):
+    def test_thinning_keeps_the_test_rows_and_nests_the_training_rows(self):
+        rng = random.Random(9)
+        trial = make_trial(rng, observe(rng, taste_world(rng, 40, 20), 1), (40, 20))
+        half, quarter = thinned(trial, 0.5), thinned(trial, 0.25)
+        self.assertEqual(quarter.tested(), trial.tested())
+        self.assertTrue(set(quarter.train(0)) < set(half.train(0)) < set(trial.train(0)))
+        self.assertAlmostEqual(len(half.train(0)) / len(trial.train(0)), 0.5, delta=0.05)
+
+    def test_the_gain_grows_with_the_data_and_ends_at_the_reports(self):
+        _, files = planted(60, 20)
+        for n, rows_per_user in (2, 16), (5, 24):
+            found = results(n, "--data", self.write(files[n]), "--curve", "--k", 2)
+            first, *_, last = found["tables"]["curve"]
+            self.assertAlmostEqual(last["rows_per_user"], rows_per_user, delta=0.01)
+            self.assertEqual(last["gain"], column(found, "sources", "gain", "source")["taste"])
+            self.assertLess(first["high"], last["low"])
+
+
+class Rashomon(Case):
+    def test_script_04_reads_comparisons(self):
+        _, files = planted(60, 12)
+        found = results(4, "--data", self.write(files[5]))
+        best = found["tables"]["models"][0]
+        self.assertEqual((best["k"] >= 2, best["percent_above_best"]), (True, 0))
+        self.assertEqual(sum(column(found, "items", "test_cells").values()), 2 * 60 * 30)
+
+    def test_comparisons_without_users_have_no_range(self):
+        text = as_csv("winner,loser", [(n % 4, (n + 1) % 4) for n in range(40)])
+        self.assertIsNone(results(4, "--data", self.write(text))["verdict"]["multiple"])

@@ -1,0 +1,126 @@
+"""--save: the page, the figures and the tables, and the folder that holds them."""
+
+import csv
+import math
+import random
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+from lesson_plots import Plot, Series
+from lesson_svg import COLOURS, as_svg, axis
+from tests.support import Case, as_csv, results, run
+from toy_world import observe, taste_world
+
+SVG = "{http://www.w3.org/2000/svg}"
+NAMES = ["<script>x</script>", "=1+1", "@SUM(A1)", "-2+3", "+cmd", 'a"&b', "中文选项", "</svg><img>", "x;=1"]
+QUICK = [3, "--demo", 2]
+
+
+class Parsed(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.attributes.update(name for name, _ in attrs)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def table(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+class Saving(Case):
+    def setUp(self):
+        self.folder = Path(self.write("")).with_name("my results")
+
+    def check_figures(self):
+        figures = list(self.folder.glob("*.svg"))
+        self.assertTrue(figures)
+        for path in figures:
+            root = ElementTree.parse(path).getroot()
+            self.assertNotRegex(path.read_text(encoding="utf-8"), r'[" ,]-?(nan|inf)[" ,]')
+            for text in root.iter(SVG + "text"):
+                self.assertTrue(0 < float(text.get("x")) < float(root.get("width")), path)
+                self.assertTrue(0 < float(text.get("y")) < float(root.get("height")), path)
+
+    def test_a_persons_text_stays_text_everywhere(self):
+        rng = random.Random(1)
+        cells = observe(rng, taste_world(rng, 40, len(NAMES)), 1)
+        quoted = ['"' + name.replace('"', '""') + '"' for name in NAMES]
+        rows = [(i, quoted[j], y, quoted[i % 2]) for i, j, y in cells]
+        data = self.write(as_csv("user,item,response,group", rows), "a&b.csv")
+        found = results(2, "--data", data, "--k", 2, "--save", self.folder)
+        page = Parsed((self.folder / "index.html").read_text(encoding="utf-8"))
+        self.assertEqual(page.tags & {"script", "img", "link", "a", "iframe"}, set())
+        self.assertEqual(page.attributes & {"src", "href"}, set())
+        self.assertIn(NAMES[0], page.text)
+        self.assertRegex(page.text.strip(), r"02_matrix_factorization.py .*a&b.csv' --k 2 .*my results'$")
+        self.check_figures()
+        self.assertEqual({path.stem for path in self.folder.glob("*.csv")}, set(found["tables"]))
+        saved = table(self.folder / "item_vectors.csv")
+        self.assertEqual({row["item"] for row in saved}, {"'" * (x[0] in "=@-+") + x for x in NAMES})
+        self.assertEqual(
+            [float(row["dim_1"]) for row in saved], [row["dim_1"] for row in found["tables"]["item_vectors"]]
+        )
+        self.assertEqual(len(table(self.folder / "user_vectors.csv")), 40)
+        self.assertTrue((self.folder / "item_vectors.csv").read_bytes().startswith(b"\xef\xbb\xbf"))
+
+    def test_demos_and_sweeps_are_saved_in_chinese_too(self):
+        for n in 1, 6:
+            self.assertEqual(run(n, "--demo", 1, "--lang", "zh", "--save", self.folder)[0], 0)
+            self.assertIn('lang="zh-Hans"', (self.folder / "index.html").read_text(encoding="utf-8"))
+            self.check_figures()
+        run(1, "--demo", 3, "--users", "200,400", "--repeat", 2, "--save", self.folder)
+        self.assertEqual({row["value"] for row in table(self.folder / "sweep.csv")}, {"200", "400"})
+
+    def test_a_save_replaces_only_what_an_earlier_one_wrote(self):
+        self.folder.mkdir()
+        (self.folder / "index.html").write_text("mine")
+        _, said, _ = run(1, "--demo", 1, "--save", self.folder)
+        self.assertIn("index-2.html", said)
+        first = {path.name for path in self.folder.iterdir()}
+        run(1, "--demo", 1, "--save", self.folder)
+        self.assertEqual({path.name for path in self.folder.iterdir()}, first)
+        (self.folder / "figure-1.svg").write_text("edited")
+        run(*QUICK, "--save", self.folder)
+        self.assertEqual((self.folder / "index.html").read_text(), "mine")
+        self.assertEqual((self.folder / "figure-1.svg").read_text(), "edited")
+        self.assertIn("--demo 2", (self.folder / "index-2.html").read_text(encoding="utf-8"))
+
+    def test_a_folder_that_cannot_be_written_is_refused_before_the_work(self):
+        status, said, message = run(*QUICK, "--save", Path(self.write(""), "inside a file"))
+        self.assertEqual((status, said), (2, ""))
+        self.assertIn("Cannot save", message)
+
+
+class Drawing(Case):
+    def test_ticks_are_round_and_span_the_data(self):
+        rng = random.Random(2)
+        for _ in range(300):
+            low = rng.gauss(0, 10 ** rng.uniform(-3, 4))
+            high = low + 10 ** rng.uniform(-4, 4)
+            found = axis(low, high, 0, 100)
+            step = found.ticks[1] - found.ticks[0]
+            self.assertIn(f"{step:.3e}"[:5], ("1.000", "2.000", "5.000"))
+            self.assertTrue(-1e-4 <= found.at(low) < found.at(high) <= 100 + 1e-4)
+            self.assertEqual(len(set(map(found.label, found.ticks))), len(found.ticks))
+
+    def test_a_point_and_its_interval_lie_at_their_ticks(self):
+        points, spans = [(0.0, 0.0), (1.0, 4.0), (2.0, math.nan)], [(0, 0), (3, 5), (math.nan, math.nan)]
+        root = ElementTree.fromstring(as_svg(Plot("x", "y", [Series("o", "", points, spans=spans)])))
+        _, dot = root.iter(SVG + "circle")
+        up = {x.text: float(x.get("y")) for x in root.iter(SVG + "text") if x.get("text-anchor") == "end"}
+        bars = [
+            x
+            for x in root.iter(SVG + "line")
+            if x.get("stroke") == COLOURS[0] and x.get("x1") == dot.get("cx")
+        ]
+        ours = [float(bars[0].get("y1")), float(dot.get("cy")), float(bars[0].get("y2"))]
+        self.assert_close(ours, [up[tick] - 5.25 for tick in "345"], 0.2)
