@@ -23,7 +23,18 @@ from typing import NamedTuple
 
 from factor_evidence import Spread, fit_line, majority_sign
 from factor_ladder import FINE_TOL, Ladder, call, is_thin
-from factor_models import Cell, Factors, Loss, Penalty, auc, concordance, fit_mf, mf_objective, random_start
+from factor_models import (
+    Cell,
+    Factors,
+    Loss,
+    Penalty,
+    auc,
+    concordance,
+    fit_mf,
+    mf_objective,
+    random_start,
+    strongest,
+)
 from factor_solvers import Z_95, Vector, centred, correlation, scaled, shifted
 from lesson_flags import Flag
 from lesson_page import Findings, Page, label, plain
@@ -642,7 +653,7 @@ def fit_both(
 ) -> tuple[Factors, Factors | None]:
     """The lecture's model of all the ratings, and the core's of those that pass its filter, if any do."""
     if ladder and len(ladder.trial.folds) == 1:  # a large file: the ladder has found the factor already
-        start = ladder.factors[1].models[0].factors
+        start = strongest(ladder.factors[ladder.best_k].models[0].factors, 1)
         jobs = [partial(fit_mf, data.cells, 1, LECTURE, start=start, tol=FINE_TOL)]
         if kept.cells:
             rater, note = numbering(data.users), numbering(data.items)

@@ -6,7 +6,7 @@ import contextlib
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import NamedTuple, Optional
 
@@ -187,6 +187,18 @@ def count(cell: str) -> float:
     """A number in which a comma or a space may set off the thousands."""
     grouped = re.fullmatch(r"[1-9]\d{0,2}([, ']\d{3})+", tidy(cell))
     return number(re.sub(r"\D", "", cell) if grouped else cell)
+
+
+def measurement(cell: str, point: str) -> float:
+    """A number from a file whose decimal mark is `point`. The other mark may set off the thousands."""
+    other = "." if point == "," else ","
+    grouped = re.fullmatch(rf"[-−]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+([{point}]\d+)?", tidy(cell))
+    return number(re.sub(f"[{other} ']", "", tidy(cell)) if grouped else cell)
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """A comma, if some number has one that cannot be setting off thousands."""
+    return "," if any(re.fullmatch(r"[-−]?(0,\d+|[\d.]+,(\d{1,2}|\d{4,}))", x) for x in cells) else "."
 
 
 def natural(name: str) -> tuple[str, str]:

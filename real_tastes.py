@@ -87,7 +87,7 @@ def study_tastes(
         model = principal(tastes.factors)
         show_vectors(page, data, model, tastes.habits or model.a, shown)
         if wishes.features:
-            sentences.append(show_alignment(page, rng, model, wishes.features))
+            sentences.append(show_alignment(page, rng, model, wishes.features, shown))
     if wishes.curve:
         sentences.append(show_curve(page, data, ladder, wishes.l2))
     return Study(ladder, model, sentences, findings)
@@ -147,7 +147,7 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
     )
 
 
-def show_alignment(page: Page, rng: random.Random, model: Factors, features: Features) -> str:
+def show_alignment(page: Page, rng: random.Random, model: Factors, features: Features, shown: bool) -> str:
     """§5.2 without a truth to align to: how well does the taste space hold each known feature?"""
     page.begin("matching the features", "与已知特征对齐")
     shuffles = min(9999, max(999, 40 * len(features)))
@@ -169,7 +169,8 @@ def show_alignment(page: Page, rng: random.Random, model: Factors, features: Fea
     }
     page.table("alignment", head, [(name, *found[name]) for name in found])
     related = [name for name in found if found[name].p <= 0.05 / len(found)]  # the features share the 5%
-    if not related and all(x.chance > 0.6 or math.isnan(x.chance) for x in found.values()):
+    chances = [x.chance for x in found.values() if not math.isnan(x.chance)]
+    if not related and min(chances, default=0) > 0.6:
         return t(
             "The items are too few to relate a feature to the taste space: even shuffled ones match it well.",
             "选项太少，无法判断特征是否与口味空间有关：随机打乱之后也贴合得很好。",
@@ -177,6 +178,11 @@ def show_alignment(page: Page, rng: random.Random, model: Factors, features: Fea
     if not related:
         return t("No feature is shown to run along the taste space.", "没有哪个特征显示出与口味空间有关。")
     names = listing([f"{name} (r = {found[name].r:.2f}, {show_p(found[name].p)})" for name in related])
+    if not shown:
+        return t(
+            f"Related to the fitted vectors, which may hold something other than taste: {names}.",
+            f"与拟合的向量有关的特征（这些向量反映的未必是口味）：{names}。",
+        )
     return t(f"Related to the taste space: {names}.", f"与口味空间有关的特征：{names}。")
 
 

@@ -17,7 +17,20 @@ from typing import TypeVar, Union
 from factor_models import Cell, Duel, Shape
 from item_similarity import Judgment
 from real_files import Problem, Source, check_responses, tidy
-from real_layouts import ANSWERS, MISSING, NO_NAME, SKIPPED, TIES, count, folded, letters, natural, token
+from real_layouts import (
+    ANSWERS,
+    MISSING,
+    NO_NAME,
+    SKIPPED,
+    TIES,
+    count,
+    decimal_mark,
+    folded,
+    letters,
+    measurement,
+    natural,
+    token,
+)
 from real_responses import latest, long_votes, positions_of, wide_votes
 from real_sheet import Account, Sheet
 from toy_world import listing
@@ -181,10 +194,11 @@ def read_item_numbers(source: Source, items: Sequence[str]) -> tuple[dict[str, d
             + (f" {some} 出现了两次。" if twice else f"一个也对应不上。数据中的选项是 {some}。"),
         )
     features, others = {}, []
+    point = decimal_mark(cell for n in sheet.unused() for cell in sheet.table.columns[n])
     for n in (n for n in sheet.unused() if sheet.header[n]):
         cells = {j: sheet.table.columns[n][row] for row, j in rows.items()}
         known = {
-            j: ANSWERS.get(token(cell), count(cell))
+            j: ANSWERS.get(token(cell), x) if math.isnan(x := measurement(cell, point)) else x
             for j, cell in cells.items()
             if token(cell) not in MISSING
         }

@@ -7,6 +7,8 @@ from factor_ladder import make_trial, thinned
 from factor_meaning import departures, match, principal
 from factor_models import fit_global_bt, procrustes
 from factor_solvers import centred, columns, correlation, dot, transform
+from real_files import Source
+from real_world import read_item_numbers
 from tests.support import ROOT, Case, as_csv, column, results
 from tests.worlds import as_winners
 from toy_world import compare, flip, mean, normals, observe, taste_world
@@ -95,6 +97,13 @@ class Vectors(Case):
                 ([normals(rng, 2) for _ in range(items)], [draw() for _ in range(items)]) for _ in range(300)
             )
             self.assertTrue(0.01 <= mean(match(rng, V, x, 99).p <= 0.05 for V, x in worlds) <= 0.1)
+
+    def test_features_are_read_with_either_decimal_mark(self):
+        english = 'item,x,y,z\na,2.125,"-1,200.5",yes\nb,0.5,"3,000",no\nc,1,,1\n'
+        german = "item;x;y;z\na;2,125;-1.200,5;yes\nb;0,5;3.000;no\nc;1;;1\n"
+        right = {"x": {0: 2.125, 1: 0.5, 2: 1}, "y": {0: -1200.5, 1: 3000}, "z": {0: 1, 1: 0, 2: 1}}
+        for text in english, german:
+            self.assertEqual(read_item_numbers(Source(self.write(text)), "abc"), (right, []))
 
     def test_a_bad_features_file_is_refused_with_its_cause(self):
         data = ["--data", ROOT / "data" / "cems.csv", "--features"]
