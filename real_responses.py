@@ -45,7 +45,7 @@ class Votes(NamedTuple):
 def long_votes(sheet: Sheet) -> Votes:
     cells = helpfulness(sheet) if "notes" in sheet.kind else sheet.cells("response")
     users = sheet.cells("user")
-    if len(set(users)) == len(users) >= 8:
+    if len(set(users)) == len(users) >= 8 and len(set(sheet.cells("item"))) > 1:
         raise one_response_each(sheet)
     if "count" in sheet.at and set(map(token, set(sheet.cells("count")))) != {"1"}:
         raise sheet.problem(

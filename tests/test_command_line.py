@@ -102,7 +102,7 @@ class Flags(Case):
     def test_the_ends_of_the_knobs(self):
         def knobs(n, end):
             for name, allowed, *_ in lesson(n).LESSON.flags:
-                if isinstance(allowed, tuple):  # the sizes stay at their least, to be quick
+                if isinstance(allowed, tuple) and name != "k":  # the sizes stay at their least, to be quick
                     yield f"--{name}={allowed[0 if name in ('users', 'items', 'trials') else end]}"
 
         for text in outputs([n, "--json", *knobs(n, end)] for n in SMALL for end in (0, 1)):

@@ -6,7 +6,7 @@ from itertools import chain
 
 from factor_models import auc
 from factor_ranking import Fit, score_variances, unit_ways
-from factor_solvers import correlation
+from factor_solvers import correlation, mean
 from real_world import read_comparisons, read_responses
 from tests.support import ROOT, SHARED, Case, column, needs_shared, results
 
@@ -30,7 +30,6 @@ def data_file(name):
 @cache
 def report(n, name, *flags):
     return results(n, "--data", data_file(name), *flags)
-    return results(n, "--data", next(SHARED.glob(f"*data/{name}.csv")), *flags)
 
 
 class References(Case):
@@ -82,7 +81,7 @@ class References(Case):
 
     def test_bradley_terry_against_bradleyterry2(self):
         for name in at_hand("cems", "german_parties_2009"):
-            one, personal = (0.64, 0.74) if name == "cems" else (0.71, 0.79)
+            personal = 0.74 if name == "cems" else 0.79
             found, theirs = report(5, name), reference(name)["bt_bradleyterry2"]
             for ours, key in ("score", "score"), ("se_independent", "se"):
                 self.assert_close(column(found, "items", ours), theirs[key], 1e-4)
@@ -91,7 +90,10 @@ class References(Case):
             )
             self.assertAlmostEqual(found["figures"]["loglik"], theirs["loglik"], 5)
             accuracy = [found["figures"][f"{model}_accuracy"] for model in ("global", "factor")]
-            self.assertAlmostEqual(accuracy[0], one, delta=0.02)
+            data = read_comparisons(data_file(name))
+            z = [theirs["score"][item] for item in data.items]
+            in_sample = mean((z[j] > z[k]) == y for _, j, k, y in data.duels)
+            self.assertAlmostEqual(accuracy[0], in_sample, delta=0.015)
             self.assertGreater(accuracy[1], personal)  # which K = 2 reaches
             self.assertIs(found["verdict"]["taste"], True)
 

@@ -73,8 +73,8 @@ class Saving(Case):
         self.assertTrue((self.folder / "item_vectors.csv").read_bytes().startswith(b"\xef\xbb\xbf"))
 
     def test_demos_and_sweeps_are_saved_in_chinese_too(self):
-        for n in 1, 6:
-            self.assertEqual(run(n, "--demo", 1, "--lang", "zh", "--save", self.folder)[0], 0)
+        for n, demo in (1, 1), (6, 2):
+            self.assertEqual(run(n, "--demo", demo, "--lang", "zh", "--save", self.folder)[0], 0)
             self.assertIn('lang="zh-Hans"', (self.folder / "index.html").read_text(encoding="utf-8"))
             self.check_figures()
         run(1, "--demo", 3, "--users", "200,400", "--repeat", 2, "--save", self.folder)
