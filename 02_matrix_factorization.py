@@ -147,7 +147,7 @@ def explain_k(page: Page, by_k: dict[int, Marks], popularity: Marks) -> None:
     page.figure("best_k", best, "K with the lowest test loss", "测试损失最小的 K", 2)
     rasch, two, eight = by_k[0], by_k[2], by_k[8]
     page.observe(
-        rasch.test_loss < popularity.test_loss,
+        rasch.test_loss < popularity.test_loss - 0.001,
         f"Knowing each user's leniency helps ({popularity.test_loss:.3f} to {rasch.test_loss:.3f})."
         " Popularity takes every user for the average one.",
         f"知道每个用户的宽严是有用的（{popularity.test_loss:.3f} 到 {rasch.test_loss:.3f}）。"

@@ -298,7 +298,7 @@ def who_loses(
         f" {among(mainstream, shared):.2f}）。它学到的是平均人，而他们离平均人最远。",
     )
     page.observe(
-        factor_gap < one_gap / 3,
+        factor_gap < one_gap / 3 and among(niche, personal) > among(niche, shared) + one_gap / 2,
         f"Factor BT closes most of that gap (mainstream {among(mainstream, personal):.2f}, niche"
         f" {among(niche, personal):.2f}). Everyone gets their own taste, given enough comparisons.",
         f"因子 BT 基本消除了这个差距（主流 {among(mainstream, personal):.2f}，小众"
