@@ -355,11 +355,12 @@ def climb(
     most = max(1, min(trial.shape) - 1)  # a table of n users or items has no more than n − 1 dimensions
     tried = sorted({min(k, most) for k in ks or (1, 2)}, reverse=True)
     jobs: list[Callable[[], Any]] = [partial(add_factors, trial, biases, k, l2) for k in tried]
-    *factors, others = spread(call, [*jobs, partial(add_rivals, trial, biases, rivals)])
-    ladder = Ladder(trial, biases, others, dict(sorted(zip(tried, factors))))
+    results = iter(spread(call, [*jobs, partial(add_rivals, trial, biases, rivals)]))
+    ladder = Ladder(trial, biases, biases, dict(sorted(zip(tried, results))))
     if not ks and most > 2 and ladder.best_k == 2 and third_may_help(trial, ladder.factors[2]):
-        third = add_factors(trial, biases, 3, l2, ladder.factors[2], spread)
-        return ladder._replace(factors={**ladder.factors, 3: third})
+        ladder.factors[3] = add_factors(trial, biases, 3, l2, ladder.factors[2], spread)
+    # Last, since another core may still be fitting them._replace(factors={**ladder.factors, 3: third}).
+    return ladder._replace(rivals=next(results))
     return ladder
 
 

@@ -62,17 +62,19 @@ class Workers:
         self.none = none  # the cores are taken, so work here
         self.pool: Pool | None = None
 
-    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        """function(job) for each job, in order. The results do not depend on the number of cores."""
-        if self.none or min(cores(), len(jobs)) < 2:
-            return map(function, jobs)
-        if self.pool is None:
+    def start(self) -> Pool | None:
+        if self.pool is None and not self.none and cores() > 1:
             with ctrl_c_held():
                 count = min(cores(), MOST_WORKERS)
                 self.pool = multiprocessing.get_context("spawn").Pool(
                     count, start_worker, [toy_world.language]
                 )
-        return self.pool.imap(function, jobs)
+        return self.pool
+
+    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """function(job) for each job, in order. The results do not depend on the number of cores."""
+        pool = self.start() if len(jobs) > 1 else None
+        return pool.imap(function, jobs) if pool else map(function, jobs)
 
     def close(self) -> None:
         if self.pool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, Callable, NamedTuple, Protocol, Union
 
@@ -411,15 +411,16 @@ class Page:
                 "有一次拟合没有收敛，相关数值仅供参考。",
             )
 
-    def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-        """function(job) for each job, on all cores, while the progress line counts them."""
-        step, results = self.step, list[Result]()
+    def stream(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """function(job) for each job as it is done, on all cores, while the progress line counts them."""
+        step = self.step
         self.step = f"{step} {bar(0, 10)} 0/{len(jobs)}"
-        for result in self.workers.map(function, jobs):
-            results.append(result)
-            self.step = f"{step} {bar(len(results) / len(jobs), 10)} {len(results)}/{len(jobs)}"
-        self.step = step
-        return results
+        for done, result in enumerate(self.workers.map(function, jobs), 1):
+            self.step = f"{step} {bar(done / len(jobs), 10)} {done}/{len(jobs)}" if done < len(jobs) else step
+            yield result
+
+    def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+        return list(self.stream(function, jobs))
 
 
 def figures_in(blocks: Iterable[Block]) -> dict[str, Figure]:
