@@ -12,6 +12,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import partial
+from operator import mul
 from statistics import NormalDist
 from typing import Any, Callable, NamedTuple, Union
 
@@ -32,7 +33,7 @@ from factor_models import (
     tally,
 )
 from factor_rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking, strongest_pattern
-from factor_solvers import Vector, columns, correlation, mean, quantile, strong_sets
+from factor_solvers import Vector, columns, correlation, mean, quantile, shifted, strong_sets
 
 USER, ITEM = 0, 1  # where each stands in a row
 STEP = 1.5  # from one l2 of the factors to the next
@@ -291,16 +292,14 @@ def widened(model: Tastes, rows: Sequence[Row], k: int, seed: int) -> Tastes:
     return model
 
 
-def third_may_help(trial: Trial, second: Rung) -> bool:
-    """On a large file a third dimension is dear, so first see whether its pattern recurs in the test rows."""
+def start_of_third(trial: Trial, second: Rung) -> Rung | None:
+    """Where K = 3 starts. On a large file it is dear, so its pattern must first recur in the test rows."""
     if len(trial.folds) > 1:
-        return True
+        return second
     test, third = trial.test(0), widened(second.models[0], trial.train(0), 3, trial.seed)
     residuals, _ = log_loss_derivatives(second.logits, [row[-1] for row in test])
-    pulls = [
-        residual * (new - old) for residual, new, old in zip(residuals, third.predict(test), second.logits)
-    ]
-    return sum(pulls) > 2 * math.hypot(*pulls)
+    pulls = list(map(mul, residuals, shifted(third.predict(test), second.logits, -1)))
+    return second._replace(models=[third]) if sum(pulls) > 2 * math.hypot(*pulls) else None
 
 
 # ------------------------------------------------------------------------------------- The ladder
@@ -357,8 +356,8 @@ def climb(
     jobs: list[Callable[[], Any]] = [partial(add_factors, trial, biases, k, l2) for k in tried]
     results = iter(spread(call, [*jobs, partial(add_rivals, trial, biases, rivals)]))
     ladder = Ladder(trial, biases, biases, dict(sorted(zip(tried, results))))
-    if not ks and most > 2 and ladder.best_k == 2 and third_may_help(trial, ladder.factors[2]):
-        ladder.factors[3] = add_factors(trial, biases, 3, l2, ladder.factors[2], spread)
+    if not ks and most > 2 and ladder.best_k == 2 and (start := start_of_third(trial, ladder.factors[2])):
+        ladder.factors[3] = add_factors(trial, biases, 3, l2, start, spread)
     # Last, since another core may still be fitting them._replace(factors={**ladder.factors, 3: third}).
     return ladder._replace(rivals=next(results))
     return ladder

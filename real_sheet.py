@@ -144,7 +144,7 @@ class Sheet:
         self.wishes = wishes = Wishes(source.columns, kinds, leave)
 
         def knows(row: list[str]) -> bool:
-            found = wishes.best_reading(row[:200], kinds)
+            found = wishes.best_reading(list(dict.fromkeys(row[:200])), kinds)
             if found is None:
                 return False
             needs = KINDS[found.layout.kind][0].split()
