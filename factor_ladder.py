@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import random
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import partial
@@ -90,7 +91,7 @@ def make_trial(
     if not units:
         units = [(row[0], *sorted(row[1:-1])) for row in rows]
     number = {unit: n for n, unit in enumerate(dict.fromkeys(units))}
-    numbered = [number[unit] for unit in units]
+    numbered = array("i", (number[unit] for unit in units))  # a tenth of a list's memory
     return Trial(rows, shape, numbered, make_folds(rng, numbered), rng.getrandbits(32))
 
 

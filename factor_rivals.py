@@ -130,20 +130,22 @@ def strongest_pattern(
 ) -> tuple[Vector, Vector]:
     """A number for each user and each item, whose products best follow the residuals (the power method)."""
     users, items = shape
-    triples = [(row[0], row[1], residual) for row, residual in zip(rows, residuals)]
-    triples += [(row[0], row[2], -residual) for row, residual in zip(rows, residuals) if len(row) == 4]
+    seconds = rows if len(rows[0]) == 4 else []  # a duel counts for its first item, and against its second
+    i_s = [row[0] for row in chain(rows, seconds)]
+    j_s = [row[1] for row in rows] + [row[2] for row in seconds]
+    pulls = residuals + scaled(residuals[: len(seconds)], -1)
     # How much is known of each, so that the busiest do not take over.
     of_user, of_item = [1.0] * users, [1.0] * items
-    for (i, j, _), curvature in zip(triples, chain(curvatures, curvatures)):
+    for i, j, curvature in zip(i_s, j_s, chain(curvatures, curvatures)):
         of_user[i] += curvature
         of_item[j] += curvature
     v = [rng.gauss(0, 1) for _ in range(items)]
     for _ in range(POWER_STEPS):
         u = [0.0] * users
-        for i, j, residual in triples:
+        for i, j, residual in zip(i_s, j_s, pulls):
             u[i] += residual * v[j]
         u, last, v = list(map(truediv, u, of_user)), v, [0.0] * items
-        for i, j, residual in triples:
+        for i, j, residual in zip(i_s, j_s, pulls):
             v[j] += residual * u[i]
         v = list(map(truediv, v, of_item))
         v = scaled(v, math.sqrt(items) / (math.hypot(*v) or 1))

@@ -60,12 +60,13 @@ class Workers:
 
     def __init__(self, none: bool = False) -> None:
         self.none = none  # the cores are taken, so work here
+        self.frugal = False  # each worker would hold a copy of a very large file, so have only one
         self.pool: Pool | None = None
 
     def start(self) -> Pool | None:
         if self.pool is None and not self.none and cores() > 1:
             with ctrl_c_held():
-                count = min(cores(), MOST_WORKERS)
+                count = 1 if self.frugal else min(cores(), MOST_WORKERS)
                 self.pool = multiprocessing.get_context("spawn").Pool(
                     count, start_worker, [toy_world.language]
                 )
@@ -74,7 +75,13 @@ class Workers:
     def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         """function(job) for each job, in order. The results do not depend on the number of cores."""
         pool = self.start() if len(jobs) > 1 else None
-        return pool.imap(function, jobs) if pool else map(function, jobs)
+        if pool is None:
+            return map(function, jobs)
+        if not self.frugal:
+            return pool.imap(function, jobs)
+        theirs = pool.imap(function, jobs[::3])  # the first job is the longest; this process does the rest
+        ours = {n: function(job) for n, job in enumerate(jobs) if n % 3}
+        return (ours[n] if n % 3 else next(theirs) for n in range(len(jobs)))
 
     def close(self) -> None:
         if self.pool:

@@ -97,7 +97,6 @@ def climb_file(
     rivals: Sequence[str] = ("discrimination", "reliability"),
     l2: float = 0,
 ) -> Ladder:
-    page.workers.start()  # they take a moment, in which the folds can be dealt
     trial = trial_of(page, rng, data, units)
     page.begin("cross-validating", "交叉验证")
     ladder = climb(trial, isinstance(data, Comparisons) and data.sided, ks, rivals, page.stream, l2)

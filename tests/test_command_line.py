@@ -8,7 +8,9 @@ import signal
 import subprocess
 import sys
 import unittest
+from unittest import mock
 
+import real_reports
 from lesson_page import table_lines
 from lesson_text import cell_width, wrap
 from tests.support import ROOT, Case, default_runs, lesson, outputs, parsed, process, results, run, script
@@ -160,6 +162,12 @@ class Repeat(Case):
             one, three = (run(n, *flags, "--lang", "zh", cores=cores) for cores in (1, 3))
             self.assertEqual(one, three)
             self.assertIn("成立" if n == 3 else "的", one[1])
+
+    def test_the_one_worker_of_a_very_large_file_changes_nothing(self):
+        with mock.patch.object(real_reports, "VERY_LARGE", 0):
+            frugal = run(4, "--data", ROOT / "data" / "cems.csv", cores=3)
+        self.assertEqual(frugal, run(4, "--data", ROOT / "data" / "cems.csv"))
+        self.assertIn("Answer", frugal[1])
 
 
 class Surroundings(Case):
