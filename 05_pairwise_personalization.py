@@ -270,13 +270,11 @@ def who_loses(
     page.check(one_bt, factor_bt)
     shared, personal = accuracies(world, one_bt), accuracies(world, factor_bt)
     distances = distances_from_mean(world.U)
-    mainstream, _, niche = groups = thirds(distances)
-
-    def among(who: list[int], each_users: Vector) -> float:
-        return mean(each_users[i] for i in who)
-
     head = {"taste": t("Taste", "口味"), "global": t("Global", "全局 BT"), "factor": t("Factor", "因子 BT")}
-    rows = [(name, among(who, shared), among(who, personal)) for name, who in zip(third_names(), groups)]
+    rows = [
+        (name, mean(shared[i] for i in who), mean(personal[i] for i in who))
+        for name, who in zip(third_names(), thirds(distances))
+    ]
     page.table("thirds", head, rows, follow=["global", "factor"])
     series = [
         Series("o", t("global BT", "全局 BT"), list(zip(distances, shared))),
@@ -287,22 +285,22 @@ def who_loses(
         t("each user's accuracy", "每个用户的正确率"),
         series,
     )
-    one_gap = among(mainstream, shared) - among(niche, shared)
-    factor_gap = among(mainstream, personal) - among(niche, personal)
+    (_, mainstream_global, mainstream_factor), _, (_, niche_global, niche_factor) = rows
+    global_gap, factor_gap = mainstream_global - niche_global, mainstream_factor - niche_factor
     page.observe(
-        one_gap > 0.05,
-        f"Global BT serves the niche worse than the mainstream ({among(niche, shared):.2f} against"
-        f" {among(mainstream, shared):.2f}). It has learned the average user, and they are the furthest"
-        " from that.",
-        f"全局 BT 对小众用户比对主流用户差（{among(niche, shared):.2f} 对"
-        f" {among(mainstream, shared):.2f}）。它学到的是平均人，而他们离平均人最远。",
+        global_gap > 0.05,
+        f"Global BT serves the niche worse than the mainstream ({niche_global:.2f} against"
+        f" {mainstream_global:.2f}). It has learned the average user, and they are the furthest from that.",
+        f"全局 BT 对小众用户比对接近平均的用户差（{niche_global:.2f} 对 {mainstream_global:.2f}）。"
+        "它学到的是平均人，而他们离平均人最远。",
     )
+    niche_rose = niche_factor > niche_global + global_gap / 2  # a gap also shrinks if the mainstream falls
     page.observe(
-        factor_gap < one_gap / 3 and among(niche, personal) > among(niche, shared) + one_gap / 2,
-        f"Factor BT closes most of that gap (mainstream {among(mainstream, personal):.2f}, niche"
-        f" {among(niche, personal):.2f}). Everyone gets their own taste, given enough comparisons.",
-        f"因子 BT 基本消除了这个差距（主流 {among(mainstream, personal):.2f}，小众"
-        f" {among(niche, personal):.2f}）。只要比较的次数够多，每个人都有自己的口味向量。",
+        factor_gap < global_gap / 3 and niche_rose,
+        f"Factor BT closes most or all of that gap (mainstream {mainstream_factor:.2f}, niche"
+        f" {niche_factor:.2f}). Everyone gets their own taste, given enough comparisons.",
+        f"因子 BT 基本消除了这个差距（接近平均 {mainstream_factor:.2f}，小众 {niche_factor:.2f}）。"
+        "只要比较的次数够多，每个人都有自己的口味向量。",
     )
     page.moral(
         "Report a reward model's accuracy group by group. The average hides who is ill served.",
