@@ -359,9 +359,7 @@ def climb(
     ladder = Ladder(trial, biases, biases, dict(sorted(zip(tried, results))))
     if not ks and most > 2 and ladder.best_k == 2 and (start := start_of_third(trial, ladder.factors[2])):
         ladder.factors[3] = add_factors(trial, biases, 3, l2, start, spread)
-    # Last, since another core may still be fitting them._replace(factors={**ladder.factors, 3: third}).
-    return ladder._replace(rivals=next(results))
-    return ladder
+    return ladder._replace(rivals=next(results))  # last, since another core may still be fitting them
 
 
 def gain_with(trial: Trial, sided: bool, k: int, l2: float, share: float) -> Gain:
@@ -385,9 +383,8 @@ def refit(ladder_pulls: Pulls, trial: Trial, k: int, tuned: Rung, factor: float)
     if k == 0:
         pulls = pulls._replace(a=pulls.a * factor, z=pulls.z * factor)
         starts = [without_taste(trial, model) for model in starts]
-    elif (
-        factor < 1
-    ):  # a dimension that the stronger penalty erased would never wake (§3.2), so start it afresh
+    elif factor < 1:
+        # A dimension that the stronger penalty erased would never wake (§3.2), so start it afresh.
         starts = [
             model._replace(factors=strongest(model.factors, live_dimensions(model.factors)))
             for model in starts
