@@ -18,8 +18,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Callable, NamedTuple
 
-from factor_evidence import fit_line, majority_sign
 from factor_ladder import Rung, Trial, is_thin
+from factor_meaning import majority_sign
 from factor_models import PINNED, Cell, Factors, Penalty, auc, dot, log_loss, logreg_newton
 from factor_solvers import (
     Z_95,
@@ -33,6 +33,7 @@ from factor_solvers import (
     rank,
     softmax,
 )
+from factor_starts import fit_line
 from lesson_flags import Flag
 from lesson_page import Page, label
 from lesson_plots import Series

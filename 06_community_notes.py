@@ -21,8 +21,9 @@ from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from factor_evidence import Spread, fit_line, majority_sign
+from factor_evidence import Spread
 from factor_ladder import FINE_TOL, Ladder, call, is_thin
+from factor_meaning import majority_sign
 from factor_models import (
     Cell,
     Factors,
@@ -36,6 +37,7 @@ from factor_models import (
     strongest,
 )
 from factor_solvers import Z_95, Vector, centred, correlation, scaled, shifted
+from factor_starts import fit_line
 from lesson_flags import Flag
 from lesson_page import Findings, Page, label, plain
 from lesson_plots import Series
@@ -690,9 +692,8 @@ def describe_raters(data: Responses, found: Study, ladder: Ladder | None) -> tup
         thin = too_thin() if ladder is None or is_thin(ladder.trial) else ""
         return [none, thin], {"camps": False if ladder else None, "one_line": None}
     counts = Counter(u for u, _, _ in data.cells)
-    enough = min(
-        5, statistics.median(counts.values())
-    )  # a rater with fewer is pulled to 0, which makes a false peak
+    # A rater with few ratings is pulled to 0, which makes a false peak.
+    enough = min(5, statistics.median(counts.values()))
     peaks = count_peaks([f_u for u, f_u in enumerate(stances(found.model)) if counts[u] >= enough])
     sentences = [t("The raters' stances have two peaks: two camps.", "评价者的立场有两个峰：分成两派。")]
     if peaks != 2:

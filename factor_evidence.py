@@ -6,11 +6,12 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from functools import partial
 from typing import Any, Callable, NamedTuple
 
-from factor_models import LOG_LOSS, TOL, Cell, Factors, Loss, Penalty, fit_mf, mf_objective, sigmoid
+from factor_models import Cell, Factors, sigmoid
 from factor_solvers import Vector, columns, mean, shifted, student_95
+
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # map, or a map on several cores
 
 # ------------------------------------------------------------------------------------ Choosing l2
 
@@ -47,33 +48,6 @@ def choose_l2(
         if best.l2 != first:
             break
     return best
-
-
-# ------------------------------------------------------------------------------- Choosing a start
-
-Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # map, or a map on several cores
-
-
-def fit_from_seed(cells: Sequence[Cell], l2: Penalty, loss: Loss, seed: int) -> Factors:
-    tol = min(TOL, max(2e-5, 2e-9 * len(cells)))  # a small file can afford more digits
-    return fit_mf(cells, 1, l2, seed=seed, tol=tol, loss=loss)
-
-
-def fit_line(
-    cells: Sequence[Cell], l2: Penalty, loss: Loss = LOG_LOSS, tries: int = 5, spread: Spread = map
-) -> Factors:
-    """The best K = 1 fit from up to `tries` fixed starts, so that no seed changes it."""
-    seeds = range(max(1, min(tries, 100_000 // len(cells))))  # small files have more local optima
-    fits: Iterable[Factors] = spread(partial(fit_from_seed, cells, l2, loss), seeds)
-    return min(fits, key=partial(mf_objective, cells, l2, loss))
-
-
-def majority_sign(xs: Sequence[float]) -> int:
-    """+1 or −1, whichever sign most of the values have. The first value breaks a tie."""
-    positive, negative = sum(x > 0 for x in xs), sum(x < 0 for x in xs)
-    if positive != negative:
-        return 1 if positive > negative else -1
-    return -1 if next(filter(None, xs), 1) < 0 else 1
 
 
 # -------------------------------------------------------------------------------- Folds and gains

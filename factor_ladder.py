@@ -33,8 +33,9 @@ from factor_models import (
     strongest,
     tally,
 )
-from factor_rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking, strongest_pattern
+from factor_rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking, fit_popularity
 from factor_solvers import Vector, columns, correlation, mean, quantile, shifted, strong_sets
+from factor_starts import one_wider
 
 USER, ITEM = 0, 1  # where each stands in a row
 STEP = 1.5  # from one l2 of the factors to the next
@@ -174,10 +175,13 @@ FIRST_L2 = {"popularity": 1.0, "leniency": 1.0, "discrimination": 81.0, "side": 
 def fit_rival(
     pulls: Pulls, part: str, rows: Sequence[Row], l2: float, start: OneRanking, tol: float
 ) -> OneRanking:
-    if part == "z" and len(rows[0]) == 4:  # one BT, for which Newton's method is surer
-        fit = fit_global_bt(rows, (len(start.a), len(start.z)), l2, tol)
-        return start._replace(z=fit.z, converged=fit.converged)
-    return fit_one_ranking(rows, pulls._replace(**{part: l2}), start, tol)
+    if part != "z":
+        return fit_one_ranking(rows, pulls._replace(**{part: l2}), start, tol)
+    # While all users are alike, counts are all that a fit needs.
+    if len(rows[0]) == 3:
+        return fit_popularity(rows, l2, start, tol)
+    fit = fit_global_bt(rows, (len(start.a), len(start.z)), l2, tol)
+    return start._replace(z=fit.z, converged=fit.converged)
 
 
 def pulls_of(rungs: dict[str, Rung]) -> Pulls:
@@ -264,32 +268,28 @@ def add_factors(
     spread: Spread = map,
 ) -> Rung:
     """The factor model with K = k, at its best l2 unless one is given. It may carry on from a smaller K."""
-    starts = (
-        smaller.models
-        if smaller
-        else [without_taste(trial, model) for model in list(biases.values())[-1].models]
-    )
-    if len(trial.folds) == 1:
-        starts = [widened(starts[0], trial.train(0), k, trial.seed)]
+    pulls, plain = pulls_of(biases), list(biases.values())[-1]
+    starts = smaller.models if smaller else [without_taste(trial, model) for model in plain.models]
     first = l2 or (smaller.l2 if smaller else first_l2(trial))
-    return cross_validate(
-        trial, partial(fit_tastes, pulls_of(biases), k, trial.seed), starts, first, 1 if l2 else STEP, spread
-    )
+    if len(trial.folds) == 1 and not smaller:
+        starts = [grown(starts[0], trial, pulls, k, first)]
+    fitter = partial(fit_tastes, pulls, k, trial.seed)
+    return cross_validate(trial, fitter, starts, first, 1 if l2 else STEP, spread)
 
 
-def widened(model: Tastes, rows: Sequence[Row], k: int, seed: int) -> Tastes:
-    """The model with K = k, each new dimension laid along the strongest pattern in its residuals.
+def widened(model: Tastes, rows: Sequence[Row], seed: int) -> Tastes:
+    """The model with one more dimension, along the strongest pattern that it leaves unexplained."""
+    wider = one_wider(model.factors, rows, model.predict(rows), seed + model.factors.k)
+    return model._replace(factors=wider)
 
-    On a large file, a fit from random vectors spends most of its sweeps just finding those patterns.
-    """
-    factors = model.factors
-    for n in range(factors.k, k):
-        residuals, curvatures = log_loss_derivatives(model.predict(rows), [row[-1] for row in rows])
-        u, v = strongest_pattern(rows, factors.shape, residuals, curvatures, random.Random(seed + n))
-        factors = factors._replace(
-            U=[[*U_i, x] for U_i, x in zip(factors.U, u)], V=[[*V_j, x] for V_j, x in zip(factors.V, v)]
-        )
-        model = model._replace(factors=factors)
+
+def grown(plain: Tastes, trial: Trial, pulls: Pulls, k: int, l2: float) -> Tastes:
+    """A large file's start for K = k. A sweep or two sizes each dimension, or the next would repeat it."""
+    rows = trial.train(0)
+    model = widened(plain, rows, trial.seed)
+    for n in range(1, k):
+        sized = fit_tastes(pulls, n, trial.seed, rows, l2, model, tol=0.3)
+        model = widened(sized, rows, trial.seed)
     return model
 
 
@@ -297,7 +297,7 @@ def start_of_third(trial: Trial, second: Rung) -> Rung | None:
     """Where K = 3 starts. On a large file it is dear, so its pattern must first recur in the test rows."""
     if len(trial.folds) > 1:
         return second
-    test, third = trial.test(0), widened(second.models[0], trial.train(0), 3, trial.seed)
+    test, third = trial.test(0), widened(second.models[0], trial.train(0), trial.seed)
     residuals, _ = log_loss_derivatives(second.logits, [row[-1] for row in test])
     pulls = list(map(mul, residuals, shifted(third.predict(test), second.logits, -1)))
     return second._replace(models=[third]) if sum(pulls) > 2 * math.hypot(*pulls) else None

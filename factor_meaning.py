@@ -14,6 +14,14 @@ from factor_rivals import Row
 from factor_solvers import Matrix, Vector, centred, columns, dot, mean, scaled, shifted, transform
 
 
+def majority_sign(xs: Sequence[float]) -> int:
+    """+1 or −1, whichever sign most of the values have. The first value breaks a tie."""
+    positive, negative = sum(x > 0 for x in xs), sum(x < 0 for x in xs)
+    if positive != negative:
+        return 1 if positive > negative else -1
+    return -1 if next(filter(None, xs), 1) < 0 else 1
+
+
 def principal(model: Factors) -> Factors:
     """The same predictions on standard axes: strongest first, each with its furthest item positive."""
     turned = strongest(model, model.k)

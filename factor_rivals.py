@@ -13,18 +13,13 @@ down, and that is taste.
 
 from __future__ import annotations
 
-import math
-import random
 from collections.abc import Sequence
-from itertools import chain
-from operator import truediv
 from typing import Any, NamedTuple
 
-from factor_models import PINNED, Shape, log_loss, log_loss_derivatives
-from factor_solvers import Matrix, Vector, descend, dot, mean, scaled, shifted
+from factor_models import PINNED, Cell, Shape, log_loss, log_loss_derivatives
+from factor_solvers import Matrix, Vector, centred, descend, dot, mean, scaled, shifted
 
 Row = tuple[Any, ...]  # a Cell or a Duel
-POWER_STEPS = 30
 
 
 class Pulls(NamedTuple):
@@ -125,33 +120,26 @@ def limited(step: float) -> float:
     return step if abs(step) < 1 else step / abs(step)
 
 
-def strongest_pattern(
-    rows: Sequence[Row], shape: Shape, residuals: Vector, curvatures: Vector, rng: random.Random
-) -> tuple[Vector, Vector]:
-    """A number for each user and each item, whose products best follow the residuals (the power method)."""
-    users, items = shape
-    seconds = rows if len(rows[0]) == 4 else []  # a duel counts for its first item, and against its second
-    i_s = [row[0] for row in chain(rows, seconds)]
-    j_s = [row[1] for row in rows] + [row[2] for row in seconds]
-    pulls = residuals + scaled(residuals[: len(seconds)], -1)
-    # How much is known of each, so that the busiest do not take over.
-    of_user, of_item = [1.0] * users, [1.0] * items
-    for i, j, curvature in zip(i_s, j_s, chain(curvatures, curvatures)):
-        of_user[i] += curvature
-        of_item[j] += curvature
-    v = [rng.gauss(0, 1) for _ in range(items)]
-    for _ in range(POWER_STEPS):
-        u = [0.0] * users
-        for i, j, residual in zip(i_s, j_s, pulls):
-            u[i] += residual * v[j]
-        u, last, v = list(map(truediv, u, of_user)), v, [0.0] * items
-        for i, j, residual in zip(i_s, j_s, pulls):
-            v[j] += residual * u[i]
-        v = list(map(truediv, v, of_item))
-        v = scaled(v, math.sqrt(items) / (math.hypot(*v) or 1))
-        if math.dist(v, last) < 0.03 * math.sqrt(items):
-            break
-    return scaled(u, 0.7), scaled(v, 0.5)  # a modest size: the fit sets the real one
+def fit_popularity(cells: Sequence[Cell], l2: float, start: OneRanking, tol: float) -> OneRanking:
+    """Fit μ + z_j alone, from how often each item was answered and how often it was accepted."""
+    counts, totals = [0] * len(start.z), [0.0] * len(start.z)
+    for _, j, y in cells:
+        counts[j] += 1
+        totals[j] += y
+    rates = [total / max(1, count) for total, count in zip(totals, counts)]
+
+    def sweep(lists: Matrix) -> Matrix:
+        (mu,), z = lists
+        items = zip(z, counts, *log_loss_derivatives([mu + z_j for z_j in z], rates))
+        z = [z_j + limited((n * residual - l2 * z_j) / (n * bend + l2)) for z_j, n, residual, bend in items]
+        return [[mu + mean(z)], centred(z)]  # μ has no penalty, so what all items share belongs there
+
+    def objective(lists: Matrix) -> float:
+        (mu,), z = lists
+        return dot(counts, [log_loss(mu + z_j, rate) for z_j, rate in zip(z, rates)]) + l2 / 2 * dot(z, z)
+
+    ((mu,), z), _, converged = descend(sweep, objective, [[start.mu], start.z], tol)
+    return start._replace(mu=mu, z=z, converged=converged)
 
 
 def fit_one_ranking(rows: Sequence[Row], l2: Pulls, start: OneRanking, tol: float) -> OneRanking:

@@ -180,6 +180,17 @@ class Rivals(Case):
                 free = [slope for x, slope in zip(part, own) if x > 1e-6]
                 self.assert_close([fs.mean(part), max(free) - min(free)], [1, 0], 1e-4)
 
+    def test_popularity_from_counts_is_the_fit_from_rows(self):
+        rng = random.Random(0)
+        cells = [(i, j, y) for i, j, y in observe(rng, taste_world(rng, 30, 8), 0.6) if j > 1]
+        cells += [(i, 1, 1) for i in range(9)] + [(0, 2, 0.5)]  # item 0 is unseen, and item 1 unanimous
+        start = factor_rivals.all_alike((30, 8))
+        for l2 in 0.01, 1, 30:
+            quick = factor_rivals.fit_popularity(cells, l2, start, 1e-9)
+            slow = fm.fit_mf(cells, 0, fm.Penalty(fm.PINNED, l2, 1, 1, mu=0), tol=1e-9)
+            self.assertTrue(quick.converged)
+            self.assert_close([quick.mu, *quick.z], [slow.mu, *slow.z], 1e-5)
+
     def test_no_slope_falls_below_zero(self):
         rng = random.Random(0)
         cells = [(i, j, 1 - y if i == 0 else y) for i, j, y in observe(rng, taste_world(rng, 20, 60, 0), 1)]

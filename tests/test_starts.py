@@ -1,0 +1,46 @@
+"""The starts that large files get: they find planted patterns, and lead where random starts lead."""
+
+import random
+from unittest import mock
+
+import factor_evidence
+import factor_ladder as fl
+import factor_models as fm
+import factor_solvers as fs
+import factor_starts
+from factor_meaning import match
+from tests.support import Case
+from toy_world import compare, observe, taste_world
+
+
+class Starts(Case):
+    def test_a_new_dimension_lies_along_a_planted_one(self):
+        for seed in range(3):
+            rng = random.Random(seed)
+            world = taste_world(rng, 800, 60, 1)
+            plain = world._replace(U=[[]] * 800, V=[[]] * 60)
+            for rows in observe(rng, world, 0.2), compare(rng, world, 10):
+                logits = fl.Tastes(plain, [0] * 800).predict(rows)
+                found = factor_starts.one_wider(plain, rows, logits, seed)
+                self.assertGreater(abs(fs.correlation(*fs.columns(found.V), *fs.columns(world.V))), 0.8)
+
+    def test_a_strong_dimension_does_not_hide_a_weak_one(self):
+        for seed in range(3):
+            rng = random.Random(seed)
+            world = taste_world(rng, 100, 100)
+            world = world._replace(U=[[6 * strong, weak] for strong, weak in world.U])
+            with mock.patch.object(factor_evidence, "ONE_FOLD_FROM", 0):
+                trial = fl.make_trial(rng, observe(rng, world, 1), world.shape)
+            biases = fl.add_rivals(trial, {}, ["popularity", "leniency"])
+            plain = fl.without_taste(trial, biases["leniency"].models[0])
+            start = fl.grown(plain, trial, fl.pulls_of(biases), 2, 2.0).factors
+            self.assertGreater(match(rng, start.U, fs.columns(world.U)[1], 9).r, 0.7)
+
+    def test_the_one_start_of_a_large_file_ends_where_five_random_ones_do(self):
+        rng = random.Random(0)
+        cells, l2 = observe(rng, taste_world(rng, 120, 30, 1), 0.6), fm.Penalty(1, 1, 1, 1)
+        five = factor_starts.fit_line(cells, l2)
+        with mock.patch.object(factor_starts, "ROWS_OF_ALL_STARTS", 0):
+            one = factor_starts.fit_line(cells, l2)
+        self.assertNotEqual(one, five)
+        self.assert_close(one.logits(cells), five.logits(cells), 0.01)
