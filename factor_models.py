@@ -370,37 +370,21 @@ def fit_global_bt(duels: Iterable[Duel], shape: Shape, l2: float, tol: float = 1
     return Factors([0.0] * users, z, [[]] * users, [[]] * items, converged=converged)
 
 
-class Duels(NamedTuple):
-    """The duels of one user, or of one item, with a list for each part of a duel."""
-
-    users: list[int]
-    firsts: list[int]
-    seconds: list[int]
-    ys: Vector
-    head_starts: Vector  # a known addition to the first item's logit, which is 0 in the lecture
-
-    def add(self, i: int, j: int, k: int, y: float, head_start: float) -> None:
-        self.users.append(i)
-        self.firsts.append(j)
-        self.seconds.append(k)
-        self.ys.append(y)
-        self.head_starts.append(head_start)
-
-
-def regress_tastes(model: Factors, by_user: list[Duels], penalty: Penalty) -> Factors:
+def regress_tastes(model: Factors, by_user: list[list[Duel]], habits: Vector, penalty: Penalty) -> Factors:
     """With the items held fixed, each user is a small logistic regression.
 
     The weights are U_i, and each duel is a row with the offset z_j − z_k and the features V_j − V_k.
     """
     z, dimensions, U = model.z, columns(model.V), []
-    for U_i, (_, firsts, seconds, ys, head_starts) in zip(model.U, by_user):
-        offsets = [head_start + z[j] - z[k] for head_start, j, k in zip(head_starts, firsts, seconds)]
-        features = [[style[j] - style[k] for j, k in zip(firsts, seconds)] for style in dimensions]
+    for U_i, habit, duels in zip(model.U, habits, by_user):
+        offsets = [habit + z[j] - z[k] for _, j, k, _ in duels]
+        features = [[style[j] - style[k] for _, j, k, _ in duels] for style in dimensions]
+        ys = [y for _, _, _, y in duels]
         U.append(newton_step(U_i, features, offsets, ys, [penalty.U] * model.k))
     return model._replace(U=U)
 
 
-def regress_styles(model: Factors, by_item: list[Duels], penalty: Penalty) -> Factors:
+def regress_styles(model: Factors, by_item: list[list[Duel]], habits: Vector, penalty: Penalty) -> Factors:
     """With the users and its opponents held fixed, each item is a small logistic regression.
 
     The weights are (z_j, V_j), and each of j's duels is a row with the features (1, U_i). The offset
@@ -408,11 +392,16 @@ def regress_styles(model: Factors, by_item: list[Duels], penalty: Penalty) -> Fa
     """
     z, U, V = list(model.z), model.U, list(model.V)
     l2 = [penalty.z] + [penalty.V] * model.k
-    for j, (users, _, opponents, ys, head_starts) in enumerate(by_item):
-        if ys:
-            features = [[1.0] * len(ys), *zip(*[U[i] for i in users])]
-            offsets = [lead - z[k] - dot(U[i], V[k]) for lead, i, k in zip(head_starts, users, opponents)]
-            w = newton_step([z[j], *V[j]], features, offsets, ys, l2)
+    for j, duels in enumerate(by_item):
+        tastes, offsets, ys = [], [], []
+        for i, first, second, y in duels:
+            # Each duel as j saw it: the opponent, j's head start, and whether j won.
+            k, head_start, won = (second, habits[i], y) if j == first else (first, -habits[i], 1 - y)
+            tastes.append(U[i])
+            offsets.append(head_start - z[k] - dot(U[i], V[k]))
+            ys.append(won)
+        if duels:
+            w = newton_step([z[j], *V[j]], [[1.0] * len(ys), *zip(*tastes)], offsets, ys, l2)
         else:
             w = [0.0] * len(l2)
         z[j], V[j] = w[0], w[1:]
@@ -437,16 +426,17 @@ def fit_factor_bt(
     penalty = l2 if isinstance(l2, Penalty) else Penalty(a=PINNED, z=1.0, U=l2, V=l2)
     first = starting_point(duels, "(user, item, item, y)", k, penalty, seed, start)
     habit = habits or [0.0] * len(first.a)
-    by_user = [Duels([], [], [], [], []) for _ in first.a]
-    by_item = [Duels([], [], [], [], []) for _ in first.z]
-    for i, one, other, y in duels:
-        by_user[i].add(i, one, other, y, habit[i])
-        by_item[one].add(i, one, other, y, habit[i])
-        by_item[other].add(i, other, one, 1 - y, -habit[i])  # the same duel, as the other item saw it
+    by_user: list[list[Duel]] = [[] for _ in first.a]
+    by_item: list[list[Duel]] = [[] for _ in first.z]
+    for duel in duels:
+        i, one, other, _ = duel
+        by_user[i].append(duel)
+        by_item[one].append(duel)
+        by_item[other].append(duel)
 
     def sweep(model: Factors) -> Factors:
-        model = regress_tastes(model, by_user, penalty)
-        model = regress_styles(model, by_item, penalty)
+        model = regress_tastes(model, by_user, habit, penalty)
+        model = regress_styles(model, by_item, habit, penalty)
         V = as_rows([centred(dimension) for dimension in columns(model.V)], len(model.V))
         return balanced(model._replace(z=centred(model.z), V=V), penalty)  # only the items' gaps matter
 
