@@ -12,6 +12,7 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from factor_models import PINNED, Duel, log_loss, sigmoid, tally
@@ -22,7 +23,6 @@ from factor_solvers import (
     Measure,
     Vector,
     centred,
-    curvature_of,
     descend,
     dot,
     inverse,
@@ -65,12 +65,10 @@ class Fit:
         self.ps = [sigmoid(self.x[-1] + self.x[j] - self.x[k]) for _, j, k, _ in duels]
         self.residuals = [y - p for (_, _, _, y), p in zip(duels, self.ps)]
 
-    def links(self, x: Vector) -> dict[tuple[int, int], float]:
-        links: dict[tuple[int, int], float] = defaultdict(float)
-        for (j, k, _), count in self.counts.items():
-            p = sigmoid(x[-1] + x[j] - x[k])
-            links[j, k] += count * p * (1 - p)
-        return links
+    def weights(self, x: Vector) -> Vector:
+        """How much each entry of `counts` tells about its gap: p(1 − p) for each of its duels."""
+        ps = (sigmoid(x[-1] + x[j] - x[k]) for j, k, _ in self.counts)
+        return [count * p * (1 - p) for count, p in zip(self.counts.values(), ps)]
 
     def measure(self, x: Vector) -> Measure:
         """The log-likelihood, and the slopes and the curvature of that less the penalty."""
@@ -79,15 +77,18 @@ class Fit:
             logit = x[-1] + x[j] - x[k]
             loglik -= count * log_loss(logit, y)
             credit(gradient, j, k, count * (y - sigmoid(logit)))
-        links = self.links(x)
+        weights = self.weights(x)
+        diagonal = [0.0] * self.items + [sum(weights)]
+        for (j, k, _), weight in zip(self.counts, weights):
+            diagonal[j] += weight
+            diagonal[k] += weight
 
         def times(v: Vector) -> Vector:
             product = [l2 * v_n for l2, v_n in zip(self.l2, v)]
-            for (j, k), weight in links.items():
+            for (j, k, _), weight in zip(self.counts, weights):
                 credit(product, j, k, weight * (v[-1] + v[j] - v[k]))
             return product
 
-        diagonal = [*curvature_of(links, self.items).diagonal, sum(links.values())]
         return Measure(loglik, gradient, Curvature(times, shifted(diagonal, self.l2)))
 
     def objective(self, x: Vector) -> float:
@@ -106,7 +107,7 @@ class Fit:
         H = [[1.0] * self.items + [0.0] for _ in range(self.items)] + [[0.0] * (self.items + 1)]
         for n, l2 in enumerate(self.l2):
             H[n][n] += l2
-        for (j, k), weight in self.links(self.x).items():
+        for (j, k, _), weight in zip(self.counts, self.weights(self.x)):
             for n, sign in (j, 1), (k, -1), (-1, 1):
                 credit(H[n], j, k, sign * weight)
         return inverse(H)
@@ -130,19 +131,19 @@ class Fit:
     def sampled(self, pulls: Vector, units: Sequence[int], anchors: list[int]) -> Vector:
         """Every score's sandwich, without the inverse. Each draw gives each unit's pulls a random sign."""
         rng, count = random.Random(0), max(units) + 1
-        by_unit: dict[tuple[int, int], float] = defaultdict(float)
-        for unit, (_, j, k, _), pull in zip(units, self.duels, pulls):
-            by_unit[unit, j] += pull
-            by_unit[unit, k] -= pull
-            by_unit[unit, -1] += pull
-        own = [0.0] * len(self.x)
-        for (_, n), pull in by_unit.items():
-            own[n] += pull * pull
+        own = [0.0] * len(self.x)  # for each score: every unit's total pull on it, squared
+        for _, rows in groupby(sorted(range(len(units)), key=units.__getitem__), key=units.__getitem__):
+            totals: dict[int, float] = defaultdict(float)
+            for row in rows:
+                _, j, k, _ = self.duels[row]
+                credit(totals, j, k, pulls[row])
+            for n, total in totals.items():
+                own[n] += total * total
 
         def noise() -> Vector:
             signs, total = rng.choices((-1, 1), k=count), [0.0] * len(self.x)
-            for (unit, n), pull in by_unit.items():
-                total[n] += signs[unit] * pull
+            for unit, (_, j, k, _), pull in zip(units, self.duels, pulls):
+                credit(total, j, k, signs[unit] * pull)
             return total
 
         noises = (noise() for _ in range(DRAWS))
@@ -152,7 +153,7 @@ class Fit:
         return [variance * count / max(1, count - 1) for variance in variances[:-1]]
 
 
-def credit(totals: Vector, j: int, k: int, amount: float) -> None:
+def credit(totals: Vector | dict[int, float], j: int, k: int, amount: float) -> None:
     """Add to the first item's total and to the side's, and take from the second item's."""
     totals[j] += amount
     totals[k] -= amount

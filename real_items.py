@@ -239,6 +239,8 @@ def show_fit(
 
 
 def rank_each_set(data: Comparisons, sets: list[list[int]]) -> list[Board]:
+    if len(sets) == 1:
+        return [rank_items(data.duels, len(data.items), data.prompts, data.sided)]
     home = {j: n for n, members in enumerate(sets) for j in members}
     place = {j: n for members in sets for n, j in enumerate(members)}
     duels: list[list[Duel]] = [[] for _ in sets]
@@ -254,13 +256,12 @@ def rank_each_set(data: Comparisons, sets: list[list[int]]) -> list[Board]:
 def show_leaderboard(page: Page, data: Comparisons) -> tuple[list[str], Findings]:
     """Print the global BT of each linked set of items, and return what it shows."""
     page.begin("the leaderboard", "排行榜")
-    wins = tally(data.duels)
-    sets = linked_sets(len(data.items), wins)
+    sets = linked_sets(len(data.items), tally(data.duels))
     name_sets(page, data, sets, t("Each is ranked on its own.", "每个集合单独排名。"))
     boards = rank_each_set(data, sets)
     page.check(*boards)
     if any(board.penalised for board in boards):
-        explain_penalty(page, data, wins)
+        explain_penalty(page, data, tally(data.duels))
     rows = []
     for n, (members, board) in enumerate(zip(sets, boards), 1):
         rows += [
