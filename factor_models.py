@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import math
 import random
+from array import array
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -35,6 +36,8 @@ from factor_solvers import (
     mean,
     nearest_rotation,
     orthogonalise,
+    packed,
+    packed_columns,
     score_errors,
     shortest_scaling,
     shortest_trade,
@@ -375,37 +378,49 @@ def regress_tastes(model: Factors, by_user: list[list[Duel]], habits: Vector, pe
 
     The weights are U_i, and each duel is a row with the offset z_j − z_k and the features V_j − V_k.
     """
-    z, dimensions, U = model.z, columns(model.V), []
+    z, styles, U = packed(model.z), packed_columns(model.V), []
     for U_i, habit, duels in zip(model.U, habits, by_user):
         offsets = [habit + z[j] - z[k] for _, j, k, _ in duels]
-        features = [[style[j] - style[k] for _, j, k, _ in duels] for style in dimensions]
+        features = [[style[j] - style[k] for _, j, k, _ in duels] for style in styles]
         ys = [y for _, _, _, y in duels]
         U.append(newton_step(U_i, features, offsets, ys, [penalty.U] * model.k))
     return model._replace(U=U)
 
 
-def regress_styles(model: Factors, by_item: list[list[Duel]], habits: Vector, penalty: Penalty) -> Factors:
+class Bouts:
+    """One item's duels, as it saw them. An array is a list that takes less memory."""
+
+    def __init__(self) -> None:
+        self.users, self.opponents = array("i"), array("i")
+        self.ys, self.head_starts = array("d"), array("d")
+
+    def add(self, i: int, opponent: int, y: float, head_start: float) -> None:
+        self.users.append(i)
+        self.opponents.append(opponent)
+        self.ys.append(y)
+        self.head_starts.append(head_start)  # a known addition to its logit, which is 0 in the lecture
+
+
+def regress_styles(model: Factors, by_item: list[Bouts], penalty: Penalty) -> Factors:
     """With the users and its opponents held fixed, each item is a small logistic regression.
 
     The weights are (z_j, V_j), and each of j's duels is a row with the features (1, U_i). The offset
     is −(z_k + U_i·V_k), for the opponent k. The items take turns, so each meets the latest scores.
     """
-    z, U, V = list(model.z), model.U, list(model.V)
+    z, tastes, styles = packed(model.z), packed_columns(model.U), packed_columns(model.V)
     l2 = [penalty.z] + [penalty.V] * model.k
-    for j, duels in enumerate(by_item):
-        tastes, offsets, ys = [], [], []
-        for i, first, second, y in duels:
-            # Each duel as j saw it: the opponent, j's head start, and whether j won.
-            k, head_start, won = (second, habits[i], y) if j == first else (first, -habits[i], 1 - y)
-            tastes.append(U[i])
-            offsets.append(head_start - z[k] - dot(U[i], V[k]))
-            ys.append(won)
-        if duels:
-            w = newton_step([z[j], *V[j]], [[1.0] * len(ys), *zip(*tastes)], offsets, ys, l2)
-        else:
-            w = [0.0] * len(l2)
-        z[j], V[j] = w[0], w[1:]
-    return model._replace(z=z, V=V)
+    for j, bouts in enumerate(by_item):
+        features = [[taste[i] for i in bouts.users] for taste in tastes]
+        offsets = [head_start - z[k] for head_start, k in zip(bouts.head_starts, bouts.opponents)]
+        for feature, style in zip(features, styles):  # U_i·V_k, one dimension at a time
+            offsets = [offset - u * style[k] for offset, u, k in zip(offsets, feature, bouts.opponents)]
+        w = [0.0] * len(l2)  # with no duels, only the penalty has a say
+        if offsets:
+            old = [z[j], *(style[j] for style in styles)]
+            w = newton_step(old, [[1.0] * len(offsets), *features], offsets, bouts.ys, l2)
+        for part, weight in zip([z, *styles], w):
+            part[j] = weight
+    return model._replace(z=list(z), V=as_rows(styles, len(z)))
 
 
 def fit_factor_bt(
@@ -427,16 +442,16 @@ def fit_factor_bt(
     first = starting_point(duels, "(user, item, item, y)", k, penalty, seed, start)
     habit = habits or [0.0] * len(first.a)
     by_user: list[list[Duel]] = [[] for _ in first.a]
-    by_item: list[list[Duel]] = [[] for _ in first.z]
+    by_item = [Bouts() for _ in first.z]
     for duel in duels:
-        i, one, other, _ = duel
+        i, one, other, y = duel
         by_user[i].append(duel)
-        by_item[one].append(duel)
-        by_item[other].append(duel)
+        by_item[one].add(i, other, y, habit[i])
+        by_item[other].add(i, one, 1 - y, -habit[i])  # the same duel, as the other item saw it
 
     def sweep(model: Factors) -> Factors:
         model = regress_tastes(model, by_user, habit, penalty)
-        model = regress_styles(model, by_item, habit, penalty)
+        model = regress_styles(model, by_item, penalty)
         V = as_rows([centred(dimension) for dimension in columns(model.V)], len(model.V))
         return balanced(model._replace(z=centred(model.z), V=V), penalty)  # only the items' gaps matter
 
@@ -494,7 +509,7 @@ def balanced(model: Factors, l2: Penalty) -> Factors:
 # ------------------------------------------------------------------------- Bookkeeping of the fits
 
 
-def as_rows(by_dimension: Matrix, count: int) -> Matrix:
+def as_rows(by_dimension: Iterable[Sequence[float]], count: int) -> Matrix:
     """A vector for each of `count` users or items. With K = 0, each is empty."""
     return columns(by_dimension) or [[] for _ in range(count)]
 

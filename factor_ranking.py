@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 import random
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
@@ -27,6 +28,7 @@ from factor_solvers import (
     dot,
     inverse,
     mean,
+    packed,
     sampled_variances,
     shifted,
     strong_sets,
@@ -47,12 +49,27 @@ class Interval(NamedTuple):
         return abs(self.value) > self.margin
 
 
+class Kinds(NamedTuple):
+    """The different duels, whoever judged them, with a list for each part."""
+
+    firsts: Sequence[int]
+    seconds: Sequence[int]
+    ys: Sequence[float]
+    counts: Sequence[float]
+
+
+def kinds_of(duels: Sequence[Duel]) -> Kinds:
+    counts = Counter(duel[1:] for duel in duels)
+    firsts, seconds = array("i", (j for j, _, _ in counts)), array("i", (k for _, k, _ in counts))
+    return Kinds(firsts, seconds, packed(y for _, _, y in counts), packed(counts.values()))
+
+
 class Fit:
     """The scores of linked items and then the side, in one vector x. Without sides, that stays at 0."""
 
     def __init__(self, duels: Sequence[Duel], items: int, sided: bool) -> None:
-        self.duels, self.items, self.counts = duels, items, Counter(duel[1:] for duel in duels)
         self.penalised = len(strong_sets(items, tally(duels))) > 1
+        self.duels, self.items, self.kinds = duels, items, kinds_of(duels)
         self.l2 = [WEAK_L2 if self.penalised else 0.0] * items + [SIDE_L2 if sided else PINNED]
         (self.x,), _, self.converged = descend(
             lambda blocks: [self.step(blocks[0])],
@@ -62,30 +79,31 @@ class Fit:
             momentum=False,
         )
         self.loglik, _, self.curvature = self.measure(self.x)
-        self.ps = [sigmoid(self.x[-1] + self.x[j] - self.x[k]) for _, j, k, _ in duels]
-        self.residuals = [y - p for (_, _, _, y), p in zip(duels, self.ps)]
+        self.ps = packed(sigmoid(self.x[-1] + self.x[j] - self.x[k]) for _, j, k, _ in duels)
+        self.residuals = packed(y - p for (_, _, _, y), p in zip(duels, self.ps))
 
-    def weights(self, x: Vector) -> Vector:
-        """How much each entry of `counts` tells about its gap: p(1 − p) for each of its duels."""
-        ps = (sigmoid(x[-1] + x[j] - x[k]) for j, k, _ in self.counts)
-        return [count * p * (1 - p) for count, p in zip(self.counts.values(), ps)]
+    def weights(self, x: Vector) -> Sequence[float]:
+        """How much each kind of duel tells about its gap: p(1 − p) for each time that it occurs."""
+        firsts, seconds, _, counts = self.kinds
+        ps = (sigmoid(x[-1] + x[j] - x[k]) for j, k in zip(firsts, seconds))
+        return packed(count * p * (1 - p) for count, p in zip(counts, ps))
 
     def measure(self, x: Vector) -> Measure:
         """The log-likelihood, and the slopes and the curvature of that less the penalty."""
         loglik, gradient = 0.0, [-l2 * x_n for l2, x_n in zip(self.l2, x)]
-        for (j, k, y), count in self.counts.items():
+        for j, k, y, count in zip(*self.kinds):
             logit = x[-1] + x[j] - x[k]
             loglik -= count * log_loss(logit, y)
             credit(gradient, j, k, count * (y - sigmoid(logit)))
-        weights = self.weights(x)
+        firsts, seconds, weights = self.kinds.firsts, self.kinds.seconds, self.weights(x)
         diagonal = [0.0] * self.items + [sum(weights)]
-        for (j, k, _), weight in zip(self.counts, weights):
+        for j, k, weight in zip(firsts, seconds, weights):
             diagonal[j] += weight
             diagonal[k] += weight
 
         def times(v: Vector) -> Vector:
             product = [l2 * v_n for l2, v_n in zip(self.l2, v)]
-            for (j, k, _), weight in zip(self.counts, weights):
+            for j, k, weight in zip(firsts, seconds, weights):
                 credit(product, j, k, weight * (v[-1] + v[j] - v[k]))
             return product
 
@@ -107,7 +125,7 @@ class Fit:
         H = [[1.0] * self.items + [0.0] for _ in range(self.items)] + [[0.0] * (self.items + 1)]
         for n, l2 in enumerate(self.l2):
             H[n][n] += l2
-        for (j, k, _), weight in zip(self.counts, self.weights(self.x)):
+        for j, k, weight in zip(self.kinds.firsts, self.kinds.seconds, self.weights(self.x)):
             for n, sign in (j, 1), (k, -1), (-1, 1):
                 credit(H[n], j, k, sign * weight)
         return inverse(H)
@@ -128,7 +146,7 @@ class Fit:
             margins.append(own)
         return Interval(dot(c, self.x), max(margins))
 
-    def sampled(self, pulls: Vector, units: Sequence[int], anchors: list[int]) -> Vector:
+    def sampled(self, pulls: Sequence[float], units: Sequence[int], anchors: list[int]) -> Vector:
         """Every score's sandwich, without the inverse. Each draw gives each unit's pulls a random sign."""
         rng, count = random.Random(0), max(units) + 1
         own = [0.0] * len(self.x)  # for each score: every unit's total pull on it, squared

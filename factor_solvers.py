@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
 from itertools import chain, combinations, islice
 from operator import mul, sub
 from typing import Callable, NamedTuple
@@ -67,6 +68,15 @@ def correlation(xs: Sequence[float], ys: Sequence[float]) -> float:
 def columns(rows: Iterable[Sequence[float]]) -> Matrix:
     """The matrix transposed."""
     return [list(column) for column in zip(*rows)]
+
+
+def packed(xs: Iterable[float]) -> MutableSequence[float]:
+    """A copy with the numbers side by side: a quarter of a list's memory, and quicker to look up if long."""
+    return array("d", xs)
+
+
+def packed_columns(rows: Iterable[Sequence[float]]) -> list[MutableSequence[float]]:
+    return [packed(column) for column in zip(*rows)]
 
 
 def transform(rows: Iterable[Sequence[float]], A: Matrix) -> Matrix:
@@ -245,23 +255,23 @@ def descend(
     against the objective, and cut back if it made things worse.
     """
 
-    def blocks(x: Vector) -> Matrix:
+    def blocks(x: Sequence[float]) -> Matrix:
         numbers = iter(x)
         return [list(islice(numbers, len(block))) for block in start]
 
-    def swept(x: Vector) -> Vector:
-        return list(chain.from_iterable(sweep(blocks(x))))
+    def swept(x: Sequence[float]) -> Sequence[float]:
+        return packed(chain.from_iterable(sweep(blocks(x))))
 
-    x = list(chain.from_iterable(start))
+    x: Sequence[float] = packed(chain.from_iterable(start))
     height: float | None = None  # the objective at x, if it has been needed
     last_target = target = swept(x)
     streak = 0
     for sweeps in range(1, MAX_SWEEPS + 1):
-        move, heading = list(map(sub, target, x)), list(map(sub, target, last_target))
+        move, heading = packed(map(sub, target, x)), packed(map(sub, target, last_target))
         if dot(move, move) <= tol**2 * len(move):
             return Descent(blocks(target), sweeps, True)
         streak = streak + 1 if momentum and dot(move, heading) > 0 else 0
-        leap = shifted(target, heading, streak / (streak + 2))
+        leap = packed(shifted(target, heading, streak / (streak + 2)))
         last_target, target = target, swept(leap)
         if math.dist(target, leap) < 0.95 * math.dist(last_target, x):
             x, height = leap, None
