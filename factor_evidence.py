@@ -9,9 +9,25 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Callable, NamedTuple
 
 from factor_models import Cell, Factors, sigmoid
-from factor_solvers import Vector, columns, mean, shifted, student_95
+from factor_solvers import Matrix, Vector, columns, mean, shifted, student_95
 
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # map, or a map on several cores
+
+
+class Rows(list[Any]):
+    """Cells or duels that stay small when they are sent to another core.
+
+    A plain list would arrive with a separate copy of every number in every row, and twice as large.
+    """
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return rows_from, (columns(self),)
+
+
+def rows_from(parts: Matrix) -> Rows:
+    """Rows in which equal numbers are one object."""
+    return Rows(zip(*(map({x: x for x in part}.get, part) for part in parts)))
+
 
 # ------------------------------------------------------------------------------------ Choosing l2
 

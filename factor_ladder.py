@@ -17,7 +17,7 @@ from operator import mul
 from statistics import NormalDist
 from typing import Any, Callable, NamedTuple, Union
 
-from factor_evidence import SEARCH_TOL, Gain, Spread, choose_l2, gain, make_folds
+from factor_evidence import SEARCH_TOL, Gain, Rows, Spread, choose_l2, gain, make_folds
 from factor_models import (
     PINNED,
     Duel,
@@ -34,7 +34,7 @@ from factor_models import (
     tally,
 )
 from factor_rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking, fit_popularity
-from factor_solvers import Vector, columns, correlation, mean, quantile, shifted, strong_sets
+from factor_solvers import Vector, columns, correlation, mean, packed, quantile, shifted, strong_sets
 from factor_starts import one_wider
 
 USER, ITEM = 0, 1  # where each stands in a row
@@ -93,7 +93,7 @@ def make_trial(
         units = [(row[0], *sorted(row[1:-1])) for row in rows]
     number = {unit: n for n, unit in enumerate(dict.fromkeys(units))}
     numbered = array("i", (number[unit] for unit in units))  # a tenth of a list's memory
-    return Trial(rows, shape, numbered, make_folds(rng, numbered), rng.getrandbits(32))
+    return Trial(Rows(rows), shape, numbered, make_folds(rng, numbered), rng.getrandbits(32))
 
 
 class Tastes(NamedTuple):
@@ -121,8 +121,8 @@ class Rung(NamedTuple):
 
     l2: float
     models: list[Any]  # a Model for each fold
-    logits: Vector  # for each test row
-    losses: Vector
+    logits: Sequence[float]  # for each test row
+    losses: Sequence[float]
 
     @property
     def loss(self) -> float:
@@ -141,7 +141,7 @@ def judged(trial: Trial, l2: float, models: list[Any]) -> Rung:
         predicted = model.predict(test)
         logits += predicted
         losses += [log_loss(logit, row[-1]) for logit, row in zip(predicted, test)]
-    return Rung(l2, models, logits, losses)
+    return Rung(l2, models, packed(logits), packed(losses))
 
 
 def call(job: Callable[[], Any]) -> Any:
@@ -207,7 +207,7 @@ def add_rivals(
     return rungs
 
 
-def reversed_ones(rows: Sequence[Row], owner: int, xs: Vector, chance: float) -> list[int]:
+def reversed_ones(rows: Sequence[Row], owner: int, xs: Sequence[float], chance: float) -> list[int]:
     """The users, or the items, whose answers fall as x rises, by more than they would with that chance."""
     own_xs, own_ys = defaultdict(list), defaultdict(list)
     for row, x in dict(zip(rows, xs)).items():  # a repeat is no further evidence

@@ -9,7 +9,8 @@ import os
 import signal
 from collections.abc import Iterator, Sequence
 from multiprocessing import resource_tracker
-from multiprocessing.pool import Pool
+from multiprocessing.pool import Pool, ThreadPool
+from queue import SimpleQueue
 from typing import Callable, TypeVar
 
 import toy_world
@@ -55,6 +56,23 @@ def ctrl_c_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
+def shared_with(worker: Pool, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    """function(job) for each job, in order, done by the one worker or by this process: whichever is free."""
+    free: SimpleQueue[Callable[[Job], Result]] = SimpleQueue()
+    free.put(lambda job: worker.apply(function, [job]))
+    free.put(function)
+
+    def run(job: Job) -> Result:
+        doer = free.get()
+        try:
+            return doer(job)
+        finally:
+            free.put(doer)
+
+    with ThreadPool(2) as threads:
+        yield from threads.imap(run, jobs)
+
+
 class Workers:
     """Processes that start when they are first needed, and stay until `close`."""
 
@@ -67,9 +85,8 @@ class Workers:
         if self.pool is None and not self.none and cores() > 1:
             with ctrl_c_held():
                 count = 1 if self.frugal else min(cores(), MOST_WORKERS)
-                self.pool = multiprocessing.get_context("spawn").Pool(
-                    count, start_worker, [toy_world.language]
-                )
+                context = multiprocessing.get_context("spawn")
+                self.pool = context.Pool(count, start_worker, [toy_world.language])
         return self.pool
 
     def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
@@ -77,11 +94,7 @@ class Workers:
         pool = self.start() if len(jobs) > 1 else None
         if pool is None:
             return map(function, jobs)
-        if not self.frugal:
-            return pool.imap(function, jobs)
-        theirs = pool.imap(function, jobs[::3])  # the first job is the longest; this process does the rest
-        ours = {n: function(job) for n, job in enumerate(jobs) if n % 3}
-        return (ours[n] if n % 3 else next(theirs) for n in range(len(jobs)))
+        return shared_with(pool, function, jobs) if self.frugal else pool.imap(function, jobs)
 
     def close(self) -> None:
         if self.pool:

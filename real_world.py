@@ -88,6 +88,8 @@ class Responses(People):
         """These cells alone, with their users and items numbered afresh."""
         user = numbering(sorted({i for i, _, _ in cells}))
         item = numbering(sorted({j for _, j, _ in cells}))
+        if (len(user), len(item)) == self.shape:  # no number changes, so the cells need no copies
+            return replace(self, cells=list(cells))
         return replace(
             self,
             users=[self.users[i] for i in user],

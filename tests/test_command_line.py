@@ -1,7 +1,9 @@
 """Each lesson as a student runs it, and the command line that they share."""
 
 import json
+import multiprocessing
 import os
+import pickle
 import random
 import re
 import signal
@@ -11,7 +13,8 @@ import unittest
 from unittest import mock
 
 import real_reports
-from lesson_page import table_lines
+from factor_evidence import Rows
+from lesson_page import Page, table_lines
 from lesson_text import cell_width, wrap
 from tests.support import ROOT, Case, default_runs, lesson, outputs, parsed, process, results, run, script
 from toy_world import bar, mean, pad
@@ -163,11 +166,20 @@ class Repeat(Case):
             self.assertEqual(one, three)
             self.assertIn("成立" if n == 3 else "的", one[1])
 
-    def test_the_one_worker_of_a_very_large_file_changes_nothing(self):
-        with mock.patch.object(real_reports, "VERY_LARGE", 0):
+    def test_a_very_large_file_gets_one_worker_which_changes_nothing(self):
+        context = multiprocessing.get_context("spawn")
+        large = mock.patch.object(real_reports, "VERY_LARGE", 0)
+        with large, mock.patch.object(context, "Pool", wraps=context.Pool) as pool:
             frugal = run(4, "--data", ROOT / "data" / "cems.csv", cores=3)
+        self.assertEqual(pool.call_args.args[0], 1)
         self.assertEqual(frugal, run(4, "--data", ROOT / "data" / "cems.csv"))
-        self.assertIn("Answer", frugal[1])
+
+    def test_rows_reach_a_worker_whole_and_share_their_numbers(self):
+        rows = Rows([(1000, 1, 1001, 0.5), (1000, 1001, 1, 1.0), (1, 0, 1001, 0.5)])
+        arrived = pickle.loads(pickle.dumps(rows))
+        self.assertEqual(repr(arrived), repr(rows))
+        self.assertIs(arrived[0][0], arrived[1][0])
+        self.assertIs(arrived[0][3], arrived[2][3])
 
 
 class Surroundings(Case):
