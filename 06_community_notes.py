@@ -21,10 +21,11 @@ from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from factor_evidence import Spread
-from factor_ladder import FINE_TOL, Ladder, call, is_thin
+from factor_evidence import ONE_FOLD_FROM, Rows
+from factor_ladder import Ladder, call, is_thin
 from factor_meaning import majority_sign
 from factor_models import (
+    LOG_LOSS,
     Cell,
     Factors,
     Loss,
@@ -34,10 +35,9 @@ from factor_models import (
     fit_mf,
     mf_objective,
     random_start,
-    strongest,
 )
-from factor_solvers import Z_95, Vector, centred, correlation, scaled, shifted
-from factor_starts import fit_line
+from factor_solvers import Z_95, Vector, centred, correlation, shifted
+from factor_starts import fit_from_pattern, fit_line
 from lesson_flags import Flag
 from lesson_page import Findings, Page, label, plain
 from lesson_plots import Series
@@ -483,9 +483,9 @@ def core_penalty(cells: Sequence[Cell]) -> Penalty:
     )
 
 
-def fit_core(cells: Sequence[Cell], tries: int = 5, spread: Spread = map) -> Factors:
+def fit_core(cells: Sequence[Cell], tries: int = 5) -> Factors:
     """The published core, in which most raters get a negative factor."""
-    return oriented(fit_line(cells, core_penalty(cells), SQUARED, tries, spread), -1)
+    return oriented(fit_line(cells, core_penalty(cells), SQUARED, tries), -1)
 
 
 def core_objective(cells: Sequence[Cell], core: Factors) -> float:
@@ -633,9 +633,9 @@ def report(page: Page, rng: random.Random, source: Source) -> None:
     data = largest_set(page, data)
     ladder = climb_file(page, rng, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
     two_sides = ladder is not None and ladder.sources()["taste"].shown
-    page.begin("the lecture's model and the published core", "讲义的模型与公开算法的核心")
+    page.begin("fitting all the rows", "用全部数据拟合")
     kept = data.only(enough_ratings(data.cells))
-    model, core = fit_both(page, data, kept, ladder)
+    model, core = fit_both(page, data.cells, kept.cells)
     found = study(data.cells, model, two_sides)
     first = show_rankings(page, data, found)
     on_items = t(
@@ -650,36 +650,19 @@ def report(page: Page, rng: random.Random, source: Source) -> None:
     page.answer([on_items, *on_raters], findings)
 
 
-def fit_both(
-    page: Page, data: Responses, kept: Responses, ladder: Ladder | None
-) -> tuple[Factors, Factors | None]:
+def fit_both(page: Page, cells: list[Cell], kept: list[Cell]) -> tuple[Factors, Factors | None]:
     """The lecture's model of all the ratings, and the core's of those that pass its filter, if any do."""
-    if ladder and len(ladder.trial.folds) == 1:  # a large file: the ladder has found the factor already
-        start = strongest(ladder.factors[ladder.best_k].models[0].factors, 1)
-        jobs = [partial(fit_mf, data.cells, 1, LECTURE, start=start, tol=FINE_TOL)]
-        if kept.cells:
-            rater, note = numbering(data.users), numbering(data.items)
-            # a probability moves about 0.4² of its logit
-            U = [scaled(start.U[rater[name]], 0.4) for name in kept.users]
-            V = [scaled(start.V[note[name]], 0.4) for name in kept.items]
-            near = Factors([0.0] * len(U), [0.0] * len(V), U, V)
-            jobs.append(
-                partial(
-                    fit_mf,
-                    kept.cells,
-                    1,
-                    core_penalty(kept.cells),
-                    start=near,
-                    tol=FINE_TOL / 2,
-                    loss=SQUARED,
-                )
-            )
+    if len(cells) > ONE_FOLD_FROM:  # one start each, so the two fits run side by side
+        jobs = [partial(fit_from_pattern, Rows(cells), LECTURE, LOG_LOSS, tol=1e-3)]
+        if kept:  # its numbers are shares, not logits, and so need more decimals
+            jobs.append(partial(fit_from_pattern, Rows(kept), core_penalty(kept), SQUARED, tol=5e-4))
         fits = page.spread(call, jobs)
     else:
-        fits = [fit_line(data.cells, LECTURE, spread=page.spread)]
-        fits += [fit_core(kept.cells, spread=page.spread)] if kept.cells else []
+        fits = [fit_line(cells, LECTURE, spread=page.spread)]
+        if kept:
+            fits.append(fit_line(kept, core_penalty(kept), SQUARED, spread=page.spread))
     page.check(*fits)
-    return oriented(fits[0], -1), oriented(fits[1], -1) if kept.cells else None
+    return oriented(fits[0], -1), oriented(fits[1], -1) if kept else None
 
 
 def describe_raters(data: Responses, found: Study, ladder: Ladder | None) -> tuple[list[str], Findings]:

@@ -8,14 +8,31 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from operator import truediv
+from typing import Callable
 
-from factor_evidence import Spread
-from factor_models import LOG_LOSS, Cell, Factors, Loss, Penalty, Shape, fit_mf, mf_objective
+from factor_evidence import ONE_FOLD_FROM, Spread
+from factor_models import LOG_LOSS, TOL, Cell, Factors, Loss, Penalty, Shape, fit_mf, mf_objective
 from factor_rivals import Row
-from factor_solvers import Vector, scaled
+from factor_solvers import Vector, scaled, shifted
 
-POWER_STEPS = 40
-ROWS_OF_ALL_STARTS = 100_000  # the starts of one fit may add up to this many rows
+POWER_STEPS = 60
+
+
+def power_method(times: Callable[[Vector], Vector], start: Vector) -> Vector:
+    """The direction that `times` stretches most, found by applying it again and again.
+
+    Each step also backs away from the step before. That momentum tells apart two directions that are
+    stretched almost alike. At a quarter or more, it would swing for ever.
+    """
+    v, before = scaled(start, 1 / math.hypot(*start)), [0.0] * len(start)
+    for _ in range(POWER_STEPS):
+        stretched = times(v)
+        ahead = shifted(scaled(stretched, 1 / (math.hypot(*stretched) or 1)), before, -0.24)
+        length = math.hypot(*ahead) or 1
+        last, before, v = v, scaled(v, 1 / length), scaled(ahead, 1 / length)
+        if math.dist(v, last) < 0.005:
+            break
+    return v
 
 
 def strongest_pattern(
@@ -23,8 +40,8 @@ def strongest_pattern(
 ) -> tuple[Vector, Vector]:
     """A number u for each user and v for each item, whose products best follow the residuals.
 
-    This is the power method: find each u from the v's, then each v from the u's, and repeat. Part
-    of a v comes straight back to it through its own users. That echo is no evidence, so it is removed.
+    Find each u from the v's, then each v from the u's, and repeat. Part of a v comes straight back
+    to it through its own users. That echo is no evidence, so it is removed.
     """
     users, items = shape
     seconds = rows if len(rows[0]) == 4 else []  # a duel counts for its first item, and against its second
@@ -40,20 +57,20 @@ def strongest_pattern(
     for i, j, pull in zip(i_s, j_s, pulls):
         echoes[j] += pull * pull / of_user[i]
 
-    v = [rng.gauss(0, 1) for _ in range(items)]
-    for _ in range(POWER_STEPS):
+    def users_from(v: Vector) -> Vector:
         u = [0.0] * users
         for i, j, pull in zip(i_s, j_s, pulls):
             u[i] += pull * v[j]
-        u = list(map(truediv, u, of_user))
-        last, v = v, [-echo * v_j for echo, v_j in zip(echoes, v)]
+        return list(map(truediv, u, of_user))
+
+    def there_and_back(v: Vector) -> Vector:
+        u, back = users_from(v), [-echo * v_j for echo, v_j in zip(echoes, v)]
         for i, j, pull in zip(i_s, j_s, pulls):
-            v[j] += pull * u[i]
-        v = list(map(truediv, v, of_item))
-        v = scaled(v, math.sqrt(items) / (math.hypot(*v) or 1))
-        if math.dist(v, last) < 0.015 * math.sqrt(items):
-            break
-    return scaled(u, 0.7), scaled(v, 0.5)  # a modest size: the fit sets the real one
+            back[j] += pull * u[i]
+        return list(map(truediv, back, of_item))
+
+    v = scaled(power_method(there_and_back, [rng.gauss(0, 1) for _ in range(items)]), math.sqrt(items))
+    return scaled(users_from(v), 0.7), scaled(v, 0.5)  # a modest size: the fit sets the real one
 
 
 def one_wider(
@@ -70,6 +87,13 @@ def one_wider(
     return model._replace(U=U, V=V)
 
 
+def fit_from_pattern(cells: Sequence[Cell], l2: Penalty, loss: Loss = LOG_LOSS, tol: float = TOL) -> Factors:
+    """A K = 1 fit that starts along the strongest pattern which rough biases leave."""
+    biases = fit_mf(cells, 0, l2, tol=0.1, loss=loss)
+    start = one_wider(biases, cells, biases.logits(cells), 0, loss)
+    return fit_mf(cells, 1, l2, start=start, tol=tol, loss=loss)
+
+
 def fit_from_seed(cells: Sequence[Cell], l2: Penalty, loss: Loss, seed: int) -> Factors:
     tol = max(2e-5, 2e-9 * len(cells))  # a small file can afford more digits
     return fit_mf(cells, 1, l2, seed=seed, tol=tol, loss=loss)
@@ -78,10 +102,8 @@ def fit_from_seed(cells: Sequence[Cell], l2: Penalty, loss: Loss, seed: int) -> 
 def fit_line(
     cells: Sequence[Cell], l2: Penalty, loss: Loss = LOG_LOSS, tries: int = 5, spread: Spread = map
 ) -> Factors:
-    """The best K = 1 fit from up to `tries` starts. They are fixed, so that no seed changes it."""
-    affordable = ROWS_OF_ALL_STARTS // len(cells)  # small files have more local optima, too
-    if affordable < 2:
-        biases = fit_mf(cells, 0, l2, tol=0.05, loss=loss)
-        return fit_mf(cells, 1, l2, start=one_wider(biases, cells, biases.logits(cells), 0, loss), loss=loss)
-    fits: Iterable[Factors] = spread(partial(fit_from_seed, cells, l2, loss), range(min(tries, affordable)))
+    """The best K = 1 fit. A small file has more local optima, so it gets `tries` starts, which are fixed."""
+    if len(cells) > ONE_FOLD_FROM:
+        return fit_from_pattern(cells, l2, loss)
+    fits: Iterable[Factors] = spread(partial(fit_from_seed, cells, l2, loss), range(tries))
     return min(fits, key=partial(mf_objective, cells, l2, loss))

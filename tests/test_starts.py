@@ -14,6 +14,12 @@ from toy_world import compare, observe, taste_world
 
 
 class Starts(Case):
+    def test_the_power_method_tells_apart_two_close_directions(self):
+        stretches = [1, 0.97, 0.5, 0.1, -0.6]
+        found = factor_starts.power_method(lambda v: [s * x for s, x in zip(stretches, v)], [1.0] * 5)
+        self.assert_close(found, [1, 0, 0, 0, 0], 0.05)
+        self.assertEqual(factor_starts.power_method(lambda v: [0.0, 0.0], [1.0, 0.0])[1], 0)
+
     def test_a_new_dimension_lies_along_a_planted_one(self):
         for seed in range(3):
             rng = random.Random(seed)
@@ -40,7 +46,7 @@ class Starts(Case):
         rng = random.Random(0)
         cells, l2 = observe(rng, taste_world(rng, 120, 30, 1), 0.6), fm.Penalty(1, 1, 1, 1)
         five = factor_starts.fit_line(cells, l2)
-        with mock.patch.object(factor_starts, "ROWS_OF_ALL_STARTS", 0):
+        with mock.patch.object(factor_starts, "ONE_FOLD_FROM", 0):
             one = factor_starts.fit_line(cells, l2)
         self.assertNotEqual(one, five)
         self.assert_close(one.logits(cells), five.logits(cells), 0.01)
