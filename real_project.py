@@ -380,6 +380,9 @@ def show_rashomon(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Fi
         [(f"{MARGIN:.0%}", len(good), mean(flips), max(gaps), mean(moved), mean(matter))],
         follow=list(head)[1:],
     )
+    if len(good) > 1:
+        title = t("highest probability minus lowest, among the good models", "好模型之间最高与最低概率之差")
+        page.strips(title, {t("test rows", "测试数据"): gaps})
     if len(data.items) > MENU:
         page.notice(
             f"First picks are made among the {MENU} most answered items.",
