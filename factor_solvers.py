@@ -235,6 +235,19 @@ def inverse(A: Sequence[Sequence[float]]) -> Matrix:
 MAX_SWEEPS = 1000
 
 
+class Progress:
+    """How far this process's long loop has got, from 0 to 1. Only the progress line reads it."""
+
+    share = 0.0
+
+
+def share_settled(first: float, move: float, enough: float) -> float:
+    """How much of a fit is done, if its moves shrink by a steady ratio from the first to one small enough."""
+    if 0 < enough < move < first:
+        return math.log(first / move) / math.log(first / enough)
+    return float(move <= enough)
+
+
 class Descent(NamedTuple):
     blocks: Matrix
     sweeps: int
@@ -265,9 +278,10 @@ def descend(
     x: Sequence[float] = packed(chain.from_iterable(start))
     height: float | None = None  # the objective at x, if it has been needed
     last_target = target = swept(x)
-    streak = 0
+    streak, first_move = 0, math.dist(target, x)
     for sweeps in range(1, MAX_SWEEPS + 1):
         move, heading = packed(map(sub, target, x)), packed(map(sub, target, last_target))
+        Progress.share = share_settled(first_move, math.hypot(*move), tol * math.sqrt(len(move)))
         if dot(move, move) <= tol**2 * len(move):
             return Descent(blocks(target), sweeps, True)
         streak = streak + 1 if momentum and dot(move, heading) > 0 else 0
@@ -390,6 +404,7 @@ def sampled_variances(
         move = curvature.solve(noise, 0.01)
         origin = zero(move)
         rests.append([(x - origin) ** 2 - (g / d) ** 2 for x, g, d in zip(move, noise, diagonal)])
+        Progress.share = len(rests) / DRAWS
     return [max(v / d**2 + mean(rest), v / d**2 / 2) for v, d, rest in zip(own, diagonal, zip(*rests))]
 
 

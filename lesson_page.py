@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, Callable, NamedTuple, Protocol, Union
 
+from factor_solvers import Progress
 from lesson_cores import Job, Result, Workers
 from lesson_plots import Estimate, Grid, Intervals, Picture, Plot, Series, Strips
 from lesson_text import WIDTH, Value, cell_width, hang, printable, show, show_figure, show_quote, wrap
@@ -323,6 +324,7 @@ class Page:
         self.subject = subject  # the demo or the file in hand
         self.step = ""  # and the part of the work, for the progress line
         self.steps_begun, self.steps = 0, 0
+        self.jobs = 0, 0  # of those that run side by side: how many are done, and how many there are
         self.quoting = True  # the lecture's figures belong to the lecture's settings
         self.listener = listener
         self.workers = Workers(alone)
@@ -337,6 +339,16 @@ class Page:
         self.steps_begun += 1
         done = f"{min(self.steps_begun, self.steps)}/{self.steps}"
         self.step = t(f"step {done}: {en}", f"第 {done} 步：{zh}")
+
+    def how_far(self) -> str:
+        """The step, its jobs, and the fit or other long loop that this process has in hand."""
+        (done, jobs), share = self.jobs, Progress.share
+        parts = [self.step or self.subject]
+        if jobs > 1 and done < jobs:
+            parts.append(f"{bar(done / jobs, 10)} {done}/{jobs}")
+        if 0 < share < 1:
+            parts.append(t(f"this part {share:.0%}", f"当前部分 {share:.0%}"))
+        return "  ".join(parts)
 
     def heading(self, en: str, zh: str) -> None:
         self.add(Heading(self.subject + t(": ", "：") + t(en, zh)))
@@ -413,10 +425,9 @@ class Page:
 
     def stream(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         """function(job) for each job as it is done, on all cores, while the progress line counts them."""
-        step = self.step
-        self.step = f"{step} {bar(0, 10)} 0/{len(jobs)}"
+        self.jobs = 0, len(jobs)
         for done, result in enumerate(self.workers.map(function, jobs), 1):
-            self.step = f"{step} {bar(done / len(jobs), 10)} {done}/{len(jobs)}" if done < len(jobs) else step
+            self.jobs = done, len(jobs)
             yield result
 
     def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:

@@ -61,7 +61,7 @@ class Screen:
 
         def tick() -> None:
             while sys.stderr.isatty() and not done.wait(1):
-                self.status(f"{time.monotonic() - began:.0f} s  {page.subject}  {page.step}")
+                self.status(f"{time.monotonic() - began:.0f} s  {page.how_far()}")
 
         clock = threading.Thread(target=tick, daemon=True)
         clock.start()

@@ -13,7 +13,9 @@ import unittest
 from unittest import mock
 
 import real_reports
+import toy_world
 from factor_evidence import Rows
+from factor_solvers import descend
 from lesson_page import Page, table_lines
 from lesson_text import cell_width, wrap
 from tests.support import ROOT, Case, default_runs, lesson, outputs, parsed, process, results, run, script
@@ -215,6 +217,24 @@ class Surroundings(Case):
             child.kill()
         os.close(screen)
         self.assertRegex(shown, rb"\d+ s  Demo 1")
+
+    def test_progress_says_how_far_a_step_and_its_fit_have_got(self):
+        page, seen = Page(alone=True), []
+
+        def halve(blocks):
+            seen.append(page.how_far())
+            return [[blocks[0][0] / 2]]
+
+        def fit(start):  # its moves are 1/2, 1/4, … 1/2048
+            return descend(halve, lambda blocks: blocks[0][0] ** 2, [[start]], 2**-11, momentum=False)
+
+        with mock.patch.object(toy_world, "language", "en"):
+            page.steps = 3
+            page.begin("fitting", "拟合")
+            page.spread(fit, [1.0, 1.0])
+            self.assertEqual(page.how_far(), "step 1/3: fitting")
+        self.assertRegex(seen[4], "^step 1/3: fitting .* 0/2  this part 30%$")
+        self.assertRegex(seen[-1], " 1/2  this part 90%$")
 
     def test_legacy_code_pages(self):
         for encoding in "cp1252", "ascii", "gbk":
