@@ -11,6 +11,7 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from factor_evidence import Gain
 from factor_ladder import Ladder, fit_all_rows, gain_with, thinned
 from factor_meaning import match, principal
 from factor_models import Factors
@@ -223,6 +224,11 @@ def show_curve(page: Page, data: Data, ladder: Ladder, l2: float) -> str:
     page.plot(
         rows_per_user, t("taste's gain, with its 95% interval", "口味的收益及其 95% 区间"), [curve], height=11
     )
+    return read_curve(at)
+
+
+def read_curve(at: dict[float, Gain]) -> str:
+    """From how many rows a user does personalizing pay?"""
     lasting = [n for n in at if all(at[more].shown for more in at if more >= n)]
     if not lasting:
         return t(
@@ -234,6 +240,13 @@ def show_curve(page: Page, data: Data, ladder: Ladder, l2: float) -> str:
         return t(
             f"Personalizing pays already at {least:.1f} rows a user, the fewest tried.",
             f"每人 {least:.1f} 条数据（试过的最少量）时，个性化就已经有收益。",
+        )
+    if any(at[fewer].shown for fewer in at if fewer < least):
+        return t(
+            f"Personalizing is shown to pay from about {least:.0f} rows a user, but also at a smaller size,"
+            " so the curve shows no threshold.",
+            f"每人约 {least:.0f} 条数据起显示出个性化的收益，但更少的数据量里也有显示出来的，"
+            "所以曲线给不出门槛。",
         )
     return t(
         f"Personalizing is shown to pay at every size tried from about {least:.0f} rows a user.",

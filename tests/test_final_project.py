@@ -2,12 +2,15 @@
 
 import math
 import random
+from unittest import mock
 
+from factor_evidence import Gain
 from factor_ladder import make_trial, thinned
 from factor_meaning import departures, match, principal
 from factor_models import fit_global_bt, procrustes
 from factor_solvers import centred, columns, correlation, dot, transform
 from real_files import Source
+from real_tastes import read_curve
 from real_world import read_item_numbers
 from tests.support import ROOT, Case, as_csv, column, results
 from tests.worlds import as_winners
@@ -175,6 +178,17 @@ class Curve(Case):
             self.assertAlmostEqual(last["rows_per_user"], rows_per_user, delta=0.01)
             self.assertEqual(last["gain"], column(found, "sources", "gain", "source")["taste"])
             self.assertLess(first["high"], last["low"])
+
+    def test_a_threshold_is_named_only_if_no_smaller_size_shows_a_gain(self):
+        yes, no = Gain(0.02, 0.01, 0.03, 1000), Gain(0.01, -0.01, 0.03, 1000)
+        for gains, expected in [
+            ((yes, yes, yes), "already at 5.0 rows"),
+            ((no, yes, yes), "every size tried from about 10 rows"),
+            ((yes, no, yes), "about 20 rows a user, but .* no threshold"),
+            ((yes, yes, no), "Even all the rows do not"),
+        ]:
+            with mock.patch("toy_world.language", "en"):
+                self.assertRegex(read_curve(dict(zip((5, 10, 20), gains))), expected)
 
 
 class Rashomon(Case):
