@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from factor_evidence import FOLDS, Gain, gain, make_folds
 from factor_models import count_below, log_loss
-from factor_solvers import Matrix, Vector, chi_square_p, correlation, identity, student_p
+from factor_solvers import Matrix, Vector, chi_square_p, correlation, identity, student_95, student_p
 from item_clicks import Visitors, als, convolved, cosines, item_cf, simrank
 from item_similarity import (
     Contrast,
@@ -693,6 +693,12 @@ def show_parameters(page: Page, design: Design, model: Contrast, knife: Jackknif
         rows.append((name, value, se))
     head = {"parameter": t("Parameter", "参数"), "estimate": t("Estimate", "估计值"), "se": t("se", "标准误")}
     page.table("parameters", head, rows, printed=False)
+    if knife:
+        reach = student_95(len(knife.by_item) - 1)
+        spans = [
+            (symbols[name], x, x - reach * se, x + reach * se) for name, x, se in rows if name != "intercept"
+        ]
+        page.intervals(t("the parameters, with 95% intervals", "各参数及其 95% 区间"), spans)
     bound = listing([name for name, value in found.items() if name != "intercept" and value < 0.005])
     if bound:
         page.notice(f"At the bound of 0, or nearly: {bound}.", f"停在下界 0 或其附近的参数：{bound}。")
