@@ -2,7 +2,7 @@
 
 `peers` times the established tools that are installed, on the files in ../shared/data.
 `release` times the reports against those of an earlier commit, which it takes from git.
-`scale` needs Linux, for the memory, and about twenty minutes.
+`scale` needs Linux, for the memory, and about half an hour.
 """
 
 import contextlib
@@ -145,14 +145,13 @@ def release():
 
 def scale():
     with tempfile.TemporaryDirectory() as folder:
-        for pairs, numbers in (False, (1, 2, 3, 4, 6)), (True, (5,)):
+        for pairs, numbers in (False, (1, 2, 3, 4, 6)), (True, (4, 5)):
             for rows in 100_000, 1_000_000:
                 write_sparse(f"{folder}/{rows}.csv", rows, pairs)
             for n in numbers:
                 small, large = (cost(n, f"{folder}/{rows}.csv") for rows in (100_000, 1_000_000))
-                print(
-                    f"script 0{n}: 100,000 rows {small[0]:5.1f} s; 1,000,000 rows {large[0]:5.1f} s", end=""
-                )
+                print(f"script 0{n}, {'comparisons' if pairs else 'responses'}", end=": ")
+                print(f"100,000 rows {small[0]:5.1f} s; 1,000,000 rows {large[0]:5.1f} s", end="")
                 print(f" ({large[0] / small[0]:.1f} times), {large[1]:.0f} MB, status {large[2]}", flush=True)
         write_sparse(f"{folder}/over.csv", 2_000_100, False)
         seconds, _, status = cost(1, f"{folder}/over.csv")
