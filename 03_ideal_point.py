@@ -376,10 +376,14 @@ def the_identity(page: Page, rng: random.Random) -> None:
         " |u|^2 - 2 u·x + |x|^2。曲率只是把 u 和 x 同时缩放。",
     )
     page.formula(
-        "a + z - |u - x|^2 = (a - |u|^2)  +  (z - |x|^2)  +  (sqrt(2) u).(sqrt(2) x)\n"
-        "                   new user bias   new item bias        dot product",
-        "a + z - |u - x|^2 = (a - |u|^2)  +  (z - |x|^2)  +  (√2 u)·(√2 x)\n"
-        "                    新的用户偏置    新的选项偏置         点积",
+        "a + z - |u - x|^2\n"
+        "= (a - |u|^2)      a new user bias\n"
+        "+ (z - |x|^2)      a new item bias\n"
+        "+ (s u).(s x)      a dot product, with s = sqrt(2)",
+        "a + z - |u - x|^2\n"
+        "= (a - |u|^2)      新的用户偏置\n"
+        "+ (z - |x|^2)      新的选项偏置\n"
+        "+ (√2 u)·(√2 x)    点积",
     )
     rows = [both_sides(rng) for _ in range(1000)]
     page.table(

@@ -410,7 +410,9 @@ def majority_sweep(page: Page, rng: random.Random, users: int = 600, items: int 
         Series(mark, names[x], [(share, tau[share][x]) for share in tau], joined=True)
         for mark, x in zip("rim", names)
     ]
-    page.plot(t("share of camp A", "甲派的比例"), t("tau", "τ"), series, height=11)
+    page.plot(
+        t("share of camp A", "甲派的比例"), t("tau with true quality", "与真实质量的 τ"), series, height=11
+    )
     even = studies[0.5]
     centres = even.camps or Camps(math.nan, math.nan)
     page.figure(

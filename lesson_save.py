@@ -47,6 +47,7 @@ h2 { font-size: 1.2rem; line-height: 1.3; margin-top: 2.4rem;
   border-bottom: 2px solid #0072b2; break-after: avoid; }
 h3 { font-size: 1rem; margin-bottom: 0; break-after: avoid; }
 pre { background: #f4f6f8; padding: .7rem; white-space: pre-wrap; font-size: .85rem; }
+pre span { display: block; padding-left: 2em; text-indent: -2em; }
 svg { max-width: 100%; height: auto; display: block; margin: 1rem auto; break-inside: avoid; }
 table { border-collapse: collapse; margin: 1rem 0; font-size: .92rem; font-variant-numeric: tabular-nums; }
 th, td { padding: .2rem .6rem; text-align: right; overflow-wrap: normal; }
@@ -116,7 +117,9 @@ def block_html(block: Block) -> str:
     if isinstance(block, (Table, Spread)):
         return table_html(block if isinstance(block, Table) else block.table())
     if isinstance(block, Verbatim):
-        return "<pre>" + "\n".join(map(safe, block.text.splitlines())) + "</pre>"
+        return (
+            "<pre>" + "".join(f"<span>{safe(line)}\n</span>" for line in block.text.splitlines()) + "</pre>"
+        )
     if isinstance(block, Figure):
         quoted = (
             ""

@@ -244,7 +244,8 @@ def draw_legend(canvas: Canvas, everything: Sequence[Series]) -> None:
 
 
 def draw_strips(canvas: Canvas, strips: Strips) -> None:
-    across, bins = axis(*strips.limits(), 56, WIDTH - 30), 40
+    digits = len(str(max(map(len, strips.groups.values()), default=0)))  # room for the tallest bar's count
+    across, bins = axis(*strips.limits(), 20 + CELL * max(4, digits), WIDTH - 30), 40
     width = (across.end - across.start) / bins
     for n, (name, values) in enumerate(strips.largest().items()):
         canvas.y += 6
