@@ -11,7 +11,7 @@ import math
 import random
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from operator import mul
 from statistics import NormalDist
@@ -86,14 +86,18 @@ def thinned(trial: Trial, share: float) -> Trial:
     return trial._replace(unused=frozenset(n for n, unit in enumerate(trial.units) if unit in dropped))
 
 
+def numbered(units: Iterable[Hashable]) -> Sequence[int]:
+    """A number for each unit, in order of first appearance. That takes far less memory than the units."""
+    number: dict[Hashable, int] = {}
+    return array("i", (number.setdefault(unit, len(number)) for unit in units))
+
+
 def make_trial(
     rng: random.Random, rows: Sequence[Row], shape: Shape, units: Sequence[Hashable] = ()
 ) -> Trial:
-    if not units:
-        units = [(row[0], *sorted(row[1:-1])) for row in rows]
-    number = {unit: n for n, unit in enumerate(dict.fromkeys(units))}
-    numbered = array("i", (number[unit] for unit in units))  # a tenth of a list's memory
-    return Trial(Rows(rows), shape, numbered, make_folds(rng, numbered), rng.getrandbits(32))
+    """Unless `units` are given, a unit is one user's rows about one item, or about one pair."""
+    numbers = numbered(units or ((row[0], *sorted(row[1:-1])) for row in rows))
+    return Trial(Rows(rows), shape, numbers, make_folds(rng, numbers), rng.getrandbits(32))
 
 
 class Tastes(NamedTuple):

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Sequence
 from typing import Union
 
 from factor_evidence import Gain, Range, Rival, disagreement, distinct, first_picks, margin_of_mean, stakes
-from factor_ladder import Ladder, Rung, Trial, are_rankings, candidates, climb, contrarians, is_thin
+from factor_ladder import Ladder, Rung, Trial, are_rankings, candidates, climb, contrarians, is_thin, numbered
 from factor_meaning import departures
 from factor_models import auc, sigmoid, tally
 from factor_ranking import FEW_UNITS
@@ -68,9 +68,9 @@ def units_of(data: Data) -> tuple[Sequence[Hashable], str]:
     if isinstance(data, Responses):
         return (), ""
     users = [duel[0] for duel in data.duels]
-    units: Sequence[Hashable] = [(i, min(j, k), max(j, k)) for i, j, k, _ in data.duels]
+    units = numbered((i, min(j, k), max(j, k)) for i, j, k, _ in data.duels)
     if len(set(data.prompts)) >= FEW_UNITS:
-        units = list(zip(users, data.prompts))
+        units = numbered(zip(users, data.prompts))
     elif len(data.users) > 1 and are_rankings(data.duels, data.shape):
         return (), t(
             "Taste cannot be tested: no user's choices ever go round in a circle, so each user gave one"
@@ -78,7 +78,8 @@ def units_of(data: Data) -> tuple[Sequence[Hashable], str]:
             "无法检验口味：没有一个用户的选择出现过循环，说明每人只给了一个排序，再拆成两两比较。"
             "无论口味是否不同，这些比较都能互相预测。",
         )
-    repeated = [n for n in Counter(i for i, _ in set(zip(users, units))).values() if n > 1]
+    user_of_unit = dict(zip(units, users))
+    repeated = [n for n in Counter(user_of_unit.values()).values() if n > 1]
     if len(repeated) < 2 or sum(repeated) < LEAST_ROWS:
         return (), t(
             f"Taste cannot be tested: that needs a user column, and {LEAST_ROWS} comparisons from 2 or more"
