@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import random
+from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Callable, NamedTuple
 
 from factor_models import Cell, Factors, sigmoid
-from factor_solvers import Matrix, Vector, columns, mean, shifted, student_95
+from factor_solvers import Vector, columns, mean, shifted, student_95
 
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # map, or a map on several cores
 
@@ -21,10 +22,11 @@ class Rows(list[Any]):
     """
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return rows_from, (columns(self),)
+        numbers = [array("i", (row[n] for row in self)) for n in range(len(self[0]) - 1)]
+        return rows_from, ([*numbers, array("d", (row[-1] for row in self))],)
 
 
-def rows_from(parts: Matrix) -> Rows:
+def rows_from(parts: Sequence[Sequence[float]]) -> Rows:
     """Rows in which equal numbers are one object."""
     return Rows(zip(*(map({x: x for x in part}.get, part) for part in parts)))
 
