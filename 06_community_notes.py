@@ -16,28 +16,17 @@ import random
 import statistics
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from factor_evidence import ONE_FOLD_FROM, Rows
+from factor_evidence import Rows
 from factor_ladder import Ladder, call, is_thin
 from factor_meaning import majority_sign
-from factor_models import (
-    LOG_LOSS,
-    Cell,
-    Factors,
-    Loss,
-    Penalty,
-    auc,
-    concordance,
-    fit_mf,
-    mf_objective,
-    random_start,
-)
+from factor_models import Cell, Factors, Loss, Penalty, auc, concordance, fit_mf, mf_objective, random_start
 from factor_solvers import Z_95, Vector, centred, correlation, shifted
-from factor_starts import fit_from_pattern, fit_line
+from factor_starts import fit_line
 from lesson_flags import Flag
 from lesson_page import Findings, Page, label, plain
 from lesson_plots import Series
@@ -633,12 +622,14 @@ def report(page: Page, rng: random.Random, source: Source) -> None:
     show_account(page, data)
     name_extremes(page, data)
     data = largest_set(page, data)
+    kept = data.only(enough_ratings(data.cells))
+    fitting = fit_both(page, data.cells, kept.cells)  # on other cores, while the ladder gets going
     ladder = climb_file(page, rng, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
     two_sides = ladder is not None and ladder.sources()["taste"].shown
     page.begin("fitting all the rows", "用全部数据拟合")
-    kept = data.only(enough_ratings(data.cells))
-    model, core = fit_both(page, data.cells, kept.cells)
-    found = study(data.cells, model, two_sides)
+    fits = [oriented(fit, -1) for fit in fitting]
+    page.check(*fits)
+    found = study(data.cells, fits[0], two_sides)
     first = show_rankings(page, data, found)
     on_items = t(
         f"{first} ranks first, but the ratings are too few to trust: none passes the published core's"
@@ -646,25 +637,19 @@ def report(page: Page, rng: random.Random, source: Source) -> None:
         f"排第一的是 {first}，但评价太少，不足为凭：没有数据能通过公开算法的筛选（每条说明 5 条、每人 10"
         " 条）。",
     )
-    if core:
-        on_items = show_core(page, kept, core)
+    if kept.cells:
+        on_items = show_core(page, kept, fits[1])
     on_raters, findings = describe_raters(data, found, ladder)
     page.answer([on_items, *on_raters], findings)
 
 
-def fit_both(page: Page, cells: list[Cell], kept: list[Cell]) -> tuple[Factors, Factors | None]:
-    """The lecture's model of all the ratings, and the core's of those that pass its filter, if any do."""
-    if len(cells) > ONE_FOLD_FROM:  # one start each, so the two fits run side by side
-        jobs = [partial(fit_from_pattern, Rows(cells), LECTURE, LOG_LOSS, tol=1e-3)]
-        if kept:  # its numbers are shares, not logits, and so need more decimals
-            jobs.append(partial(fit_from_pattern, Rows(kept), core_penalty(kept), SQUARED, tol=5e-4))
-        fits = page.spread(call, jobs)
-    else:
-        fits = [fit_line(cells, LECTURE, spread=page.spread)]
-        if kept:
-            fits.append(fit_line(kept, core_penalty(kept), SQUARED, spread=page.spread))
-    page.check(*fits)
-    return oriented(fits[0], -1), oriented(fits[1], -1) if kept else None
+def fit_both(page: Page, cells: list[Cell], kept: list[Cell]) -> Iterator[Factors]:
+    """The lecture's model of all the ratings; then the core's of those that pass its filter, if any do."""
+    jobs = [partial(fit_line, Rows(cells), LECTURE, tol=1e-3)]
+    if kept:  # its numbers are shares, not logits, and so need more decimals
+        jobs.append(partial(fit_line, Rows(kept), core_penalty(kept), SQUARED, tol=5e-4))
+    page.workers.start(len(cells))
+    return page.stream(call, jobs)
 
 
 def describe_raters(data: Responses, found: Study, ladder: Ladder | None) -> tuple[list[str], Findings]:

@@ -87,7 +87,7 @@ def one_wider(
     return model._replace(U=U, V=V)
 
 
-def fit_from_pattern(cells: Sequence[Cell], l2: Penalty, loss: Loss = LOG_LOSS, tol: float = TOL) -> Factors:
+def fit_from_pattern(cells: Sequence[Cell], l2: Penalty, loss: Loss, tol: float) -> Factors:
     """A K = 1 fit that starts along the strongest pattern which rough biases leave."""
     biases = fit_mf(cells, 0, l2, tol=0.1, loss=loss)
     start = one_wider(biases, cells, biases.logits(cells), 0, loss)
@@ -100,10 +100,18 @@ def fit_from_seed(cells: Sequence[Cell], l2: Penalty, loss: Loss, seed: int) -> 
 
 
 def fit_line(
-    cells: Sequence[Cell], l2: Penalty, loss: Loss = LOG_LOSS, tries: int = 5, spread: Spread = map
+    cells: Sequence[Cell],
+    l2: Penalty,
+    loss: Loss = LOG_LOSS,
+    tries: int = 5,
+    spread: Spread = map,
+    tol: float = TOL,
 ) -> Factors:
-    """The best K = 1 fit. A small file has more local optima, so it gets `tries` starts, which are fixed."""
+    """The best K = 1 fit. A large file gets one start, and is fitted to `tol`.
+
+    A small one has more local optima, so it gets `tries` starts. They are fixed, so no seed changes the fit.
+    """
     if len(cells) > ONE_FOLD_FROM:
-        return fit_from_pattern(cells, l2, loss)
+        return fit_from_pattern(cells, l2, loss, tol)
     fits: Iterable[Factors] = spread(partial(fit_from_seed, cells, l2, loss), range(tries))
     return min(fits, key=partial(mf_objective, cells, l2, loss))

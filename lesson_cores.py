@@ -17,6 +17,7 @@ import toy_world
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+VERY_LARGE = 400_000  # rows, past which a copy for every core would take over a gigabyte
 MOST_WORKERS = 16  # few runs have more jobs than this, and each worker takes a moment to start
 
 
@@ -81,8 +82,10 @@ class Workers:
         self.frugal = False  # each worker would hold a copy of a very large file, so have only one
         self.pool: Pool | None = None
 
-    def start(self) -> Pool | None:
+    def start(self, rows: int = 0) -> Pool | None:
+        """The pool, for jobs that each hold this many rows."""
         if self.pool is None and not self.none and cores() > 1:
+            self.frugal = rows > VERY_LARGE
             with ctrl_c_held():
                 count = 1 if self.frugal else min(cores(), MOST_WORKERS)
                 context = multiprocessing.get_context("spawn")

@@ -424,10 +424,14 @@ class Page:
             )
 
     def stream(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        """function(job) for each job as it is done, on all cores, while the progress line counts them."""
-        self.jobs = 0, len(jobs)
-        for done, result in enumerate(self.workers.map(function, jobs), 1):
-            self.jobs = done, len(jobs)
+        """function(job) for each job as it is done. Other cores, if there are any, begin at once."""
+        return self.counted(self.workers.map(function, jobs), len(jobs))
+
+    def counted(self, results: Iterator[Result], jobs: int) -> Iterator[Result]:
+        """The same results, while the progress line counts them."""
+        self.jobs = 0, jobs
+        for done, result in enumerate(results, 1):
+            self.jobs = done, jobs
             yield result
 
     def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:

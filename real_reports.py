@@ -87,7 +87,7 @@ def largest_set(page: Page, data: Responses, sets: Sequence[Sequence[int]] = ())
 
 
 SMALL_GROUP = 10  # a group with fewer users bears no figure of its own
-VERY_LARGE = 400_000  # rows, past which a copy for every core would take over a gigabyte
+
 LEAST_ROWS = 20  # fewer cannot be split into folds
 
 
@@ -101,8 +101,7 @@ def trial_of(
             f"{len(rows)} observations are too few to hold some out; {LEAST_ROWS} is the least.",
             f"只有 {len(rows)} 条数据，无法留出测试集；至少需要 {LEAST_ROWS} 条。",
         )
-    page.workers.frugal = len(rows) > VERY_LARGE
-    page.workers.start()  # they take a moment, in which the folds can be dealt
+    page.workers.start(len(rows))  # they take a moment, in which the folds can be dealt
     trial, new = make_trial(rng, rows, data.shape, units), 0
     for fold in range(len(trial.folds)):
         train = trial.train(fold)

@@ -12,7 +12,6 @@ import sys
 import unittest
 from unittest import mock
 
-import real_reports
 import toy_world
 from factor_evidence import Rows
 from factor_solvers import descend
@@ -170,7 +169,7 @@ class Repeat(Case):
 
     def test_a_very_large_file_gets_one_worker_which_changes_nothing(self):
         context = multiprocessing.get_context("spawn")
-        large = mock.patch.object(real_reports, "VERY_LARGE", 0)
+        large = mock.patch("lesson_cores.VERY_LARGE", 0)
         with large, mock.patch.object(context, "Pool", wraps=context.Pool) as pool:
             frugal = run(4, "--data", ROOT / "data" / "cems.csv", cores=3)
         self.assertEqual(pool.call_args.args[0], 1)
