@@ -256,6 +256,11 @@ def without_taste(trial: Trial, model: OneRanking) -> Tastes:
     return Tastes(Factors(model.a, model.z, [[]] * users, [[]] * items, model.mu), [])
 
 
+class Start(NamedTuple):
+    l2: float
+    models: list[Tastes]  # one for each fold
+
+
 def first_l2(trial: Trial) -> float:
     """Where a factor's l2 starts: half of what would just erase the strongest pattern in pure noise."""
     users, items = trial.shape
@@ -263,22 +268,13 @@ def first_l2(trial: Trial) -> float:
     return round(min(4.0, 0.18 * (math.sqrt(rows / users) + math.sqrt(rows / items))), 1)
 
 
-def add_factors(
-    trial: Trial,
-    biases: dict[str, Rung],
-    k: int,
-    l2: float,
-    smaller: Rung | None = None,
-    spread: Spread = map,
-) -> Rung:
-    """The factor model with K = k, at its best l2 unless one is given. It may carry on from a smaller K."""
-    pulls, plain = pulls_of(biases), list(biases.values())[-1]
-    starts = smaller.models if smaller else [without_taste(trial, model) for model in plain.models]
-    first = l2 or (smaller.l2 if smaller else first_l2(trial))
-    if len(trial.folds) == 1 and not smaller:
-        starts = [grown(starts[0], trial, pulls, k, first)]
+def add_factors(trial: Trial, pulls: Pulls, k: int, l2: float, start: Start, spread: Spread = map) -> Rung:
+    """The factor model with K = k, at its best l2 unless one is given."""
+    first, models = l2 or start.l2, start.models
+    if len(trial.folds) == 1:
+        models = [grown(models[0], trial, pulls, k, first)]
     fitter = partial(fit_tastes, pulls, k, trial.seed)
-    return cross_validate(trial, fitter, starts, first, 1 if l2 else STEP, spread)
+    return cross_validate(trial, fitter, models, first, 1 if l2 else STEP, spread)
 
 
 def widened(model: Tastes, rows: Sequence[Row], seed: int) -> Tastes:
@@ -287,24 +283,34 @@ def widened(model: Tastes, rows: Sequence[Row], seed: int) -> Tastes:
     return model._replace(factors=wider)
 
 
-def grown(plain: Tastes, trial: Trial, pulls: Pulls, k: int, l2: float) -> Tastes:
+def grown(model: Tastes, trial: Trial, pulls: Pulls, k: int, l2: float) -> Tastes:
     """A large file's start for K = k. A sweep or two sizes each dimension, or the next would repeat it."""
-    rows = trial.train(0)
-    model = widened(plain, rows, trial.seed)
-    for n in range(1, k):
+    for n in range(model.factors.k, k):
+        rows = trial.train(0)
         sized = fit_tastes(pulls, n, trial.seed, rows, l2, model, tol=0.3)
         model = widened(sized, rows, trial.seed)
     return model
 
 
-def start_of_third(trial: Trial, second: Rung) -> Rung | None:
+def start_of_factors(trial: Trial, plain: Rung) -> Start:
+    """Where every K starts.
+
+    On a large file they share a first dimension; on a small one, fits draw their own.
+    """
+    models = [without_taste(trial, model) for model in plain.models]
+    if len(trial.folds) == 1:
+        models = [widened(models[0], trial.train(0), trial.seed)]
+    return Start(first_l2(trial), models)
+
+
+def start_of_third(trial: Trial, second: Rung) -> Start | None:
     """Where K = 3 starts. On a large file it is dear, so its pattern must first recur in the test rows."""
     if len(trial.folds) > 1:
-        return second
+        return Start(second.l2, second.models)
     test, third = trial.test(0), widened(second.models[0], trial.train(0), trial.seed)
     residuals, _ = log_loss_derivatives(second.logits, [row[-1] for row in test])
     pulls = list(map(mul, residuals, shifted(third.predict(test), second.logits, -1)))
-    return second._replace(models=[third]) if sum(pulls) > 2 * math.hypot(*pulls) else None
+    return Start(second.l2, [third]) if sum(pulls) > 2 * math.hypot(*pulls) else None
 
 
 # ------------------------------------------------------------------------------------- The ladder
@@ -358,11 +364,12 @@ def climb(
     biases = add_rivals(trial, {}, lower, spread)
     most = max(1, min(trial.shape) - 1)  # a table of n users or items has no more than n − 1 dimensions
     tried = sorted({min(k, most) for k in ks or (1, 2)}, reverse=True)
-    jobs: list[Callable[[], Any]] = [partial(add_factors, trial, biases, k, l2) for k in tried]
+    pulls, start = pulls_of(biases), start_of_factors(trial, biases[lower[-1]])
+    jobs: list[Callable[[], Any]] = [partial(add_factors, trial, pulls, k, l2, start) for k in tried]
     results = iter(spread(call, [*jobs, partial(add_rivals, trial, biases, rivals)]))
     ladder = Ladder(trial, biases, biases, dict(sorted(zip(tried, results))))
-    if not ks and most > 2 and ladder.best_k == 2 and (start := start_of_third(trial, ladder.factors[2])):
-        ladder.factors[3] = add_factors(trial, biases, 3, l2, start, spread)
+    if not ks and most > 2 and ladder.best_k == 2 and (third := start_of_third(trial, ladder.factors[2])):
+        ladder.factors[3] = add_factors(trial, pulls, 3, l2, third, spread)
     return ladder._replace(rivals=next(results))  # last, since another core may still be fitting them
 
 

@@ -38,8 +38,8 @@ class Starts(Case):
             with mock.patch.object(factor_evidence, "ONE_FOLD_FROM", 0):
                 trial = fl.make_trial(rng, observe(rng, world, 1), world.shape)
             biases = fl.add_rivals(trial, {}, ["popularity", "leniency"])
-            plain = fl.without_taste(trial, biases["leniency"].models[0])
-            start = fl.grown(plain, trial, fl.pulls_of(biases), 2, 2.0).factors
+            (first,) = fl.start_of_factors(trial, biases["leniency"]).models
+            start = fl.grown(first, trial, fl.pulls_of(biases), 2, 2.0).factors
             self.assertGreater(match(rng, start.U, fs.columns(world.U)[1], 9).r, 0.7)
 
     def test_the_one_start_of_a_large_file_ends_where_five_random_ones_do(self):
