@@ -41,7 +41,8 @@ def strongest_pattern(
     """A number u for each user and v for each item, whose products best follow the residuals.
 
     Find each u from the v's, then each v from the u's, and repeat. Part of a v comes straight back
-    to it through its own users. That echo is no evidence, so it is removed.
+    to it through its own users. That echo is no evidence, and only slows the search, so half of it is
+    removed. Without the other half, a direction that flips its sign at every step could win.
     """
     users, items = shape
     seconds = rows if len(rows[0]) == 4 else []  # a duel counts for its first item, and against its second
@@ -64,7 +65,7 @@ def strongest_pattern(
         return list(map(truediv, u, of_user))
 
     def there_and_back(v: Vector) -> Vector:
-        u, back = users_from(v), [-echo * v_j for echo, v_j in zip(echoes, v)]
+        u, back = users_from(v), [-echo / 2 * v_j for echo, v_j in zip(echoes, v)]
         for i, j, pull in zip(i_s, j_s, pulls):
             back[j] += pull * u[i]
         return list(map(truediv, back, of_item))

@@ -30,6 +30,16 @@ class Starts(Case):
                 found = factor_starts.one_wider(plain, rows, logits, seed)
                 self.assertGreater(abs(fs.correlation(*fs.columns(found.V), *fs.columns(world.V))), 0.8)
 
+    def test_a_weak_taste_is_found_in_a_full_table(self):
+        """There a user's residuals nearly cancel, which the search must not take for a pattern."""
+        for seed in range(3):
+            rng = random.Random(seed)
+            world = taste_world(rng, 1000, 25, 1)
+            cells = observe(rng, world._replace(U=[[0.45 * u] for (u,) in world.U]), 1)
+            rasch = fm.fit_mf(cells, 0, 1, tol=0.01)
+            found = factor_starts.one_wider(rasch, cells, rasch.logits(cells), seed)
+            self.assertGreater(abs(fs.correlation(*fs.columns(found.V), *fs.columns(world.V))), 0.7)
+
     def test_a_strong_dimension_does_not_hide_a_weak_one(self):
         for seed in range(3):
             rng = random.Random(seed)
