@@ -15,17 +15,15 @@ from factor_models import LOG_LOSS, TOL, Cell, Factors, Loss, Penalty, Shape, fi
 from factor_rivals import Row
 from factor_solvers import Vector, scaled, shifted
 
-POWER_STEPS = 60
 
-
-def power_method(times: Callable[[Vector], Vector], start: Vector) -> Vector:
-    """The direction that `times` stretches most, found by applying it again and again.
+def power_method(times: Callable[[Vector], Vector], start: Vector, steps: int) -> Vector:
+    """The direction that `times` stretches most, found by applying it up to `steps` times.
 
     Each step also backs away from the step before. That momentum tells apart two directions that are
     stretched almost alike. At a quarter or more, it would swing for ever.
     """
     v, before = scaled(start, 1 / math.hypot(*start)), [0.0] * len(start)
-    for _ in range(POWER_STEPS):
+    for _ in range(steps):
         stretched = times(v)
         ahead = shifted(scaled(stretched, 1 / (math.hypot(*stretched) or 1)), before, -0.24)
         length = math.hypot(*ahead) or 1
@@ -36,7 +34,7 @@ def power_method(times: Callable[[Vector], Vector], start: Vector) -> Vector:
 
 
 def strongest_pattern(
-    rows: Sequence[Row], shape: Shape, residuals: Vector, curvatures: Vector, rng: random.Random
+    rows: Sequence[Row], shape: Shape, residuals: Vector, curvatures: Vector, seed: int, steps: int
 ) -> tuple[Vector, Vector]:
     """A number u for each user and v for each item, whose products best follow the residuals.
 
@@ -70,19 +68,20 @@ def strongest_pattern(
             back[j] += pull * u[i]
         return list(map(truediv, back, of_item))
 
-    v = scaled(power_method(there_and_back, [rng.gauss(0, 1) for _ in range(items)]), math.sqrt(items))
+    rng = random.Random(seed)
+    v = scaled(power_method(there_and_back, [rng.gauss(0, 1) for _ in range(items)], steps), math.sqrt(items))
     return scaled(users_from(v), 0.7), scaled(v, 0.5)  # a modest size: the fit sets the real one
 
 
 def one_wider(
-    model: Factors, rows: Sequence[Row], logits: Vector, seed: int, loss: Loss = LOG_LOSS
+    model: Factors, rows: Sequence[Row], logits: Vector, seed: int, loss: Loss = LOG_LOSS, steps: int = 30
 ) -> Factors:
     """The model with a new dimension, laid along the strongest pattern that its logits leave unexplained.
 
     On a large file, a fit from random vectors spends most of its sweeps just finding that pattern.
     """
     residuals, curvatures = loss.derivatives(logits, [row[-1] for row in rows])
-    u, v = strongest_pattern(rows, model.shape, residuals, curvatures, random.Random(seed))
+    u, v = strongest_pattern(rows, model.shape, residuals, curvatures, seed, steps)
     U = [[*U_i, u_i] for U_i, u_i in zip(model.U, u)]
     V = [[*V_j, v_j] for V_j, v_j in zip(model.V, v)]
     return model._replace(U=U, V=V)
@@ -91,7 +90,8 @@ def one_wider(
 def fit_from_pattern(cells: Sequence[Cell], l2: Penalty, loss: Loss, tol: float) -> Factors:
     """A K = 1 fit that starts along the strongest pattern which rough biases leave."""
     biases = fit_mf(cells, 0, l2, tol=0.3, loss=loss)
-    start = one_wider(biases, cells, biases.logits(cells), 0, loss)
+    # The search may take longer here: between two strong patterns, a fine fit would creep for far longer.
+    start = one_wider(biases, cells, biases.logits(cells), 0, loss, steps=60)
     return fit_mf(cells, 1, l2, start=start, tol=tol, loss=loss)
 
 

@@ -16,9 +16,9 @@ from toy_world import compare, observe, taste_world
 class Starts(Case):
     def test_the_power_method_tells_apart_two_close_directions(self):
         stretches = [1, 0.97, 0.5, 0.1, -0.6]
-        found = factor_starts.power_method(lambda v: [s * x for s, x in zip(stretches, v)], [1.0] * 5)
+        found = factor_starts.power_method(lambda v: [s * x for s, x in zip(stretches, v)], [1.0] * 5, 60)
         self.assert_close(found, [1, 0, 0, 0, 0], 0.05)
-        self.assertEqual(factor_starts.power_method(lambda v: [0.0, 0.0], [1.0, 0.0])[1], 0)
+        self.assertEqual(factor_starts.power_method(lambda v: [0.0, 0.0], [1.0, 0.0], 60)[1], 0)
 
     def test_a_new_dimension_lies_along_a_planted_one(self):
         for seed in range(3):
