@@ -89,7 +89,7 @@ def one_wider(
 
 def fit_from_pattern(cells: Sequence[Cell], l2: Penalty, loss: Loss, tol: float) -> Factors:
     """A K = 1 fit that starts along the strongest pattern which rough biases leave."""
-    biases = fit_mf(cells, 0, l2, tol=0.3, loss=loss)
+    biases = fit_mf(cells, 0, l2, tol=100 * tol, loss=loss)
     # The search may take longer here: between two strong patterns, a fine fit would creep for far longer.
     start = one_wider(biases, cells, biases.logits(cells), 0, loss, steps=60)
     return fit_mf(cells, 1, l2, start=start, tol=tol, loss=loss)
