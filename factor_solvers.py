@@ -278,16 +278,17 @@ def descend(
     x: Sequence[float] = packed(chain.from_iterable(start))
     height: float | None = None  # the objective at x, if it has been needed
     last_target = target = swept(x)
-    streak, first_move = 0, math.dist(target, x)
+    streak, first_size, enough = 0, math.dist(target, x), tol * math.sqrt(len(x))
     for sweeps in range(1, MAX_SWEEPS + 1):
         move, heading = packed(map(sub, target, x)), packed(map(sub, target, last_target))
-        Progress.share = share_settled(first_move, math.hypot(*move), tol * math.sqrt(len(move)))
-        if dot(move, move) <= tol**2 * len(move):
+        size = math.hypot(*move)
+        Progress.share = share_settled(first_size, size, enough)
+        if size <= enough:
             return Descent(blocks(target), sweeps, True)
         streak = streak + 1 if momentum and dot(move, heading) > 0 else 0
         leap = packed(shifted(target, heading, streak / (streak + 2)))
         last_target, target = target, swept(leap)
-        if math.dist(target, leap) < 0.95 * math.dist(last_target, x):
+        if math.dist(target, leap) < 0.95 * size:
             x, height = leap, None
             continue
         if height is None:
