@@ -152,7 +152,9 @@ def scale():
                 small, large = (cost(n, f"{folder}/{rows}.csv") for rows in (100_000, 1_000_000))
                 print(f"script 0{n}, {'comparisons' if pairs else 'responses'}", end=": ")
                 print(f"100,000 rows {small[0]:5.1f} s; 1,000,000 rows {large[0]:5.1f} s", end="")
-                print(f" ({large[0] / small[0]:.1f} times), {large[1]:.0f} MiB, status {large[2]}", flush=True)
+                print(
+                    f" ({large[0] / small[0]:.1f} times), {large[1]:.0f} MiB, status {large[2]}", flush=True
+                )
         write_sparse(f"{folder}/over.csv", 2_000_100, False)
         seconds, _, status = cost(1, f"{folder}/over.csv")
         print(f"2,000,100 rows: status {status} after {seconds:.1f} s")
