@@ -377,9 +377,9 @@ def the_identity(page: Page, rng: random.Random) -> None:
     )
     page.formula(
         "a + z - |u - x|^2\n"
-        "= (a - |u|^2)      a new user bias\n"
-        "+ (z - |x|^2)      a new item bias\n"
-        "+ (s u).(s x)      a dot product, with s = sqrt(2)",
+        "= (a - |u|^2)              a new user bias\n"
+        "+ (z - |x|^2)              a new item bias\n"
+        "+ (sqrt(2) u).(sqrt(2) x)  a dot product",
         "a + z - |u - x|^2\n"
         "= (a - |u|^2)      新的用户偏置\n"
         "+ (z - |x|^2)      新的选项偏置\n"
@@ -393,11 +393,13 @@ def the_identity(page: Page, rng: random.Random) -> None:
         digits=6,
     )
     gap = max(abs(left - right) for left, right in rows)
+    page.figure("identity_gap", gap, "Largest gap on 1000 random points", "1000 组随机点上的最大差别")
+
     us = [normals(rng, 2) for _ in range(12)]
     xs = [normals(rng, 2) for _ in range(12)]
     squared = k_needed([[math.dist(u, x) ** 2 for x in xs] for u in us])
     plain = k_needed([[math.dist(u, x) for x in xs] for u in us])
-    page.figure("identity_gap", gap, "Largest gap on 1000 random points", "1000 组随机点上的最大差别")
+
     page.say(
         "Now place 12 users and 12 items in a plane. How many dimensions K, besides the biases, give all"
         " their distances?",
