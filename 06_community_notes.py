@@ -22,7 +22,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from factor_evidence import Rows
-from factor_ladder import Ladder, call, is_thin
+from factor_ladder import FINE_TOL, Ladder, call, is_thin
 from factor_meaning import majority_sign
 from factor_models import Cell, Factors, Loss, Penalty, auc, concordance, fit_mf, mf_objective, random_start
 from factor_solvers import Z_95, Vector, centred, correlation, shifted
@@ -645,9 +645,9 @@ def report(page: Page, rng: random.Random, source: Source) -> None:
 
 def fit_both(page: Page, cells: list[Cell], kept: list[Cell]) -> Iterator[Factors]:
     """The lecture's model of all the ratings; then the core's of those that pass its filter, if any do."""
-    jobs = [partial(fit_line, Rows(cells), LECTURE, tol=1e-3)]
+    jobs = [partial(fit_line, Rows(cells), LECTURE, tol=FINE_TOL)]
     if kept:  # its numbers are shares, not logits, and so need more decimals
-        jobs.append(partial(fit_line, Rows(kept), core_penalty(kept), SQUARED, tol=5e-4))
+        jobs.append(partial(fit_line, Rows(kept), core_penalty(kept), SQUARED, tol=FINE_TOL / 2))
     page.workers.start(len(cells))
     return page.stream(call, jobs)
 

@@ -13,7 +13,6 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
-from operator import mul
 from statistics import NormalDist
 from typing import Any, Callable, NamedTuple, Union
 
@@ -34,7 +33,7 @@ from factor_models import (
     tally,
 )
 from factor_rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking, fit_popularity
-from factor_solvers import Vector, columns, correlation, mean, packed, quantile, shifted, strong_sets
+from factor_solvers import Vector, columns, correlation, mean, packed, quantile, strong_sets
 from factor_starts import one_wider
 
 USER, ITEM = 0, 1  # where each stands in a row
@@ -309,7 +308,8 @@ def start_of_third(trial: Trial, second: Rung) -> Start | None:
         return Start(second.l2, second.models)
     test, third = trial.test(0), widened(second.models[0], trial.train(0), trial.seed)
     residuals, _ = log_loss_derivatives(second.logits, [row[-1] for row in test])
-    pulls = list(map(mul, residuals, shifted(third.predict(test), second.logits, -1)))
+    changes = [new - old for new, old in zip(third.predict(test), second.logits)]
+    pulls = [residual * change for residual, change in zip(residuals, changes)]  # above 0 where it helps
     return Start(second.l2, [third]) if sum(pulls) > 2 * math.hypot(*pulls) else None
 
 

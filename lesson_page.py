@@ -424,7 +424,7 @@ class Page:
             )
 
     def stream(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        """function(job) for each job as it is done. Other cores, if there are any, begin at once."""
+        """function(job) for each job as it is done. Workers begin at once, except on a very large file."""
         return self.counted(self.workers.map(function, jobs), len(jobs))
 
     def counted(self, results: Iterator[Result], jobs: int) -> Iterator[Result]:

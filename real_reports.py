@@ -87,7 +87,6 @@ def largest_set(page: Page, data: Responses, sets: Sequence[Sequence[int]] = ())
 
 
 SMALL_GROUP = 10  # a group with fewer users bears no figure of its own
-
 LEAST_ROWS = 20  # fewer cannot be split into folds
 
 
