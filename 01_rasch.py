@@ -18,9 +18,10 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from factor_models import Cell, Factors, Shape, fit_bradley_terry, fit_mf, log_loss, newton_step
-from factor_solvers import Matrix, Scores, Vector, centred, columns, correlation, descend, dot
-from item_response import (
+from factor_extras.blocks import Page, label
+from factor_extras.command.flags import Flag
+from factor_extras.command.main import Lesson
+from factor_extras.methods.item_response import (
     Curve,
     Curves,
     Pattern,
@@ -33,13 +34,12 @@ from item_response import (
     marginal_loglik,
     patterns_of,
 )
-from lesson_flags import Flag
-from lesson_page import Page, label
-from lesson_plots import Series
-from lesson_runner import Lesson
-from real_files import Problem, Source
-from real_items import show_appeals, show_curves, show_fit
-from real_reports import item_sets, largest_set, name_extremes, show_account
+from factor_extras.methods.numerics import Matrix, Scores, Vector, centred, columns, correlation, descend, dot
+from factor_extras.pictures import Series
+from factor_extras.reading.table import Problem, Source
+from factor_extras.reports.common import item_sets, largest_set, name_extremes, show_account
+from factor_extras.reports.rasch import show_appeals, show_curves, show_fit
+from factor_models import Cell, Factors, Shape, fit_bradley_terry, fit_mf, log_loss, newton_step
 from real_world import read_responses
 from toy_world import figures, flip, mean, normals, observe, sigmoid, t, thirds, top
 

@@ -18,8 +18,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from factor_evidence import SEARCH_TOL, choose_l2
-from factor_ladder import fit_all_rows
+from factor_extras.blocks import Page, label
+from factor_extras.command.flags import PROJECT_FLAGS, TASTE_FLAGS, Flag
+from factor_extras.command.main import Lesson
+from factor_extras.methods.evidence import SEARCH_TOL, choose_l2
+from factor_extras.methods.ladder import fit_all_rows
+from factor_extras.methods.numerics import Matrix, Vector, columns, transform
+from factor_extras.pictures import Series
+from factor_extras.reading.table import Source
+from factor_extras.reports.common import item_sets, name_extremes, name_sets, show_account
+from factor_extras.reports.tastes import Wishes, known_numbers, study_tastes
 from factor_models import (
     PINNED,
     Cell,
@@ -35,14 +43,6 @@ from factor_models import (
     newton_step,
     random_start,
 )
-from factor_solvers import Matrix, Vector, columns, transform
-from lesson_flags import PROJECT_FLAGS, TASTE_FLAGS, Flag
-from lesson_page import Page, label
-from lesson_plots import Series
-from lesson_runner import Lesson
-from real_files import Source
-from real_reports import item_sets, name_extremes, name_sets, show_account
-from real_tastes import Wishes, known_numbers, study_tastes
 from real_world import Responses, read_responses
 from toy_world import flip, mean, normals, observe, sigmoid, split, t, taste_world, top
 

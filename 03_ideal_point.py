@@ -18,10 +18,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Callable, NamedTuple
 
-from factor_ladder import Rung, Trial, is_thin
-from factor_meaning import majority_sign
-from factor_models import PINNED, Cell, Factors, Penalty, auc, dot, log_loss, logreg_newton
-from factor_solvers import (
+from factor_extras.blocks import Page, label
+from factor_extras.command.flags import Flag
+from factor_extras.command.main import Lesson
+from factor_extras.methods.ladder import Rung, Trial, is_thin
+from factor_extras.methods.meaning import majority_sign
+from factor_extras.methods.numerics import (
     Z_95,
     Matrix,
     Vector,
@@ -33,15 +35,10 @@ from factor_solvers import (
     rank,
     softmax,
 )
-from factor_starts import fit_line
-from lesson_flags import Flag
-from lesson_page import Page, label
-from lesson_plots import Series
-from lesson_runner import Lesson
-from lesson_text import Value
-from real_files import Problem, Source
-from real_project import climb_file, rows_by_group
-from real_reports import (
+from factor_extras.methods.starts import fit_line
+from factor_extras.pictures import Series
+from factor_extras.reading.table import Problem, Source
+from factor_extras.reports.common import (
     LEAST_ROWS,
     everyone,
     explain_dashes,
@@ -56,6 +53,9 @@ from real_reports import (
     trial_of,
     unless_clear,
 )
+from factor_extras.reports.sources import climb_file, rows_by_group
+from factor_extras.wording import Value
+from factor_models import PINNED, Cell, Factors, Penalty, auc, dot, log_loss, logreg_newton
 from real_world import Responses, read_responses
 from toy_world import figures, flip, mean, normals, sigmoid, t
 

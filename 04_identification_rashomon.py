@@ -15,7 +15,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from factor_evidence import Rival, chances, disagreement, distinct, first_picks
+from factor_extras.blocks import Page, label
+from factor_extras.command.flags import K_FLAG, TASTE_FLAGS, Flag
+from factor_extras.command.main import Lesson
+from factor_extras.methods.evidence import Rival, chances, disagreement, distinct, first_picks
+from factor_extras.methods.numerics import Matrix, Vector, columns, correlation, shifted, transform
+from factor_extras.pictures import Series
+from factor_extras.reading.table import Source
+from factor_extras.reports.common import largest_set, name_extremes, show_account
+from factor_extras.reports.sources import climb_file, range_head, rivals_head, show_rashomon, units_of
 from factor_models import (
     Cell,
     Factors,
@@ -28,14 +36,6 @@ from factor_models import (
     procrustes,
     random_start,
 )
-from factor_solvers import Matrix, Vector, columns, correlation, shifted, transform
-from lesson_flags import K_FLAG, TASTE_FLAGS, Flag
-from lesson_page import Page, label
-from lesson_plots import Series
-from lesson_runner import Lesson
-from real_files import Source
-from real_project import climb_file, range_head, rivals_head, show_rashomon, units_of
-from real_reports import largest_set, name_extremes, show_account
 from real_world import Responses, read_either
 from toy_world import flip, mean, normals, observe, split, t, taste_world, top
 

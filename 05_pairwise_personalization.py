@@ -16,8 +16,27 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from factor_evidence import SEARCH_TOL, Choice, Gain, choose_l2
-from factor_ladder import Ladder, Rung, climb, make_trial
+from factor_extras.blocks import Page, label
+from factor_extras.command.flags import PROJECT_FLAGS, TASTE_FLAGS, Flag
+from factor_extras.command.main import Lesson
+from factor_extras.methods.evidence import SEARCH_TOL, Choice, Gain, choose_l2
+from factor_extras.methods.ladder import Ladder, Rung, climb, make_trial
+from factor_extras.methods.numerics import (
+    Matrix,
+    Vector,
+    centred,
+    columns,
+    dot,
+    log_sum_exp,
+    shifted,
+    softmax,
+)
+from factor_extras.pictures import Series
+from factor_extras.reading.table import Source
+from factor_extras.reports.common import SMALL_GROUP, everyone, gain_head, show_account
+from factor_extras.reports.rasch import show_leaderboard
+from factor_extras.reports.sources import rows_by_group, units_of
+from factor_extras.reports.tastes import Wishes, known_numbers, study_tastes
 from factor_models import (
     Duel,
     Factors,
@@ -28,16 +47,6 @@ from factor_models import (
     fit_global_bt,
     random_start,
 )
-from factor_solvers import Matrix, Vector, centred, columns, dot, log_sum_exp, shifted, softmax
-from lesson_flags import PROJECT_FLAGS, TASTE_FLAGS, Flag
-from lesson_page import Page, label
-from lesson_plots import Series
-from lesson_runner import Lesson
-from real_files import Source
-from real_items import show_leaderboard
-from real_project import rows_by_group, units_of
-from real_reports import SMALL_GROUP, everyone, gain_head, show_account
-from real_tastes import Wishes, known_numbers, study_tastes
 from real_world import Comparisons, read_comparisons
 from toy_world import compare, flip, mean, normals, sigmoid, split, t, taste_world, thirds
 

@@ -21,19 +21,17 @@ from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from factor_evidence import Rows
-from factor_ladder import FINE_TOL, Ladder, call, is_thin
-from factor_meaning import majority_sign
-from factor_models import Cell, Factors, Loss, Penalty, auc, concordance, fit_mf, mf_objective, random_start
-from factor_solvers import Z_95, Vector, centred, correlation, shifted
-from factor_starts import fit_line
-from lesson_flags import Flag
-from lesson_page import Findings, Page, label, plain
-from lesson_plots import Series
-from lesson_runner import Lesson
-from real_files import Source
-from real_project import climb_file
-from real_reports import (
+from factor_extras.blocks import Findings, Page, label, plain
+from factor_extras.command.flags import Flag
+from factor_extras.command.main import Lesson
+from factor_extras.methods.evidence import Rows
+from factor_extras.methods.ladder import FINE_TOL, Ladder, call, is_thin
+from factor_extras.methods.meaning import majority_sign
+from factor_extras.methods.numerics import Z_95, Vector, centred, correlation, shifted
+from factor_extras.methods.starts import fit_line
+from factor_extras.pictures import Series
+from factor_extras.reading.table import Source
+from factor_extras.reports.common import (
     LEAST_ROWS,
     groups_or_all,
     in_words,
@@ -43,6 +41,8 @@ from real_reports import (
     too_thin,
     unless_clear,
 )
+from factor_extras.reports.sources import climb_file
+from factor_models import Cell, Factors, Loss, Penalty, auc, concordance, fit_mf, mf_objective, random_start
 from real_world import Responses, numbering, read_responses
 from toy_world import listing, mean, normals, observe, t, top
 

@@ -17,11 +17,21 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from factor_evidence import FOLDS, Gain, gain, make_folds
-from factor_models import count_below, log_loss
-from factor_solvers import Matrix, Vector, chi_square_p, correlation, identity, student_95, student_p
-from item_clicks import Visitors, als, convolved, cosines, item_cf, simrank
-from item_similarity import (
+from factor_extras.blocks import Findings, Page, label
+from factor_extras.command.flags import Flag
+from factor_extras.command.main import Lesson
+from factor_extras.methods.clicks import Visitors, als, convolved, cosines, item_cf, simrank
+from factor_extras.methods.evidence import FOLDS, Gain, gain, make_folds
+from factor_extras.methods.numerics import (
+    Matrix,
+    Vector,
+    chi_square_p,
+    correlation,
+    identity,
+    student_95,
+    student_p,
+)
+from factor_extras.methods.similarity import (
     Contrast,
     Design,
     Item,
@@ -39,13 +49,11 @@ from item_similarity import (
     logits_of,
     told_apart,
 )
-from lesson_flags import Flag
-from lesson_page import Findings, Page, label
-from lesson_plots import Series
-from lesson_runner import Lesson
-from lesson_text import show, show_p
-from real_files import Problem, Source
-from real_reports import in_words, show_account
+from factor_extras.pictures import Series
+from factor_extras.reading.table import Problem, Source
+from factor_extras.reports.common import in_words, show_account
+from factor_extras.wording import show, show_p
+from factor_models import count_below, log_loss
 from real_world import Similarities, read_similarities
 from toy_world import figures, flip, listing, mean, t, thirds, top
 

@@ -21,7 +21,7 @@ from functools import partial
 from operator import add, sub
 from typing import Callable, NamedTuple
 
-from factor_solvers import (
+from factor_extras.methods.numerics import (
     Matrix,
     Measure,
     Scores,
@@ -44,7 +44,7 @@ from factor_solvers import (
     solve,
     transform,
 )
-from factor_solvers import dot as dot
+from factor_extras.methods.numerics import dot as dot
 
 Cell = tuple[int, int, float]  # user i, item j, and y = 1 if i accepted j
 Duel = tuple[int, int, int, float]  # user i, items j and k, and y = 1 if i preferred j, ½ for a tie

@@ -14,10 +14,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar, Union
 
-from factor_models import Cell, Duel, Shape
-from item_similarity import Judgment
-from real_files import Problem, Source, check_responses, tidy
-from real_layouts import (
+from factor_extras.methods.similarity import Judgment
+from factor_extras.reading.layouts import (
     ANSWERS,
     MISSING,
     NO_NAME,
@@ -31,8 +29,10 @@ from real_layouts import (
     natural,
     token,
 )
-from real_responses import latest, long_votes, positions_of, wide_votes
-from real_sheet import Account, Sheet
+from factor_extras.reading.responses import latest, long_votes, positions_of, wide_votes
+from factor_extras.reading.roles import Account, Sheet
+from factor_extras.reading.table import Problem, Source, check_responses, tidy
+from factor_models import Cell, Duel, Shape
 from toy_world import listing
 
 T = TypeVar("T")

@@ -11,11 +11,11 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
+from factor_extras.methods.numerics import Vector
+from factor_extras.methods.numerics import mean as mean
+from factor_extras.wording import WIDTH, cell_width, show, wrap
 from factor_models import Cell, Duel, Factors
 from factor_models import sigmoid as sigmoid
-from factor_solvers import Vector
-from factor_solvers import mean as mean
-from lesson_text import WIDTH, cell_width, show, wrap
 
 T = TypeVar("T")
 

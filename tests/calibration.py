@@ -12,10 +12,10 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from unittest import mock
 
-import factor_ladder
-import real_project
+import factor_extras.methods.ladder as factor_ladder
+import factor_extras.reports.sources as real_project
+from factor_extras.methods.numerics import Z_95, mean, student_95
 from factor_models import log_loss, sigmoid
-from factor_solvers import Z_95, mean, student_95
 from tests.support import results
 from tests.worlds import KINDS
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from lesson_text import show_figure, show_quote
+from factor_extras.wording import show_figure, show_quote
 from tests.support import ROOT, process, script
 
 PAGE = ROOT / "docs" / "lecture-figures.md"

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-import lesson_cores
+import factor_extras.work as lesson_cores
 import toy_world
 
 ROOT = Path(__file__).resolve().parent.parent

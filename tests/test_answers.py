@@ -6,16 +6,16 @@ import re
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 
-import factor_ladder as fl
+import factor_extras.methods.item_fit as item_fit
+import factor_extras.methods.item_response as irt
+import factor_extras.methods.ladder as fl
+import factor_extras.methods.numerics as fs
+import factor_extras.methods.rivals as factor_rivals
+import factor_extras.methods.similarity as sim
 import factor_models as fm
-import factor_rivals
-import factor_solvers as fs
-import item_fit
-import item_response as irt
-import item_similarity as sim
-from factor_evidence import make_folds, stakes
-from factor_ranking import Fit, rank_items
-from factor_solvers import shifted
+from factor_extras.methods.evidence import make_folds, stakes
+from factor_extras.methods.leaderboard import Fit, rank_items
+from factor_extras.methods.numerics import shifted
 from real_world import read_comparisons
 from tests import calibration, worlds
 from tests.support import CASES, ROOT, Case, as_csv, column, lesson, results, slopes

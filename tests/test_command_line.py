@@ -13,10 +13,10 @@ import unittest
 from unittest import mock
 
 import toy_world
-from factor_evidence import Rows
-from factor_solvers import descend
-from lesson_page import Page, table_lines
-from lesson_text import cell_width, wrap
+from factor_extras.blocks import Page, table_lines
+from factor_extras.methods.evidence import Rows
+from factor_extras.methods.numerics import descend
+from factor_extras.wording import cell_width, wrap
 from tests.support import ROOT, Case, default_runs, lesson, outputs, parsed, process, results, run, script
 from toy_world import bar, mean, pad
 
@@ -169,7 +169,7 @@ class Repeat(Case):
 
     def test_a_very_large_file_gets_one_worker_which_changes_nothing(self):
         context = multiprocessing.get_context("spawn")
-        large = mock.patch("lesson_cores.VERY_LARGE", 0)
+        large = mock.patch("factor_extras.work.VERY_LARGE", 0)
         with large, mock.patch.object(context, "Pool", wraps=context.Pool) as pool:
             frugal = run(4, "--data", ROOT / "data" / "cems.csv", cores=3)
         self.assertEqual(pool.call_args.args[0], 1)

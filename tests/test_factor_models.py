@@ -7,9 +7,9 @@ import statistics
 from itertools import combinations, product
 from unittest import mock
 
-import factor_evidence as fe
+import factor_extras.methods.evidence as fe
+import factor_extras.methods.numerics as fs
 import factor_models as fm
-import factor_solvers as fs
 from tests.plain_way import textbook_newton
 from tests.support import Case, slopes
 from toy_world import compare, flip, normals, observe, sigmoid, taste_world

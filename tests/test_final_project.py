@@ -4,13 +4,13 @@ import math
 import random
 from unittest import mock
 
-from factor_evidence import Gain
-from factor_ladder import make_trial, thinned
-from factor_meaning import departures, match, principal
+from factor_extras.methods.evidence import Gain
+from factor_extras.methods.ladder import make_trial, thinned
+from factor_extras.methods.meaning import departures, match, principal
+from factor_extras.methods.numerics import centred, columns, correlation, dot, transform
+from factor_extras.reading.table import Source
+from factor_extras.reports.tastes import read_curve
 from factor_models import fit_global_bt, procrustes
-from factor_solvers import centred, columns, correlation, dot, transform
-from real_files import Source
-from real_tastes import read_curve
 from real_world import read_item_numbers
 from tests.support import ROOT, Case, as_csv, column, results
 from tests.worlds import as_winners

@@ -4,9 +4,9 @@ import math
 import random
 from itertools import product
 
+import factor_extras.methods.clicks as item_clicks
+import factor_extras.methods.numerics as fs
 import factor_models as fm
-import factor_solvers as fs
-import item_clicks
 from tests.support import Case, lesson
 from toy_world import compare, flip, normals, taste_world
 

@@ -5,13 +5,13 @@ import random
 from collections import Counter
 from itertools import combinations, product
 
-import factor_evidence as fe
+import factor_extras.methods.evidence as fe
+import factor_extras.methods.item_fit as item_fit
+import factor_extras.methods.item_response as irt
+import factor_extras.methods.numerics as fs
+import factor_extras.methods.similarity as sim
 import factor_models as fm
-import factor_solvers as fs
-import item_fit
-import item_response as irt
-import item_similarity as sim
-from item_similarity import Judgment
+from factor_extras.methods.similarity import Judgment
 from tests import plain_way
 from tests.support import Case, lesson, results, slopes
 from toy_world import compare, flip, mean, normals, observe, sigmoid, taste_world

@@ -12,7 +12,7 @@ import sys
 import zipfile
 from unittest import mock
 
-import real_files
+import factor_extras.reading.table as real_files
 from real_world import read_comparisons, read_responses
 from tests.support import (
     CASES,

@@ -3,10 +3,10 @@
 import random
 from unittest import mock
 
-import real_files
+import factor_extras.reading.table as real_files
 import real_world
+from factor_extras.reading.table import Problem, Source
 from factor_models import tally
-from real_files import Problem, Source
 from tests.support import Case, as_csv, results
 
 LONG = "user,item,response\n007,Q10,1\n007,Q2,0\n7,Q2,1\n7,Q10,0\nAnn Lee,Q2,1\n"

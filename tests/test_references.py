@@ -4,9 +4,9 @@ import json
 from functools import cache
 from itertools import chain
 
+from factor_extras.methods.leaderboard import Fit, score_variances, unit_ways
+from factor_extras.methods.numerics import correlation, mean
 from factor_models import auc
-from factor_ranking import Fit, score_variances, unit_ways
-from factor_solvers import correlation, mean
 from real_world import read_comparisons, read_responses
 from tests.support import ROOT, SHARED, Case, column, needs_shared, results
 

@@ -3,8 +3,8 @@
 import random
 from unittest import mock
 
-import factor_solvers
-from lesson_text import cell_width
+import factor_extras.methods.numerics as factor_solvers
+from factor_extras.wording import cell_width
 from tests.support import ROOT, Case, as_csv, column, results, run
 from toy_world import flip, observe, taste_world
 

@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lesson_plots import Plot, Series
-from lesson_svg import COLOURS, as_svg, axis
+from factor_extras.output.svg import COLOURS, as_svg, axis
+from factor_extras.pictures import Plot, Series
 from tests.support import Case, as_csv, results, run
 from toy_world import observe, taste_world
 

@@ -3,12 +3,12 @@
 import random
 from unittest import mock
 
-import factor_evidence
-import factor_ladder as fl
+import factor_extras.methods.evidence as factor_evidence
+import factor_extras.methods.ladder as fl
+import factor_extras.methods.numerics as fs
+import factor_extras.methods.starts as factor_starts
 import factor_models as fm
-import factor_solvers as fs
-import factor_starts
-from factor_meaning import match
+from factor_extras.methods.meaning import match
 from tests.support import Case
 from toy_world import compare, observe, taste_world
 

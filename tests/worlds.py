@@ -5,8 +5,8 @@ import statistics
 from itertools import combinations
 from typing import NamedTuple
 
+from factor_extras.methods.similarity import evidence
 from factor_models import Factors, fit_global_bt, sigmoid
-from item_similarity import evidence
 from tests.support import as_csv, lesson
 from toy_world import compare, flip, mean, normals, observe, taste_world
 

@@ -10,10 +10,10 @@ from itertools import chain
 from operator import truediv
 from typing import Callable
 
-from factor_evidence import ONE_FOLD_FROM, Spread
+from factor_extras.methods.evidence import ONE_FOLD_FROM, Spread
+from factor_extras.methods.numerics import Vector, scaled, shifted
+from factor_extras.methods.rivals import Row
 from factor_models import LOG_LOSS, TOL, Cell, Factors, Loss, Penalty, Shape, fit_mf, mf_objective
-from factor_rivals import Row
-from factor_solvers import Vector, scaled, shifted
 
 
 def power_method(times: Callable[[Vector], Vector], start: Vector, steps: int) -> Vector:

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lesson_plots import Grid, Intervals, Picture, Plot, Series, Strips
-from lesson_text import cell_width, printable, shortened, wrap
+from factor_extras.pictures import Grid, Intervals, Picture, Plot, Series, Strips
+from factor_extras.wording import cell_width, printable, shortened, wrap
 
 WIDTH, FONT, LINE = 560, 15, 20  # in pixels
 CELL = 0.6 * FONT  # a generous width for one terminal cell of text

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Callable, NamedTuple
 
+from factor_extras.methods.item_response import Estimate, Pattern, comparable, fit_conditional, patterns_of
+from factor_extras.methods.numerics import Matrix, Vector, centred, chi_square_p, dot, mean, quantile
 from factor_models import sigmoid
-from factor_solvers import Matrix, Vector, centred, chi_square_p, dot, mean, quantile
-from item_response import Estimate, Pattern, comparable, fit_conditional, patterns_of
 
 # ------------------------------------------------------------------------------ Infit and outfit
 

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Callable, NamedTuple
 
+from factor_extras.methods.numerics import Vector, columns, mean, shifted, student_95
 from factor_models import Cell, Factors, sigmoid
-from factor_solvers import Vector, columns, mean, shifted, student_95
 
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # map, or a map on several cores
 

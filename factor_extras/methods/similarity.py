@@ -16,8 +16,7 @@ from collections.abc import Iterable, Sequence
 from operator import mul, sub
 from typing import Callable, NamedTuple
 
-from factor_models import log_loss, log_loss_derivatives, logreg_newton
-from factor_solvers import (
+from factor_extras.methods.numerics import (
     Matrix,
     Vector,
     centred,
@@ -32,6 +31,7 @@ from factor_solvers import (
     shifted,
     solve,
 )
+from factor_models import log_loss, log_loss_derivatives, logreg_newton
 
 Item = frozenset[int]  # an item is its set of features
 Similarity = Callable[[Item, Item], float]

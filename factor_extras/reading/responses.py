@@ -12,8 +12,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from real_files import Problem, check_responses
-from real_layouts import (
+from factor_extras.reading.layouts import (
     ANSWERS,
     MISSING,
     SKIPPED,
@@ -26,7 +25,8 @@ from real_layouts import (
     number,
     token,
 )
-from real_sheet import Sheet, claims, columns_called
+from factor_extras.reading.roles import Sheet, claims, columns_called
+from factor_extras.reading.table import Problem, check_responses
 from toy_world import t
 
 

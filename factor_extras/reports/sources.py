@@ -11,15 +11,33 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Union
 
-from factor_evidence import Gain, Range, Rival, disagreement, distinct, first_picks, margin_of_mean, stakes
-from factor_ladder import Ladder, Rung, Trial, are_rankings, candidates, climb, contrarians, is_thin, numbered
-from factor_meaning import departures
-from factor_models import auc, sigmoid, tally
-from factor_ranking import FEW_UNITS
-from factor_rivals import Row
-from factor_solvers import linked_sets, mean, shifted
-from lesson_page import Findings, Page, label
-from real_reports import (
+from factor_extras.blocks import Findings, Page, label
+from factor_extras.methods.evidence import (
+    Gain,
+    Range,
+    Rival,
+    disagreement,
+    distinct,
+    first_picks,
+    margin_of_mean,
+    stakes,
+)
+from factor_extras.methods.ladder import (
+    Ladder,
+    Rung,
+    Trial,
+    are_rankings,
+    candidates,
+    climb,
+    contrarians,
+    is_thin,
+    numbered,
+)
+from factor_extras.methods.leaderboard import FEW_UNITS
+from factor_extras.methods.meaning import departures
+from factor_extras.methods.numerics import linked_sets, mean, shifted
+from factor_extras.methods.rivals import Row
+from factor_extras.reports.common import (
     LEAST_ROWS,
     SMALL_GROUP,
     explain_dashes,
@@ -30,6 +48,7 @@ from real_reports import (
     trial_of,
     unless_clear,
 )
+from factor_models import auc, sigmoid, tally
 from real_world import Comparisons, Responses
 from toy_world import listing, t
 

@@ -6,13 +6,13 @@ import math
 import random
 from collections.abc import Hashable, Sequence
 
-from factor_evidence import Gain
-from factor_ladder import Trial, make_trial
+from factor_extras.blocks import Notice, Page, label
+from factor_extras.methods.evidence import Gain
+from factor_extras.methods.ladder import Trial, make_trial
+from factor_extras.methods.numerics import linked_sets
+from factor_extras.reading.table import Problem
+from factor_extras.wording import show
 from factor_models import Cell, Shape
-from factor_solvers import linked_sets
-from lesson_page import Notice, Page, label
-from lesson_text import show
-from real_files import Problem
 from real_world import Comparisons, People, Responses, Similarities
 from toy_world import listing, t
 

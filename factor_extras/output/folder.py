@@ -15,7 +15,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from lesson_page import (
+from factor_extras.blocks import (
     Answer,
     Block,
     Figure,
@@ -32,10 +32,10 @@ from lesson_page import (
     plain,
     tables_in,
 )
-from lesson_plots import PICTURES
-from lesson_svg import as_svg
-from lesson_text import Value, printable, show, show_figure, show_quote
-from real_files import Problem
+from factor_extras.output.svg import as_svg
+from factor_extras.pictures import PICTURES
+from factor_extras.reading.table import Problem
+from factor_extras.wording import Value, printable, show, show_figure, show_quote
 from toy_world import t
 
 RECORD = ".saved-files.json"  # each file that a save wrote, with its SHA-256

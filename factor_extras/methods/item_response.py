@@ -18,8 +18,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import mul
 from typing import NamedTuple
 
-from factor_models import Cell, log_loss, sigmoid
-from factor_solvers import (
+from factor_extras.methods.numerics import (
     DRAWS,
     Curvature,
     Matrix,
@@ -42,6 +41,7 @@ from factor_solvers import (
     solve,
     strong_sets,
 )
+from factor_models import Cell, log_loss, sigmoid
 
 
 class Pattern(NamedTuple):

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import NamedTuple, Optional
 
-from real_files import Problem, tidy
+from factor_extras.reading.table import Problem, tidy
 
 # --------------------------------------------------------------------------------------- Columns
 

@@ -16,8 +16,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from factor_models import PINNED, Duel, log_loss, sigmoid, tally
-from factor_solvers import (
+from factor_extras.methods.numerics import (
     DRAWS,
     Z_95,
     Curvature,
@@ -34,6 +33,7 @@ from factor_solvers import (
     strong_sets,
     student_95,
 )
+from factor_models import PINNED, Duel, log_loss, sigmoid, tally
 
 FEW_UNITS = 5  # a sandwich needs this many users or prompts
 WEAK_L2 = 0.1  # for scores that have no finite maximum likelihood estimate

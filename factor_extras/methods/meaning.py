@@ -9,9 +9,19 @@ from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
+from factor_extras.methods.numerics import (
+    Matrix,
+    Vector,
+    centred,
+    columns,
+    dot,
+    mean,
+    scaled,
+    shifted,
+    transform,
+)
+from factor_extras.methods.rivals import Row
 from factor_models import Factors, sigmoid, strongest
-from factor_rivals import Row
-from factor_solvers import Matrix, Vector, centred, columns, dot, mean, scaled, shifted, transform
 
 
 def majority_sign(xs: Sequence[float]) -> int:

@@ -16,12 +16,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Callable, NamedTuple, TextIO
 
 import toy_world
-from factor_solvers import quantile
-from lesson_cores import collect_seldom
-from lesson_flags import SHARED_FLAGS, Flag, choose_language, knobs_of, read_flags
-from lesson_page import Block, Notice, Observation, Page, Spread, Summary, Tally, as_json, as_text, figures_in
-from lesson_text import WIDTH, Value, cell_width, printable, wrap
-from real_files import Problem, Source
+from factor_extras.blocks import (
+    Block,
+    Notice,
+    Observation,
+    Page,
+    Spread,
+    Summary,
+    Tally,
+    as_json,
+    as_text,
+    figures_in,
+)
+from factor_extras.command.flags import SHARED_FLAGS, Flag, choose_language, knobs_of, read_flags
+from factor_extras.methods.numerics import quantile
+from factor_extras.reading.table import Problem, Source
+from factor_extras.wording import WIDTH, Value, cell_width, printable, wrap
+from factor_extras.work import collect_seldom
 from toy_world import listing, t
 
 Demo = Callable[..., None]  # demo(page, rng, **knobs)
@@ -208,7 +219,7 @@ class Lesson(NamedTuple):
             screen = Screen(quiet="json" in given)
             page, folder = Page(listener=screen.print), None
             if "save" in given:
-                from lesson_save import Folder  # here, so that other runs need not load it
+                from factor_extras.output.folder import Folder  # here, so that other runs need not load it
 
                 folder = Folder(given["save"])
             with screen.progress(page), contextlib.closing(page.workers):

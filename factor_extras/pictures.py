@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple, Union
 
-from lesson_text import cell_width, hang, shortened, show
+from factor_extras.wording import cell_width, hang, shortened, show
 from toy_world import pad, t
 
 COLUMNS = 61  # the width of a picture

@@ -11,7 +11,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple, NoReturn
 
-from real_files import Problem
+from factor_extras.reading.table import Problem
 from toy_world import t
 
 LONGEST_SWEEP = 30

@@ -7,11 +7,9 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 
-from factor_models import Duel, Wins, tally
-from factor_ranking import WEAK_L2, Board, rank_items
-from factor_solvers import Z_95, centred, chi_square_p, linked_sets, strong_sets
-from item_fit import andersen_test, item_fits, shuffle_test
-from item_response import (
+from factor_extras.blocks import Findings, Page
+from factor_extras.methods.item_fit import andersen_test, item_fits, shuffle_test
+from factor_extras.methods.item_response import (
     FURTHEST,
     STEEPEST,
     Curves,
@@ -23,9 +21,11 @@ from item_response import (
     ml_appetites,
     posterior_appetites,
 )
-from lesson_page import Findings, Page
-from lesson_text import show, show_p
-from real_reports import SMALL_GROUP, name_sets
+from factor_extras.methods.leaderboard import WEAK_L2, Board, rank_items
+from factor_extras.methods.numerics import Z_95, centred, chi_square_p, linked_sets, strong_sets
+from factor_extras.reports.common import SMALL_GROUP, name_sets
+from factor_extras.wording import show, show_p
+from factor_models import Duel, Wins, tally
 from real_world import Comparisons, People, Responses
 from toy_world import listing, t
 

@@ -10,7 +10,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from factor_solvers import (
+from factor_extras.methods.numerics import (
     Matrix,
     Vector,
     columns,

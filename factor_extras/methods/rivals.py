@@ -16,8 +16,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from factor_extras.methods.numerics import Matrix, Vector, centred, descend, dot, mean, scaled, shifted
 from factor_models import PINNED, Cell, Shape, log_loss, log_loss_derivatives
-from factor_solvers import Matrix, Vector, centred, descend, dot, mean, scaled, shifted
 
 Row = tuple[Any, ...]  # a Cell or a Duel
 

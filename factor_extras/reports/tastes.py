@@ -11,17 +11,17 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from factor_evidence import Gain
-from factor_ladder import Ladder, fit_all_rows, gain_with, thinned
-from factor_meaning import match, principal
+from factor_extras.blocks import Findings, Page
+from factor_extras.methods.evidence import Gain
+from factor_extras.methods.ladder import Ladder, fit_all_rows, gain_with, thinned
+from factor_extras.methods.meaning import match, principal
+from factor_extras.methods.numerics import columns, mean
+from factor_extras.pictures import Series
+from factor_extras.reading.table import Source
+from factor_extras.reports.common import gain_head
+from factor_extras.reports.sources import Data, climb_file, show_groups, show_models, show_sources
+from factor_extras.wording import show_p
 from factor_models import Factors
-from factor_solvers import columns, mean
-from lesson_page import Findings, Page
-from lesson_plots import Series
-from lesson_text import show_p
-from real_files import Source
-from real_project import Data, climb_file, show_groups, show_models, show_sources
-from real_reports import gain_head
 from real_world import Comparisons, read_item_numbers
 from toy_world import listing, t, top
 

@@ -16,7 +16,10 @@ from functools import partial
 from statistics import NormalDist
 from typing import Any, Callable, NamedTuple, Union
 
-from factor_evidence import SEARCH_TOL, Gain, Rows, Spread, choose_l2, gain, make_folds
+from factor_extras.methods.evidence import SEARCH_TOL, Gain, Rows, Spread, choose_l2, gain, make_folds
+from factor_extras.methods.numerics import Vector, columns, correlation, mean, packed, quantile, strong_sets
+from factor_extras.methods.rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking, fit_popularity
+from factor_extras.methods.starts import one_wider
 from factor_models import (
     PINNED,
     Duel,
@@ -32,9 +35,6 @@ from factor_models import (
     strongest,
     tally,
 )
-from factor_rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking, fit_popularity
-from factor_solvers import Vector, columns, correlation, mean, packed, quantile, strong_sets
-from factor_starts import one_wider
 
 USER, ITEM = 0, 1  # where each stands in a row
 STEP = 1.5  # from one l2 of the factors to the next

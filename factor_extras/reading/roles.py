@@ -9,8 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from real_files import Problem, Source, check_responses, load
-from real_layouts import (
+from factor_extras.reading.layouts import (
     ANSWERS,
     BACKGROUND,
     KINDS,
@@ -30,6 +29,7 @@ from real_layouts import (
     number,
     token,
 )
+from factor_extras.reading.table import Problem, Source, check_responses, load
 from toy_world import listing, t
 
 

@@ -13,10 +13,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, Callable, NamedTuple, Protocol, Union
 
-from factor_solvers import Progress
-from lesson_cores import Job, Result, Workers
-from lesson_plots import Estimate, Grid, Intervals, Picture, Plot, Series, Strips
-from lesson_text import WIDTH, Value, cell_width, hang, printable, show, show_figure, show_quote, wrap
+from factor_extras.methods.numerics import Progress
+from factor_extras.pictures import Estimate, Grid, Intervals, Picture, Plot, Series, Strips
+from factor_extras.wording import (
+    WIDTH,
+    Value,
+    cell_width,
+    hang,
+    printable,
+    show,
+    show_figure,
+    show_quote,
+    wrap,
+)
+from factor_extras.work import Job, Result, Workers
 from toy_world import bar, header_lines, pad, t
 
 MOST_ROWS, ENDS = 30, 8  # a longer table prints its head and its tail

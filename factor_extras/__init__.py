@@ -1,0 +1,1 @@
+"""Everything that goes beyond the lecture."""

@@ -1,0 +1,1 @@
+"""The command line: its flags, many worlds, and the progress line."""

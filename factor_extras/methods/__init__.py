@@ -1,0 +1,1 @@
+"""Mathematics beyond the lecture. Nothing here prints, translates or takes a page."""

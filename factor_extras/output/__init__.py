@@ -1,0 +1,1 @@
+"""A page's record as JSON, HTML, SVG and a saved folder."""
