@@ -1,12 +1,15 @@
 """Script 01 (§2). Can a user's appetite be told apart from an item's appeal?
+代码 01（讲义第 2 节）：Rasch 模型。用户的胃口和选项的吸引力分得开吗？
 
     P(user i accepts item j) = σ(a_i + z_j)
 
-    a_i   appetite: how readily the user accepts anything
-    z_j   appeal: how much everyone likes the item
+    a_i   appetite: how readily the user accepts anything   胃口：用户的宽严
+    z_j   appeal: how much everyone likes the item          吸引力：对所有人都一样的那部分好坏
+    Y     Y[i][j] = 1 if user i accepted item j             逐项反馈矩阵
+    r     a raw score: how many items one user accepted     一个用户接受了几个选项
 
-Three estimators of z differ in what they do with a. Joint maximum likelihood (ML), which is below,
-estimates it. Conditional ML cancels it, and marginal ML integrates it out: item_response.py has those.
+Try: change ITEMS or APPEAL_SD, or add a length to EXAM_LENGTHS, and run it again.
+试一试：改 ITEMS 或 APPEAL_SD，或在 EXAM_LENGTHS 里加一个数，再运行一次。
 """
 
 from __future__ import annotations
@@ -14,135 +17,105 @@ from __future__ import annotations
 import math
 import random
 from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations
 from typing import NamedTuple
 
-from factor_extras.blocks import Page, label
-from factor_extras.command.flags import Flag
-from factor_extras.command.main import Lesson
-from factor_extras.methods.item_response import (
-    Curve,
-    Curves,
-    Pattern,
-    appeal_errors,
-    appetite,
-    comparable,
-    fit_conditional,
-    fit_curves,
-    grid_for,
-    marginal_loglik,
-    patterns_of,
+from factor_models import (
+    MAX_SWEEPS,
+    ByPair,
+    Cell,
+    Factors,
+    Shape,
+    Vector,
+    centred,
+    columns,
+    correlation,
+    dot,
+    fit_bradley_terry,
+    fit_mf,
+    mean,
+    ml_appetite,
+    rasch_model,
+    shifted,
+    sigmoid,
 )
-from factor_extras.methods.numerics import Matrix, Scores, Vector, centred, columns, correlation, descend, dot
-from factor_extras.pictures import Series
-from factor_extras.reading.table import Problem, Source
-from factor_extras.reports.common import item_sets, largest_set, name_extremes, show_account
-from factor_extras.reports.rasch import show_appeals, show_curves, show_fit
-from factor_models import Cell, Factors, Shape, fit_bradley_terry, fit_mf, log_loss, newton_step
-from real_world import read_responses
-from toy_world import figures, flip, mean, normals, observe, sigmoid, t, thirds, top
+from toy_world import Grid, Page, Series, flip, label, normals, observe, run, show_all, t, thirds, top
 
-# ------------------------------------------------------------------------------------- The world
+# ---------------------------------------------------------------------------------- The worlds 世界
 
 
-def exam(rng: random.Random, users: int, n: int) -> tuple[Vector, list[Pattern]]:
-    """n appeals spaced evenly on [−1, 1], and the answers of users with a ~ N(0, 1) to them all."""
+USERS, ITEMS = 300, 20  # of demo 1
+APPEAL_SD = 1.5  # how much the items differ. The appetites have a standard deviation of 1
+L2 = 0.5
+Z_J, Z_K = 0.6, -0.6  # the appeals of demo 2's two items
+EXAM_LENGTHS = [2, 5, 10, 20]  # how many items each user answers in demo 3, from few to many
+
+Answers = list[list[int]]  # the matrix Y
+
+
+def exam(rng: random.Random, users: int, n: int) -> tuple[Vector, Answers]:
+    """n appeals spaced evenly on [−1, 1], and everyone's answers to them all. 所有人回答同样的 n 题。"""
     z = [2 * j / (n - 1) - 1 for j in range(n)]
-    people = []
-    for a in normals(rng, users):
-        answers = [flip(rng, a + z_j) for z_j in z]
-        people.append(Pattern(tuple(range(n)), tuple(answers)))
-    return z, people
+    return z, [[flip(rng, a + z_j) for z_j in z] for a in normals(rng, users)]
 
 
-# -------------------------------------------------------------------------------- The estimators
+# -------------------------------------------------------------------------- The estimators 估计方法
 
 
 class Appeals(NamedTuple):
+    """Estimated appeals, which sum to zero. 估计的吸引力，和为 0。"""
+
     z: Vector
     converged: bool
 
 
-def fit_joint(people: Sequence[Pattern], items: int) -> Appeals:
-    """Joint ML (§2.4): the best appetites for the appeals, the best appeals for those, and so on.
+def fit_joint(Y: Answers) -> Appeals:
+    """Joint ML (§2.4): fit the appetites, then the appeals, and repeat. 联合最大似然：两者交替估计。
 
-    Everyone answered every item, so users who accepted equally many share one appetite. Those who
-    accepted all or none would need an infinite one, and are left out.
+    Everyone answered every item, so users with one raw score share one appetite. Those who accepted
+    all or none would need an infinite one, and are left out.
     """
-    mixed = [pattern for pattern in people if pattern.mixed]
-    users_with = Counter(pattern.score for pattern in mixed)  # each raw score r, and how many have it
-    accepted = [sum(pattern.ys[j] for pattern in mixed) for j in range(items)]
-
-    def sweep(blocks: Matrix) -> Matrix:
-        (z,) = blocks
-        a = {r: appetite(z, r) for r in users_with}
-        better = []
+    mixed = [answers for answers in Y if 0 < sum(answers) < len(answers)]
+    users_with = Counter(sum(answers) for answers in mixed)  # each raw score r, and how many have it
+    accepted = [sum(column) for column in columns(mixed)]
+    z = [0.0] * len(accepted)
+    for _ in range(MAX_SWEEPS):
+        a = {r: ml_appetite(z, r) for r in users_with}
+        steps = []
         for z_j, seen in zip(z, accepted):
             p = {r: sigmoid(a[r] + z_j) for r in users_with}
             expected = sum(users * p[r] for r, users in users_with.items())
             variance = sum(users * p[r] * (1 - p[r]) for r, users in users_with.items())
-            better.append(z_j + (seen - expected) / variance)  # Newton's step
-        return [centred(better)]  # the data cannot fix the zero, so we do
-
-    def loss(blocks: Matrix) -> float:
-        """The log loss of an answer y is log_loss(logit, 0) − y·logit. Add that up."""
-        (z,) = blocks
-        total = -dot(accepted, z)
-        for r, users in users_with.items():
-            a = appetite(z, r)
-            total += users * (sum(log_loss(a + z_j, 0) for z_j in z) - r * a)
-        return total
-
-    (z,), _, converged = descend(sweep, loss, [[0.0] * items], tol=1e-8)
-    return Appeals(z, converged)
+            steps.append(max(-1, min(1, (seen - expected) / variance)))  # Newton's step, up to 1
+        z = centred(shifted(z, steps))  # the data cannot fix the zero, so we do
+        if math.hypot(*steps) < 1e-8:
+            return Appeals(z, converged=True)
+    return Appeals(z, converged=False)
 
 
-def fit_pairs(people: Sequence[Pattern], items: int) -> Scores:
-    """The conditional comparison of §2.3: j beats k each time a user accepts j and rejects k."""
-    fans = [{i for i, pattern in enumerate(people) if pattern.ys[j]} for j in range(items)]
-    wins = {}
-    for j, k in combinations(range(items), 2):
-        both = len(fans[j] & fans[k])
-        wins[j, k] = len(fans[j]) - both
-        wins[k, j] = len(fans[k]) - both
-    return fit_bradley_terry(wins, items)
+def wins_in(Y: Answers) -> ByPair:
+    """§2.3's comparison: j beats k when a user accepts j and rejects k. 条件比较：只看恰好接受一个的人。"""
+    items = range(len(Y[0]))
+    fans = [{i for i, answers in enumerate(Y) if answers[j]} for j in items]
+    return {(j, k): len(fans[j] - fans[k]) for j in items for k in items if j != k}
 
 
-def has_estimates(people: Sequence[Pattern], items: int) -> bool:
-    """Without a penalty, a small sample may leave some gap between appeals infinite."""
-    everything = [list(range(items))]
-    return comparable(people[:500], items) == everything or comparable(people, items) == everything
+def has_estimates(Y: Answers, wins: ByPair) -> bool:
+    """If the top few items never lose to the rest, their lead is infinite. 估计值是否有限。"""
+    order = top([sum(column) for column in zip(*Y)], len(Y[0]))
+    upsets = [sum(wins[k, j] for j in order[:cut] for k in order[cut:]) for cut in range(1, len(order))]
+    return all(upsets)
 
 
 def stretch(estimate: Vector, truth: Vector) -> float:
-    """The slope of estimated on true appeal, which is 1 for an estimator without bias."""
+    """The slope of estimated on true appeal, which should be 1. 估计值对真实值的斜率，应当是 1。"""
     return dot(estimate, centred(truth)) / dot(truth, centred(truth))
 
 
-# ------------------------------------------------------------------- Demo 1: appetite and appeal
+# --------------------------------------------------------------- Demo 1: appetite and appeal 演示 1
 
 
-def draw_responses(page: Page, cells: list[Cell], shape: Shape) -> None:
-    """Twelve users' responses, with the users and the items sorted by their totals."""
-    users, items = shape
-    Y = [[0.0] * items for _ in range(users)]
-    for i, j, y in cells:
-        Y[i][j] = y
-    by_user = top([sum(row) for row in Y], users)
-    by_item = top([sum(column) for column in columns(Y)], items)
-    twelve = [by_user[(users - 1) * n // 11] for n in range(12)]
-    page.grid(
-        t(
-            "items, most accepted first; a filled cell is an acceptance",
-            "选项，越靠左被接受得越多；实心的格子表示接受",
-        ),
-        t("12 of the users, most lenient first", "其中 12 个用户，越靠上越宽松"),
-        [[Y[i][j] for j in by_item] for i in twelve],
-    )
-
-
-def recovery(page: Page, rng: random.Random, users: int = 300, items: int = 20, l2: float = 0.5) -> None:
+def recovery(page: Page, rng: random.Random, users: int = USERS, items: int = ITEMS, l2: float = L2) -> None:
+    """Draw a Rasch world, and fit it. 造一个 Rasch 世界，再把参数估回来。"""
     page.heading("appetite and appeal (§2.2)", "胃口与吸引力（§2.2）")
     page.say(
         f"Was that item liked because it is good, or because that user likes everything? {users} users each"
@@ -157,7 +130,7 @@ def recovery(page: Page, rng: random.Random, users: int = 300, items: int = 20, 
         "P(用户 i 接受选项 j) = σ(a_i + z_j)，  σ(x) = 1 / (1 + e^-x)\n"
         "a_i  胃口：用户的宽严\nz_j  吸引力：对所有人都一样的那部分好坏",
     )
-    world = Factors(a=normals(rng, users), z=normals(rng, items, 1.5), U=[[]] * users, V=[[]] * items)
+    world = rasch_model(a=normals(rng, users), z=normals(rng, items, APPEAL_SD))
     cells = observe(rng, world, 1)
     draw_responses(page, cells, world.shape)
     model = fit_mf(cells, k=0, l2=l2)
@@ -173,13 +146,33 @@ def recovery(page: Page, rng: random.Random, users: int = 300, items: int = 20, 
     explain_recovery(page, world, model, cells)
 
 
+def draw_responses(page: Page, cells: list[Cell], shape: Shape) -> None:
+    """Twelve users' responses, with the users and the items sorted by their totals. 画出 12 个用户的反馈。"""
+    users, items = shape
+    Y = [[0.0] * items for _ in range(users)]
+    for i, j, y in cells:
+        Y[i][j] = y
+    by_user = top([sum(row) for row in Y], users)
+    by_item = top([sum(column) for column in columns(Y)], items)
+    twelve = [by_user[(users - 1) * n // 11] for n in range(12)]
+    across = t(
+        "items, most accepted first; a filled cell is an acceptance",
+        "选项，越靠左被接受得越多；实心的格子表示接受",
+    )
+    down = t("12 of the users, most lenient first", "其中 12 个用户，越靠上越宽松")
+    page.add(Grid(across, down, [[Y[i][j] for j in by_item] for i in twelve]))
+
+
 def explain_recovery(page: Page, world: Factors, model: Factors, cells: list[Cell]) -> None:
+    """What demo 1 shows. 演示 1 的观察。"""
     users, items = world.shape
     r_z, r_a = correlation(world.z, model.z), correlation(world.a, model.a)
     moved = model._replace(a=[a + 3 for a in model.a], z=[z - 3 for z in model.z])
     gap = max(abs(sigmoid(model.logit(i, j)) - sigmoid(moved.logit(i, j))) for i, j, _ in cells)
-    page.figure("appeal_r", r_z, "Appeal: correlation with the truth", "吸引力与真实值的相关", 0.995)
-    page.figure("appetite_r", r_a, "Appetite: correlation with the truth", "胃口与真实值的相关", 0.869)
+    page.figure("appeal_r", r_z, "Appeal: correlation with the truth", "吸引力与真实值的相关", lecture=0.995)
+    page.figure(
+        "appetite_r", r_a, "Appetite: correlation with the truth", "胃口与真实值的相关", lecture=0.869
+    )
     page.figure(
         "shift_gap", gap, "Largest change in P under a + 3, z - 3", "改成 a + 3、z - 3 后概率的最大变化"
     )
@@ -202,11 +195,11 @@ def explain_recovery(page: Page, world: Factors, model: Factors, cells: list[Cel
     )
 
 
-# ------------------------------------------------------------------ Demo 2: specific objectivity
+# -------------------------------------------------------------- Demo 2: specific objectivity 演示 2
 
 
 class Third(NamedTuple):
-    """What a third of the users did with two items, j and k."""
+    """What a third of the users did with the items j and k. 一组用户对两个选项的反应。"""
 
     acceptance: float
     exactly_one: int  # how many accepted one and rejected the other
@@ -215,24 +208,26 @@ class Third(NamedTuple):
 
 
 def two_items(rng: random.Random, users: int) -> list[Third]:
-    appetites, theory = normals(rng, users, 1.5), sigmoid(1.2)
-    answers = [(flip(rng, a + 0.6), flip(rng, a - 0.6)) for a in appetites]
+    """Show everyone both items, and sort the users by appetite. 人人都看两个选项，按胃口分成三组。"""
+    appetites, theory = normals(rng, users, 1.5), sigmoid(Z_J - Z_K)
+    answers = [(flip(rng, a + Z_J), flip(rng, a + Z_K)) for a in appetites]
     results = []
     for third in thirds(appetites):
         own = [answers[i] for i in third]
+        acceptance = mean((y_j + y_k) / 2 for y_j, y_k in own)
         took_j = [y_j for y_j, y_k in own if y_j != y_k]
         se = math.sqrt(theory * (1 - theory) / len(took_j)) if took_j else math.nan
-        results.append(Third(mean(map(mean, own)), len(took_j), mean(took_j), se))
+        results.append(Third(acceptance, len(took_j), mean(took_j), se))
     return results
 
 
 def exercise_one(page: Page) -> Vector:
-    """Two items one unit apart, in four settings. Returns each one's P(j | exactly one)."""
+    """P(j | exactly one) in four settings, with the items one unit apart. 四种情形下二选一的概率。"""
     settings = {
-        label("exercise 1a", "exercise 1(a, b)", "练习 1(a)(b)"): (1, 0.5, -0.5),
-        label("exercise 1c", "exercise 1(c)", "练习 1(c)"): (-3, 0.5, -0.5),
-        label("strict", "strict user, good items", "用户挑剔，选项都好"): (-2, 2.5, 1.5),
-        label("lenient", "lenient user, poor items", "用户宽松，选项都差"): (2, -1.5, -2.5),
+        label("exercise 1(a, b)", "练习 1(a)(b)", key="exercise 1a"): (1, 0.5, -0.5),
+        label("exercise 1(c)", "练习 1(c)", key="exercise 1c"): (-3, 0.5, -0.5),
+        label("strict user, good items", "用户挑剔，选项都好", key="strict"): (-2, 2.5, 1.5),
+        label("lenient user, poor items", "用户宽松，选项都差", key="lenient"): (2, -1.5, -2.5),
     }
     rows, shares = [], []
     for name, (a, z_j, z_k) in settings.items():
@@ -253,6 +248,7 @@ def exercise_one(page: Page) -> Vector:
 
 
 def objectivity(page: Page, rng: random.Random, users: int = 6000) -> None:
+    """Appetite cancels out of a comparison. 胃口在比较中消掉。"""
     page.heading("specific objectivity (§2.3)", "特定客观性（§2.3）")
     page.say(
         "Can two items be compared without knowing who judged them? Let a user accept j with chance p, and"
@@ -269,11 +265,11 @@ def objectivity(page: Page, rng: random.Random, users: int = 6000) -> None:
     )
     shares = exercise_one(page)
     page.say(
-        f"Now {users} simulated users, in thirds by appetite, on items with appeals +0.6 and -0.6:",
-        f"再看 {users} 个模拟的用户，按胃口分成三组；两个选项的吸引力是 +0.6 和 -0.6：",
+        f"Now {users} simulated users, in thirds by appetite, on items with appeals {Z_J:+} and {Z_K:+}:",
+        f"再看 {users} 个模拟的用户，按胃口分成三组；两个选项的吸引力是 {Z_J:+} 和 {Z_K:+}：",
     )
     results = two_items(rng, users)
-    names = [label("low", "low", "小"), label("middle", "middle", "中"), label("high", "high", "大")]
+    names = [label("low", "小"), label("middle", "中"), label("high", "大")]
     head = {
         "appetite": t("Appetite", "胃口"),
         "acceptance": t("Acceptance", "接受率"),
@@ -281,14 +277,19 @@ def objectivity(page: Page, rng: random.Random, users: int = 6000) -> None:
         "took_j": t("Of those, j", "其中接受 j"),
         "se": t("se", "标准误"),
     }
-    page.table(
-        "thirds", head, [(name, *x) for name, x in zip(names, results)], follow=["acceptance", "took_j"]
-    )
-    page.figure("theory", sigmoid(1.2), "σ(z_j - z_k)", "σ(z_j - z_k)", 0.769)
-    rates, took = figures(x.acceptance for x in results), figures(x.took_j for x in results)
+    rows = [(name, *third) for name, third in zip(names, results)]
+    page.table("thirds", head, rows, follow=["acceptance", "took_j"])
+    page.figure("theory", sigmoid(Z_J - Z_K), "σ(z_j - z_k)", lecture=0.769)
+    explain_objectivity(page, results, shares)
+
+
+def explain_objectivity(page: Page, results: list[Third], shares: Vector) -> None:
+    """What demo 2 shows. 演示 2 的观察。"""
+    low, _, high = results
+    rates, took = show_all(x.acceptance for x in results), show_all(x.took_j for x in results)
+    choose_alike = all(abs(x.took_j - sigmoid(Z_J - Z_K)) < 3 * x.se for x in results)
     page.observe(
-        results[0].acceptance < results[2].acceptance
-        and all(abs(x.took_j - sigmoid(1.2)) < 3 * x.se for x in results),
+        low.acceptance < high.acceptance and choose_alike,
         f"The thirds accept at different rates ({rates}), yet choose j alike, within their errors ({took})."
         " Appetite multiplies both items' odds by e^a, which cancels. That is specific objectivity.",
         f"三组人的接受率不同（{rates}），二选一时选 j 的比例却在误差范围内相同（{took}）。"
@@ -309,30 +310,38 @@ def objectivity(page: Page, rng: random.Random, users: int = 6000) -> None:
     )
 
 
-# ----------------------------------------------------------------- Demo 3: incidental parameters
+# ------------------------------------------------------------- Demo 3: incidental parameters 演示 3
 
 
 class Slopes(NamedTuple):
-    """The slope of estimated on true appeal, by two methods, when everyone answers n items."""
+    """The slope of estimated on true appeal, by two methods. 两种方法估出的斜率。"""
 
-    n: int
     joint: float = math.nan
     pairs: float = math.nan
     se: float = math.nan  # of the second
     converged: bool = True
 
+    @property
+    def ratio(self) -> float:
+        """Both share one sample's chance error, which this cancels. 两者之比，抽样误差在其中抵消。"""
+        return self.joint / self.pairs if self.pairs else math.nan
+
 
 def two_slopes(rng: random.Random, users: int, n: int) -> Slopes:
-    z, people = exam(rng, users, n)
-    if not has_estimates(people, n):
-        return Slopes(n)
-    joint, pairs = fit_joint(people, n), fit_pairs(people, n)
-    errors = appeal_errors(people, pairs.z)
-    se = math.hypot(*(z_j * se_j for z_j, se_j in zip(z, errors))) / dot(z, z) * math.sqrt(n / (n - 1))
-    return Slopes(n, stretch(joint.z, z), stretch(pairs.z, z), se, joint.converged and pairs.converged)
+    """Set an exam of n items, and estimate their appeals both ways. 考 n 道题，用两种方法估计。"""
+    z, Y = exam(rng, users, n)
+    wins = wins_in(Y)
+    if not has_estimates(Y, wins):
+        return Slopes()
+    joint, pairs = fit_joint(Y), fit_bradley_terry(wins, n)
+    # BT takes the pairs for independent, but one answer is in many. The true variance is n/2 times as large.
+    variances = [n / 2 * se**2 for se in pairs.se]
+    se = math.sqrt(n / (n - 1) * dot(variances, [z_j**2 for z_j in z])) / dot(z, z)
+    return Slopes(stretch(joint.z, z), stretch(pairs.z, z), se, joint.converged and pairs.converged)
 
 
 def too_few_users(page: Page, n: int) -> None:
+    """Say why a row is empty. 说明这一行为什么没有数。"""
     page.notice(
         f"With {n} items, this sample has no finite estimate. Try more users.",
         f"{n} 个选项时，这份样本没有有限的估计值。请增加用户数。",
@@ -340,6 +349,7 @@ def too_few_users(page: Page, n: int) -> None:
 
 
 def incidental(page: Page, rng: random.Random, users: int = 3000) -> None:
+    """A parameter for each user biases the appeals. 每个用户一个参数，会使吸引力估偏。"""
     page.heading("incidental parameters (§2.4)", "附带参数问题（§2.4）")
     page.say(
         f"With enough users, must maximum likelihood (ML) come out right? {users} users answer the same n"
@@ -352,8 +362,8 @@ def incidental(page: Page, rng: random.Random, users: int = 3000) -> None:
         "不含胃口。两者都不加正则化。表中是估计的吸引力对真实值的斜率，应当是 1。两种方法用同一份样本，"
         "抽样误差在两者之比里抵消。",
     )
-    results = [two_slopes(rng, users, n) for n in (2, 5, 10, 20)]
-    page.check(*results)
+    at = {n: two_slopes(rng, users, n) for n in EXAM_LENGTHS}
+    page.check(*at.values())
     head = {
         "n": "n",
         "joint_ml": t("Joint ML", "JMLE"),
@@ -361,28 +371,35 @@ def incidental(page: Page, rng: random.Random, users: int = 3000) -> None:
         "se": t("Its se", "其标准误"),
         "ratio": t("Ratio", "两者之比"),
     }
-    ratios = [x.joint / x.pairs if x.pairs else math.nan for x in results]
-    rows = [(x.n, x.joint, x.pairs, x.se, ratio) for x, ratio in zip(results, ratios)]
-    page.table("slope", head, rows, follow=["joint_ml", "bradley_terry"], lecture=[[2.0], [], [], [1.05]])
-    for result in results:
-        if math.isnan(result.joint):
-            too_few_users(page, result.n)
+    rows = [(n, x.joint, x.pairs, x.se, x.ratio) for n, x in at.items()]
+    lecture = {2: {"joint_ml": 2.0}, 20: {"joint_ml": 1.05}}
+    page.table("slope", head, rows, follow=["joint_ml", "bradley_terry"], lecture=lecture)
+    for n in at:
+        if math.isnan(at[n].joint):
+            too_few_users(page, n)
+    explain_slopes(page, [at[n] for n in sorted(at)])
+
+
+def explain_slopes(page: Page, results: list[Slopes]) -> None:
+    """What demo 3 shows. 演示 3 的观察。"""
+    ratios = [x.ratio for x in results]
+    falls_with_n = all(shorter > longer for shorter, longer in zip(ratios, ratios[1:]))
     page.observe(
-        ratios[0] > ratios[1] > ratios[2] > ratios[3] > 1,
+        falls_with_n and ratios[-1] > 1,
         "Joint ML exaggerates the appeals, and most when each user answers least (ratios"
-        f" {figures(ratios)}). An appetite rests on n answers however many users there are, so its error"
+        f" {show_all(ratios)}). An appetite rests on n answers however many users there are, so its error"
         " never shrinks, and it leaks into the appeals. More users bring more parameters, and cannot help:"
         " the estimator is inconsistent (exercise 8: try --users 30000).",
-        f"JMLE 高估吸引力，每人答得越少越严重（两者之比 {figures(ratios)}）。不管有多少用户，每个胃口都只靠"
+        f"JMLE 高估吸引力，每人答得越少越严重（两者之比 {show_all(ratios)}）。不管有多少用户，每个胃口都只靠"
         " n 条数据，永远估不准，这个误差又传染给了吸引力。用户越多参数也越多，所以增加用户没有用："
         "这个估计是不一致的（练习 8：试试 --users 30000）。",
     )
     page.observe(
         all(abs(x.pairs - 1) < 3 * x.se for x in results),
         "The conditional method shows no such trend, and stays within three standard errors of 1"
-        f" ({figures(x.pairs for x in results)}). It has no parameter for a user, so more users are simply"
+        f" ({show_all(x.pairs for x in results)}). It has no parameter for a user, so more users are simply"
         " more data. At n = 1 neither method has anything to go on (exercise 3).",
-        f"条件比较没有这种趋势，与 1 的差都在三个标准误以内（{figures(x.pairs for x in results)}）。"
+        f"条件比较没有这种趋势，与 1 的差都在三个标准误以内（{show_all(x.pairs for x in results)}）。"
         "它不含用户参数，用户多了只是数据多了。n = 1 时两种方法都无从下手（练习 3）。",
     )
     page.moral(
@@ -391,295 +408,21 @@ def incidental(page: Page, rng: random.Random, users: int = 3000) -> None:
     )
 
 
-# ------------------------------------------------------------------------ Demo 4: three remedies
-
-
-def remedies(page: Page, rng: random.Random, users: int = 3000, items: int = 5, l2: float = 0.5) -> None:
-    page.heading("three remedies (beyond §2.4)", "三种补救办法（§2.4 的延伸）")
-    page.say(
-        f"How can the trap of demo 3 be avoided? {users} users answer {items} items. 'Penalty' shrinks the"
-        f" appetites towards 0 (l2 = {l2}). 'Marginal' ML averages over them, as draws from a bell curve."
-        " 'Conditional' ML cancels them, given how many items each user accepted. The table gives the"
-        " appeals, and conditional ML's errors.",
-        f"怎样避开演示 3 的陷阱？{users} 个用户回答 {items} 个选项。“正则化”把胃口拉向 0（l2 = {l2}）；"
-        "“边际似然”把胃口当作随机效应积分掉；“条件似然”在给定每人接受个数的条件下把它消掉。"
-        "表中是估计的吸引力，以及条件似然的标准误。",
-    )
-    z, people = exam(rng, users, items)
-    if not has_estimates(people, items):
-        too_few_users(page, items)
-        return
-    cells = [(i, j, y) for i, pattern in enumerate(people) for j, y in enumerate(pattern.ys)]
-    joint = fit_joint(people, items)
-    penalised = fit_mf(cells, k=0, l2=l2)
-    (marginal,) = fit_curves(Counter(people), items, parameters=1)
-    conditional = fit_conditional(people, items)
-    page.check(joint, penalised, marginal, conditional)
-
-    estimates = {
-        "joint": joint.z,
-        "penalty": centred(penalised.z),
-        "marginal": centred([curve.intercept for curve in marginal.curves]),
-        "conditional": conditional.z,
-    }
-    names = {
-        "joint": label("Joint", "Joint", "JMLE"),
-        "penalty": label("Penalty", "Penalty", "正则化"),
-        "marginal": label("Marginal", "Marginal", "边际似然"),
-        "conditional": label("Conditional", "Conditional", "条件似然"),
-    }
-    head = {"true": t("True", "真实值"), **names, "se": t("se", "标准误")}
-    page.table("remedies", head, list(zip(z, *estimates.values(), appeal_errors(people, conditional.z))))
-    slope = {method: stretch(estimate, z) for method, estimate in estimates.items()}
-    head = {"method": t("Method", "方法"), "slope_on_the_truth": t("Slope on the truth", "对真实值的斜率")}
-    page.table(
-        "remedy", head, [(names[method], slope[method]) for method in names], follow=["slope_on_the_truth"]
-    )
-    error = {method: abs(slope[method] - 1) for method in slope}
-    page.observe(
-        max(error["marginal"], error["conditional"]) < error["joint"] / 2,
-        f"Marginal and conditional ML remove most of the bias (slopes {slope['marginal']:.2f} and"
-        f" {slope['conditional']:.2f}, against {slope['joint']:.2f}). Neither estimates any one user's"
-        " appetite.",
-        f"边际似然和条件似然去掉了大部分偏差（斜率 {slope['marginal']:.2f} 和 {slope['conditional']:.2f}，"
-        f"JMLE 是 {slope['joint']:.2f}）。两者都不估计任何一个用户的胃口。",
-    )
-    page.observe(
-        slope["penalty"] < slope["joint"],
-        f"The penalty pulls the slope down too ({slope['penalty']:.2f}). Where it lands depends on --l2, so"
-        " it is right only if that is well chosen.",
-        f"正则化也把斜率拉低了（{slope['penalty']:.2f}）。拉到哪里取决于 --l2，选得合适才准。",
+def main() -> None:
+    """Run the lecture's demos. 运行讲义里的演示。"""
+    run(
+        [recovery, objectivity, incidental],
+        seed=1960,
+        title=("Script 01: the Rasch model", "代码 01：Rasch 模型"),
+        further=[
+            ("How can demo 3's trap be avoided?", "怎样避开演示 3 的陷阱？"),
+            ("What do 2PL and 3PL add to Rasch?", "2PL 和 3PL 比 Rasch 多了什么？"),
+            ("How many questions does an adaptive test save?", "自适应测验能少问多少题？"),
+        ],
+        example="--data data/lsat7.csv",
+        extras="rasch",
     )
 
-
-# ---------------------------------------------------------------------- Demo 5: 1PL, 2PL and 3PL
-
-
-def sit_test(rng: random.Random, truth: list[Curve], users: int) -> Counter[Pattern]:
-    """How many users give each pattern of answers."""
-    people: Counter[Pattern] = Counter()
-    for a in normals(rng, users):
-        answers = [int(rng.random() < curve.at(a)) for curve in truth]
-        people[Pattern(tuple(range(len(truth))), tuple(answers))] += 1
-    return people
-
-
-def item_curves(page: Page, rng: random.Random, users: int = 2000) -> None:
-    page.heading("1PL, 2PL and 3PL (beyond §2.2)", "1PL、2PL 与 3PL（§2.2 的延伸）")
-    page.say(
-        "What if some items tell users apart more sharply, and some can be passed by guessing? 1PL is"
-        f" Rasch: one slope for all. 2PL gives each item its own, and 3PL adds guessing. {users} users"
-        " train, and as many again test. A lower log loss is better, and the oracle knows the true curves.",
-        "如果有的选项区分度更高，有的还能靠猜答对呢？1PL 就是 Rasch，所有选项共用一个区分度；2PL"
-        f" 每题一个；3PL 再加上猜对率。{users} 个用户用于训练，同样多的用户用于测试。对数损失越小越好；"
-        "上帝视角知道真实的曲线。",
-    )
-    page.formula(
-        "P = guess + (1 - guess) σ(intercept + slope a)", "P = 猜对率 + (1 - 猜对率) σ(截距 + 区分度 × a)"
-    )
-    truth = [Curve(rng.gauss(0, 1), slope=0.5 + j * 2 / 7, guess=rng.uniform(0.05, 0.3)) for j in range(8)]
-    train, test = sit_test(rng, truth, users), sit_test(rng, truth, users)
-    fits = fit_curves(train, items=8, parameters=3)
-    page.check(*fits)
-    one, two, three = (fit.curves for fit in fits)
-
-    head = {
-        "item": t("Item", "选项"),
-        "true_slope": t("True slope", "真实区分度"),
-        "1pl": "1PL",
-        "2pl": "2PL",
-        "3pl": "3PL",
-        "true_guess": t("True guess", "真实猜对率"),
-        "3pl_guess": t("3PL guess", "3PL 猜对率"),
-    }
-    rows = [
-        (j + 1, truth[j].slope, one[j].slope, two[j].slope, three[j].slope, truth[j].guess, three[j].guess)
-        for j in range(8)
-    ]
-    page.table("curves", head, rows, digits=2)
-    oracle = label("oracle", "oracle", "上帝视角")
-    models = {"1PL": one, "2PL": two, "3PL": three, oracle: truth}
-    appetites = [n / 10 - 3 for n in range(61)]
-    true_curve = Series(".", t("true", "真实"), [(a, truth[-1].at(a)) for a in appetites], joined=True)
-    rasch_curve = Series("o", "1PL", [(a, one[-1].at(a)) for a in appetites], joined=True)
-    page.plot(
-        t("appetite a", "胃口 a"),
-        t("P(accept item 8, the steepest)", "接受选项 8（区分度最高）的概率"),
-        [true_curve, rasch_curve],
-        height=11,
-    )
-
-    loss = {
-        name: -marginal_loglik(Curves(curves), test, grid_for(Curves(truth), test)) / (8 * users)
-        for name, curves in models.items()
-    }
-    head = {"model": t("Model", "模型"), "test_loss": t("Test loss", "测试损失")}
-    page.table("pl", head, list(loss.items()), digits=4, follow=["test_loss"])
-    error = mean(abs(fit.guess - true.guess) for fit, true in zip(three, truth))
-    blind = mean(abs(0.175 - true.guess) for true in truth)
-    page.figure("guess_error", error, "3PL's mean error in guessing", "3PL 猜对率的平均误差")
-    page.figure(
-        "blind_error", blind, "The error of using the middle of its range", "一律取范围中点的平均误差"
-    )
-    page.observe(
-        loss["2PL"] < loss["1PL"],
-        f"2PL predicts better than 1PL ({loss['2PL']:.4f} against {loss['1PL']:.4f}). One shared slope is"
-        " too flat for the sharp items, and too steep for the blunt ones.",
-        f"2PL 比 1PL 预测得好（{loss['2PL']:.4f} 对 {loss['1PL']:.4f}）。"
-        "共用的区分度对区分度高的选项过于平缓，对区分度低的又过于陡峭。",
-    )
-    page.observe(
-        error > blind / 2,
-        f"3PL recovers the guessing rates poorly (error {error:.2f}; {blind:.2f} with no data at all)."
-        " Guessing shows only among the few lowest appetites, and a flatter slope imitates it.",
-        f"3PL 的猜对率估得不好（误差 {error:.2f}，不看数据直接猜是 {blind:.2f}）。"
-        "只有胃口最小的少数人能体现猜对率，而且平一些的曲线也能模仿它。",
-    )
-
-
-# ------------------------------------------------------------------------ Demo 6: adaptive testing
-
-
-def most_informative(bank: Vector, unused: list[int], a: float) -> int:
-    """An answer tells p(1 − p) about the appetite, which is most where a + z is nearest 0."""
-    return min(unused, key=lambda j: abs(a + bank[j]))
-
-
-def interview(rng: random.Random, bank: Vector, true_a: float, adaptive: bool, questions: int) -> Vector:
-    """The estimate of one user's appetite after each question. The penalty l2 = 1 matches a ~ N(0, 1)."""
-    unused, a = list(range(len(bank))), 0.0
-    asked, ys, estimates = [], [], []
-    for _ in range(questions):
-        j = most_informative(bank, unused, a) if adaptive else rng.choice(unused)
-        unused.remove(j)
-        asked.append(bank[j])
-        ys.append(flip(rng, true_a + bank[j]))
-        for _ in range(2):  # the last estimate is close, so two Newton steps are plenty
-            (a,) = newton_step([a], [[1.0] * len(ys)], asked, ys, l2=[1.0])
-        estimates.append(a)
-    return estimates
-
-
-def interview_errors(rng: random.Random, bank: Vector, appetites: Vector, adaptive: bool) -> dict[int, float]:
-    """The root-mean-square error of the appetites, after each number of questions up to 40."""
-    by_question = columns(interview(rng, bank, a, adaptive, 40) for a in appetites)
-    return {
-        n: math.dist(estimates, appetites) / math.sqrt(len(appetites))
-        for n, estimates in enumerate(by_question, 1)
-    }
-
-
-def adaptive_testing(page: Page, rng: random.Random, users: int = 300) -> None:
-    page.heading("adaptive testing (beyond §2.2)", "自适应测验（§2.2 的延伸）")
-    page.say(
-        f"How many questions does choosing them well save? The appeals of 150 items are known, and {users}"
-        " new users arrive. 'Random' asks any item. 'Adaptive' asks the most informative one, given the"
-        " answers so far. The table gives the typical error of the appetite.",
-        f"会挑题，能少问多少题？150 个选项的吸引力已知，来了 {users} 个新用户。“随机”任选一题；"
-        "“自适应”根据已有的回答，选信息量最大的一题。表中是胃口估计的典型误差。",
-    )
-    page.formula("information = p(1 - p),  greatest at p = 1/2", "信息量 = p(1 - p)，p = 1/2 时最大")
-    bank, appetites = normals(rng, 150, 1.5), normals(rng, users)
-    blind = interview_errors(rng, bank, appetites, adaptive=False)
-    chosen = interview_errors(rng, bank, appetites, adaptive=True)
-    names = {"random": t("Random", "随机"), "adaptive": t("Adaptive", "自适应")}
-    head = {"questions": t("Questions", "题数"), **names}
-    page.table("adaptive", head, [(n, blind[n], chosen[n]) for n in (5, 10, 20, 40)], follow=list(names))
-    series = [
-        Series(".", names["random"], list(blind.items()), joined=True),
-        Series("o", names["adaptive"], list(chosen.items()), joined=True),
-    ]
-    page.plot(head["questions"], t("error of the appetite", "胃口的误差"), series, height=11)
-    needed = next((n for n in chosen if chosen[n] <= blind[40]), math.nan)
-    page.figure(
-        "questions_needed",
-        needed,
-        "Adaptive questions worth 40 random ones",
-        "抵得上 40 道随机题的自适应题数",
-    )
-    page.observe(
-        needed < 40,
-        f"Choosing well reaches the same error with fewer questions ({needed} for 40). A random item is"
-        " often far too easy or too hard for this user, and an answer that was certain tells nothing.",
-        f"会挑题，用更少的题就能达到同样的误差（{needed} 题对 40 题）。随机的题常常对这个人太容易或太难，"
-        "而早就料到的回答不提供信息。",
-    )
-    page.observe(
-        chosen[40] > chosen[10] / 4,
-        f"Even so, four times the questions do not quarter the error ({chosen[10]:.2f} to"
-        f" {chosen[40]:.2f}). One answer carries information of 1/4 at most, so the error falls only with"
-        " the square root of their number.",
-        f"即便如此，题数变成 4 倍，误差也降不到四分之一（{chosen[10]:.2f} 到 {chosen[40]:.2f}）。"
-        "一道题的信息量至多 1/4，误差只随题数的平方根下降。",
-    )
-    page.moral(
-        "Spend an annotator's time on what the model cannot yet call.",
-        "标注员的时间应当花在模型还拿不准的问题上。",
-    )
-
-
-# ------------------------------------------------------------------------------- A person's file
-
-
-def report(page: Page, rng: random.Random, source: Source, model: str = "cml") -> None:
-    page.heading("appetite and appeal (§2)", "胃口与吸引力（§2）")
-    data = read_responses(*source)
-    show_account(page, data)
-    fate = t(
-        "Neither a user nor an item of that kind has a finite maximum likelihood estimate.",
-        "这样的用户和选项都没有有限的最大似然估计。",
-    )
-    unanimous = name_extremes(page, data, fate)
-    if model == "cml":
-        sets = comparable(patterns_of(data.cells).values(), len(data.items))
-    else:
-        sets = item_sets([(i, j, y) for i, j, y in data.cells if j not in unanimous], data.shape)
-    if model == "cml" and not sets and len(data.items) - len(unanimous) > 1:
-        raise Problem(
-            "Conditional ML needs two items that users disagree on both ways, but here whoever accepts the"
-            " harder of two accepts the easier too. Use --model mml, which needs no such pair.",
-            "条件最大似然需要两个方向上都有分歧的两个选项，但这里接受较难选项的人都接受了较易的。请用"
-            " --model mml，它没有这个要求。",
-        )
-    least = {"2pl": 3, "3pl": 4}.get(model, 2)
-    if not sets or len(sets[0]) < least:
-        raise Problem(
-            f"{model} needs {least} or more items that are answered by the same users, and on"
-            " which those users disagree both ways.",
-            f"{model} 至少需要 {least} 个被同一批用户回答过、且两个方向上都有分歧的选项。",
-        )
-    alone = sorted(set(range(len(data.items))).difference(unanimous, *sets))
-    data = largest_set(page, data, [*sets, *([j] for j in alone)])
-    people = list(patterns_of(data.cells).values())
-    page.begin("fitting", "拟合")
-    if model in ("cml", "mml"):
-        finding, verdict = show_appeals(page, data, people, model)
-    else:
-        finding, verdict = show_curves(page, data, people, parameters=2 if model == "2pl" else 3)
-    page.begin("testing the fit", "检验拟合")
-    judgement, fits = show_fit(page, rng, data, people)
-    page.answer([finding, judgement], {"fits": fits, **verdict})
-
-
-LESSON = Lesson(
-    title=("Script 01: the Rasch model", "代码 01：Rasch 模型"),
-    seed=1960,
-    demos=[recovery, objectivity, incidental, remedies, item_curves, adaptive_testing],
-    report=report,
-    flags=[
-        Flag("users", (30, 100_000), "number of users", "用户数"),
-        Flag("items", (2, 60), "number of items", "选项数"),
-        Flag("l2", (0.01, 100.0), "strength of the penalty", "正则化强度"),
-        Flag(
-            "model",
-            ["cml", "mml", "2pl", "3pl"],
-            "with --data: conditional ML, marginal ML, or slopes too",
-            "配合 --data：条件最大似然、边际最大似然，或带区分度的模型",
-        ),
-    ],
-    example="01_rasch.py --data data/lsat7.csv",
-    steps=3,
-)
 
 if __name__ == "__main__":
-    LESSON.run()
+    main()

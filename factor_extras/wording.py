@@ -1,72 +1,18 @@
-"""Fitting words and numbers to a terminal, in English or Chinese. A student can skip this file."""
+"""Small pieces of sentences and tables, in both languages."""
 
 from __future__ import annotations
 
-import math
-import re
-import unicodedata
-from typing import Union
+from collections.abc import Sequence
 
-WIDTH = 80
-Value = Union[str, float, None]  # what a table's cell holds
-# A line may break after a Chinese character or a run of anything else, with its punctuation.
-WORD = re.compile(r" *[（“]?(?:[一-鿿]|[^ 一-鿿（“，。；：、]+|.)[，。；：、？）”)]*")
+from toy_world import cell_width, label, printable, t
 
 
-def cell_width(text: str) -> int:
-    """How many terminal cells the text takes: two for a Chinese character, none for an accent."""
-    letters = (c for c in text if unicodedata.category(c) not in ("Mn", "Me"))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in letters)
-
-
-def printable(text: str) -> str:
-    """The text with plain spaces, and a question mark for each control character."""
-    spaced = re.sub(r"\s", " ", text)
-    return "".join(c if c.isprintable() else "?" for c in spaced)
-
-
-def wrap(text: str, width: int = WIDTH) -> list[str]:
-    """Lines of at most `width` cells, broken at spaces or between Chinese characters."""
-    lines = [""]
-    for word in WORD.findall(printable(text)):
-        pieces = [word] if cell_width(word.lstrip()) <= width else list(word)
-        for piece in pieces:
-            if lines[-1] and cell_width(lines[-1] + piece) > width:
-                lines.append("")
-            lines[-1] += piece if lines[-1] else piece.lstrip()
-    return lines
-
-
-def hang(lead: str, text: str) -> list[str]:
-    """The text wrapped to the right of a short lead, such as a bullet."""
-    indent = cell_width(lead)
-    first, *rest = wrap(text, WIDTH - indent)
-    return [lead + first, *(" " * indent + line for line in rest)]
-
-
-def show(value: Value, digits: int = 3) -> str:
-    """A value as a table shows it. A number that does not exist is a dash."""
-    if isinstance(value, (str, int)):
-        return str(value)
-    if value is None or not math.isfinite(value):
-        return "-"
-    return f"{round(value, digits) + 0.0:.{digits}f}"  # adding 0.0 turns -0.0 into 0.0
-
-
-def show_figure(value: float | None) -> str:
-    """A figure, which unlike a table's cell may be a rounding error or a tiny p-value."""
-    return f"{value:.1e}" if value and abs(value) < 5e-4 else show(value)
-
-
-def show_quote(value: Value) -> str:
-    """A figure of the lecture's, with no digits added. Given as text, it keeps a final 0."""
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else f"{value:g}"
-
-
-def show_p(p: float) -> str:
-    return f"p = {p:.2g}" if p >= 1e-4 else "p < 0.0001"
+def listing(names: Sequence[str], most: int = 6) -> str:
+    """The first few names, and how many are left."""
+    text = t(", ", "、").join(names[:most])
+    if len(names) > most:
+        text += t(f" and {len(names) - most} more", f" 及另外 {len(names) - most} 个")
+    return text
 
 
 def shortened(text: str, width: int) -> str:
@@ -77,3 +23,26 @@ def shortened(text: str, width: int) -> str:
     while cell_width(text) > width - 2:
         text = text[:-1]
     return text + ".."
+
+
+def show_p(p: float) -> str:
+    return f"p = {p:.2g}" if p >= 1e-4 else "p < 0.0001"
+
+
+def gain_head() -> dict[str, str]:
+    return {"gain": t("Gain", "收益"), "low": t("Low", "下限"), "high": t("High", "上限")}
+
+
+def everyone() -> str:
+    return label("(all)", "（全部）")
+
+
+def spelt(argument: str) -> str:
+    """The flag that sets an argument."""
+    return "--" + argument.replace("_", "-")
+
+
+def status_name(status: str) -> str:
+    """Of a note, in Community Notes."""
+    chinese = {"helpful": "有用", "not helpful": "没用", "needs more ratings": "需要更多评价"}
+    return label(status, chinese[status])

@@ -1,24 +1,87 @@
-"""Independent jobs, side by side on the cores that this process may use. A student can skip this file."""
+"""What a long run works with: random numbers, the cores that it may use, and a count of its steps."""
 
 from __future__ import annotations
 
 import contextlib
-import gc
 import multiprocessing
 import os
+import random
 import signal
+import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.pool import Pool, ThreadPool
 from queue import SimpleQueue
-from typing import Callable, TypeVar
+from typing import Any, Callable, TypeVar
 
 import toy_world
+from toy_world import bar, collect_seldom, t
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 VERY_LARGE = 400_000  # rows, past which a copy for every core would take over a gigabyte
 MOST_WORKERS = 16  # few runs have more jobs than this, and each worker takes a moment to start
+
+
+class Work:
+    """Independent jobs run side by side, in processes that start when first needed and stay until `close`.
+
+    No result depends on the number of cores.
+    """
+
+    def __init__(self, seed: int, steps: int = 0) -> None:
+        self.rng = random.Random(seed)
+        self.step, self.steps_begun, self.steps = "", 0, steps
+        self.jobs = 0, 0  # of those in hand: how many are done, and how many there are
+        self.pool: Pool | None = None
+        self.frugal = False  # each worker would hold a copy of a very large file, so there is only one
+
+    def begin(self, en: str, zh: str) -> None:
+        """The next step of a report."""
+        self.steps_begun += 1
+        done = f"{min(self.steps_begun, self.steps)}/{self.steps}"
+        self.step = t(f"step {done}: {en}", f"第 {done} 步：{zh}")
+
+    def how_far(self) -> str:
+        done, jobs = self.jobs
+        return f"{self.step}  {bar(done / jobs, 10)} {done}/{jobs}" if done < jobs > 1 else self.step
+
+    def start(self, rows: int = 0) -> None:
+        """Start the workers, for jobs that each hold this many rows."""
+        if self.pool is None and cores() > 1:
+            self.frugal = rows > VERY_LARGE
+            with ctrl_c_held():
+                count = 1 if self.frugal else min(cores(), MOST_WORKERS)
+                context = multiprocessing.get_context("spawn")
+                self.pool = context.Pool(count, start_worker, [toy_world.language])
+
+    def stream(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """function(job) for each job, in order. Workers begin at once, except on a very large file."""
+        if len(jobs) > 1:
+            self.start()
+        if self.pool is None or len(jobs) < 2:
+            results: Iterator[Any] = map(function, jobs)
+        elif self.frugal:
+            results = shared_with(self.pool, partial(attempt, function), jobs)
+        else:
+            results = self.pool.imap(partial(attempt, function), jobs)
+        return self.counted(function, jobs, results)
+
+    def counted(
+        self, function: Callable[[Job], Result], jobs: Sequence[Job], results: Iterator[Any]
+    ) -> Iterator[Result]:
+        self.jobs = 0, len(jobs)
+        for done, (job, result) in enumerate(zip(jobs, results), 1):
+            self.jobs = done, len(jobs)
+            yield function(job) if isinstance(result, AtBreakpoint) else result
+
+    def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+        return list(self.stream(function, jobs))
+
+    def close(self) -> None:
+        if self.pool:
+            self.pool.terminate()
 
 
 def cores() -> int:
@@ -28,19 +91,6 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def collect_seldom() -> None:
-    """Fits make millions of small lists, and no cycles. Python would keep searching them for garbage."""
-    gc.set_threshold(200_000)
-
-
-def start_worker(language: str) -> None:
-    collect_seldom()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which ends the workers
-    toy_world.language = language
-    if hasattr(os, "nice"):
-        os.nice(10)  # the main process has the first demo, which the reader is waiting for
 
 
 @contextlib.contextmanager
@@ -74,31 +124,25 @@ def shared_with(worker: Pool, function: Callable[[Job], Result], jobs: Sequence[
         yield from threads.imap(run, jobs)
 
 
-class Workers:
-    """Processes that start when they are first needed, and stay until `close`."""
+# -------------------------------------------------------------------------------------- In a worker
 
-    def __init__(self, none: bool = False) -> None:
-        self.none = none  # the cores are taken, so work here
-        self.frugal = False  # each worker would hold a copy of a very large file, so have only one
-        self.pool: Pool | None = None
 
-    def start(self, rows: int = 0) -> Pool | None:
-        """The pool, for jobs that each hold this many rows."""
-        if self.pool is None and not self.none and cores() > 1:
-            self.frugal = rows > VERY_LARGE
-            with ctrl_c_held():
-                count = 1 if self.frugal else min(cores(), MOST_WORKERS)
-                context = multiprocessing.get_context("spawn")
-                self.pool = context.Pool(count, start_worker, [toy_world.language])
-        return self.pool
+class AtBreakpoint(Exception):
+    """A worker has no keyboard, so it hands back a job that reaches breakpoint()."""
 
-    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        """function(job) for each job, in order. The results do not depend on the number of cores."""
-        pool = self.start() if len(jobs) > 1 else None
-        if pool is None:
-            return map(function, jobs)
-        return shared_with(pool, function, jobs) if self.frugal else pool.imap(function, jobs)
 
-    def close(self) -> None:
-        if self.pool:
-            self.pool.terminate()
+def start_worker(language: str) -> None:
+    def hand_back() -> None:
+        raise AtBreakpoint
+
+    collect_seldom()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which ends the workers
+    sys.breakpointhook = hand_back
+    toy_world.language = language
+
+
+def attempt(function: Callable[[Job], Result], job: Job) -> Result | AtBreakpoint:
+    try:
+        return function(job)
+    except AtBreakpoint as stop:
+        return stop

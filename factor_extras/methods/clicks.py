@@ -10,14 +10,14 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from factor_extras.methods.numerics import (
+from factor_extras.methods.variances import inverse
+from factor_models import (
     Matrix,
     Vector,
     columns,
     dot,
     identity,
     information,
-    inverse,
     mean,
     scaled,
     shifted,
@@ -36,7 +36,7 @@ def baskets_of(visitors: Visitors) -> dict[int, list[int]]:
     return dict(baskets)
 
 
-def total(vectors: Iterable[Sequence[float]], size: int) -> Vector:
+def vector_sum(vectors: Iterable[Sequence[float]], size: int) -> Vector:
     return [sum(entries) for entries in zip([0.0] * size, *vectors)]
 
 
@@ -58,7 +58,7 @@ def als(rng: random.Random, visitors: Visitors, k: int = 8, l2: float = 1.0, swe
     def least_squares(fixed: Matrix, clicked: Iterable[Iterable[Vector]]) -> Matrix:
         """Every cell counts, so all the regressions of one side share one matrix."""
         shared = inverse(information(columns(fixed), [1.0] * len(fixed), [l2] * k))
-        return transform([total(vectors, k) for vectors in clicked], shared)
+        return transform([vector_sum(vectors, k) for vectors in clicked], shared)
 
     baskets = baskets_of(visitors)
     V = [[rng.gauss(0, 1) for _ in range(k)] for _ in visitors]
@@ -79,10 +79,11 @@ def convolved(vectors: Matrix, visitors: Visitors) -> Matrix:
         return 1 / math.sqrt(len(baskets[i]) * len(visitors[j]))
 
     of_visitor = {
-        i: total((scaled(vectors[j], weight(i, j)) for j in basket), k) for i, basket in baskets.items()
+        i: vector_sum((scaled(vectors[j], weight(i, j)) for j in basket), k) for i, basket in baskets.items()
     }
     passed_back = [
-        total((scaled(of_visitor[i], weight(i, j)) for i in sorted(own)), k) for j, own in enumerate(visitors)
+        vector_sum((scaled(of_visitor[i], weight(i, j)) for i in sorted(own)), k)
+        for j, own in enumerate(visitors)
     ]
     return [scaled(shifted(own, passed), 0.5) for own, passed in zip(vectors, passed_back)]
 

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Callable, NamedTuple
 
-from factor_extras.methods.item_response import Estimate, Pattern, comparable, fit_conditional, patterns_of
-from factor_extras.methods.numerics import Matrix, Vector, centred, chi_square_p, dot, mean, quantile
-from factor_models import sigmoid
+from factor_extras.methods.conditional import fit_conditional
+from factor_extras.methods.distributions import chi_square_p, quantile
+from factor_extras.methods.patterns import Estimate, Pattern, comparable, patterns_of
+from factor_models import Matrix, Vector, centred, dot, mean, sigmoid
 
 # ------------------------------------------------------------------------------ Infit and outfit
 
@@ -48,7 +49,7 @@ def count_bits(users: int) -> int:
 
 
 # A set of users is one whole number, with a bit for each. Python 3.10 and later count them much faster.
-size: Callable[[int], int] = getattr(int, "bit_count", count_bits)
+how_many: Callable[[int], int] = getattr(int, "bit_count", count_bits)
 
 
 def some_of(rng: random.Random, users: int, count: int) -> int:
@@ -56,7 +57,7 @@ def some_of(rng: random.Random, users: int, count: int) -> int:
     chosen = 0
     while count:
         half = users & rng.getrandbits(users.bit_length())
-        found = size(half)
+        found = how_many(half)
         if found <= count:
             chosen, users, count = chosen | half, users ^ half, count - found
         else:
@@ -69,12 +70,14 @@ def shuffles(rng: random.Random, answered: list[int], accepted: list[int], count
 
     In a trade, the users who accepted exactly one of two items are dealt out to the two again.
     """
-    linked = [(j, k) for j, k in combinations(range(len(answered)), 2) if size(answered[j] & answered[k]) > 1]
+    linked = [
+        (j, k) for j, k in combinations(range(len(answered)), 2) if how_many(answered[j] & answered[k]) > 1
+    ]
     table = list(accepted)
     for _ in range(count):
         for j, k in rng.choices(linked, k=len(table) + 5) if linked else ():
             exactly_one = answered[j] & answered[k] & (table[j] ^ table[k])
-            to_j = some_of(rng, exactly_one, size(exactly_one & table[j]))
+            to_j = some_of(rng, exactly_one, how_many(exactly_one & table[j]))
             table[j] = table[j] & ~exactly_one | to_j
             table[k] = table[k] & ~exactly_one | exactly_one ^ to_j
         yield list(table)
@@ -109,8 +112,8 @@ def shuffle_test(rng: random.Random, people: Sequence[Pattern]) -> Shuffled | No
 
     strays: dict[int, Matrix] = {j: [] for j in items}  # for each item and partner, each table's z²
     for m, n in combinations(range(len(items)), 2):
-        if size(seen[m] & seen[n]) >= 10:
-            both = centred([size(table[m] & table[n]) for table in tables])
+        if how_many(seen[m] & seen[n]) >= 10:
+            both = centred([how_many(table[m] & table[n]) for table in tables])
             variance = dot(both, both) / SHUFFLES
             if variance > 1e-9:
                 squares = [x * x / variance for x in both]
@@ -128,6 +131,9 @@ def shuffle_test(rng: random.Random, people: Sequence[Pattern]) -> Shuffled | No
 # -------------------------------------------------------------------------------- Andersen's test
 
 
+MOST_WORK = 1_000_000  # groups × items², past which the separate fits would take minutes
+
+
 class Andersen(NamedTuple):
     items: int  # how many of them every group could estimate
     lr: float
@@ -135,7 +141,7 @@ class Andersen(NamedTuple):
     p: float
 
 
-def only(people: Sequence[Pattern], kept: Sequence[int]) -> list[Pattern]:
+def answers_to(people: Sequence[Pattern], kept: Sequence[int]) -> list[Pattern]:
     """The answers to these items alone, with the items numbered afresh."""
     number = {j: n for n, j in enumerate(kept)}
     cells = [
@@ -151,8 +157,8 @@ def andersen_test(groups: list[list[Pattern]], items: int) -> Andersen | None:
         usable = sorted(set.intersection(*largest_sets))
         if len(usable) == items:
             break
-        groups, items = [only(group, usable) for group in groups], len(usable)
-    if len(groups) < 2 or items < 2 or len(groups) * items**2 > 1_000_000:
+        groups, items = [answers_to(group, usable) for group in groups], len(usable)
+    if len(groups) < 2 or items < 2 or len(groups) * items**2 > MOST_WORK:
         return None
     apart = sum(fit_conditional(group, items, tol=1e-3).loglik for group in groups)
     together = fit_conditional([pattern for group in groups for pattern in group], items, tol=1e-3).loglik

@@ -9,28 +9,36 @@ from __future__ import annotations
 
 import math
 import random
-from array import array
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from statistics import NormalDist
 from typing import Any, Callable, NamedTuple, Union
 
-from factor_extras.methods.evidence import SEARCH_TOL, Gain, Rows, Spread, choose_l2, gain, make_folds
-from factor_extras.methods.numerics import Vector, columns, correlation, mean, packed, quantile, strong_sets
-from factor_extras.methods.rivals import OneRanking, Pulls, Row, all_alike, fit_one_ranking, fit_popularity
+from factor_extras.methods.distributions import quantile
+from factor_extras.methods.evidence import Gain, Rows, Spread, gain, is_large, make_folds, numbered
+from factor_extras.methods.graphs import strong_sets
+from factor_extras.methods.rivals import OneRanking, Pulls, Row, all_alike, fit_from_counts, fit_one_ranking
 from factor_extras.methods.starts import one_wider
 from factor_models import (
     PINNED,
+    SEARCH_TOL,
     Duel,
     Factors,
     Penalty,
     Shape,
+    Vector,
+    choose_l2,
+    columns,
+    correlation,
     fit_factor_bt,
     fit_global_bt,
     fit_mf,
     log_loss,
     log_loss_derivatives,
+    mean,
+    packed,
+    rasch_model,
     sigmoid,
     strongest,
     tally,
@@ -58,6 +66,10 @@ class Trial(NamedTuple):
     def paired(self) -> bool:
         return len(self.rows[0]) == 4
 
+    @property
+    def large(self) -> bool:
+        return is_large(len(self.rows))
+
     def test(self, fold: int) -> list[Row]:
         return [self.rows[n] for n in self.folds[fold]]
 
@@ -83,12 +95,6 @@ def thinned(trial: Trial, share: float) -> Trial:
     count = max(trial.units) + 1
     dropped = set(random.Random(trial.seed).sample(range(count), count)[round(share * count) :])
     return trial._replace(unused=frozenset(n for n, unit in enumerate(trial.units) if unit in dropped))
-
-
-def numbered(units: Iterable[Hashable]) -> Sequence[int]:
-    """A number for each unit, in order of first appearance. That takes far less memory than the units."""
-    number: dict[Hashable, int] = {}
-    return array("i", (number.setdefault(unit, len(number)) for unit in units))
 
 
 def make_trial(
@@ -182,8 +188,8 @@ def fit_rival(
         return fit_one_ranking(rows, pulls._replace(**{part: l2}), start, tol)
     # While all users are alike, counts are all that a fit needs.
     if len(rows[0]) == 3:
-        return fit_popularity(rows, l2, start, tol)
-    fit = fit_global_bt(rows, (len(start.a), len(start.z)), l2, tol)
+        return fit_from_counts(rows, l2, start, tol)
+    fit = fit_global_bt(tally(rows), (len(start.a), len(start.z)), l2, tol)
     return start._replace(z=fit.z, converged=fit.converged)
 
 
@@ -247,12 +253,9 @@ def fit_tastes(
 
 def without_taste(trial: Trial, model: OneRanking) -> Tastes:
     """The same model as a factor model with K = 0. It has no discrimination or reliability."""
-    users, items = trial.shape
     if trial.paired:
-        return Tastes(
-            Factors([0.0] * users, model.z, [[]] * users, [[]] * items), [model.mu + a for a in model.a]
-        )
-    return Tastes(Factors(model.a, model.z, [[]] * users, [[]] * items, model.mu), [])
+        return Tastes(rasch_model([0.0] * len(model.a), model.z), [model.mu + a for a in model.a])
+    return Tastes(rasch_model(model.a, model.z, model.mu), [])
 
 
 class Start(NamedTuple):
@@ -270,7 +273,7 @@ def first_l2(trial: Trial) -> float:
 def add_factors(trial: Trial, pulls: Pulls, k: int, l2: float, start: Start, spread: Spread = map) -> Rung:
     """The factor model with K = k, at its best l2 unless one is given."""
     first, models = l2 or start.l2, start.models
-    if len(trial.folds) == 1:
+    if trial.large:
         models = [grown(models[0], trial, pulls, k, first)]
     fitter = partial(fit_tastes, pulls, k, trial.seed)
     return cross_validate(trial, fitter, models, first, 1 if l2 else STEP, spread)
@@ -297,14 +300,14 @@ def start_of_factors(trial: Trial, plain: Rung) -> Start:
     On a large file they share a first dimension; on a small one, fits draw their own.
     """
     models = [without_taste(trial, model) for model in plain.models]
-    if len(trial.folds) == 1:
+    if trial.large:
         models = [widened(models[0], trial.train(0), trial.seed)]
     return Start(first_l2(trial), models)
 
 
 def start_of_third(trial: Trial, second: Rung) -> Start | None:
     """Where K = 3 starts. On a large file it is dear, so its pattern must first recur in the test rows."""
-    if len(trial.folds) > 1:
+    if not trial.large:
         return Start(second.l2, second.models)
     test, third = trial.test(0), widened(second.models[0], trial.train(0), trial.seed)
     residuals, _ = log_loss_derivatives(second.logits, [row[-1] for row in test])
@@ -440,8 +443,8 @@ def is_thin(trial: Trial) -> bool:
 def contrarians(ladder: Ladder) -> list[int]:
     """The users whose answers clearly run against everyone else's. They could pass for careless."""
     trial, consensus = ladder.trial, ladder.biases["popularity"]
-    appeals = consensus.logits if len(trial.folds) > 1 else consensus.models[0].predict(trial.rows)
-    rows = trial.tested() if len(trial.folds) > 1 else trial.rows
+    rows = trial.rows if trial.large else trial.tested()
+    appeals = consensus.models[0].predict(rows) if trial.large else consensus.logits
     return reversed_ones(rows, USER, appeals, chance=0.05 / trial.shape[USER])  # 5% for the whole file
 
 
@@ -464,9 +467,10 @@ def are_rankings(duels: Sequence[Duel], shape: Shape) -> bool:
                     return False
                 if len(triangles) < 10_000:
                     triangles += [(j, k, m) for m in beaten[k] & losers]
-    if len(triangles) <= 20 or len(strong_sets(shape[ITEM], tally(duels))) == shape[ITEM]:
+    wins = tally(duels)
+    if len(triangles) <= 20 or len(strong_sets(shape[ITEM], wins)) == shape[ITEM]:
         return False  # too few to tell, or everyone agrees
-    z, expected = fit_global_bt(duels, shape, l2=0.1, tol=0.01).z, 0.0
+    z, expected = fit_global_bt(wins, shape, l2=0.1, tol=0.01).z, 0.0
     for j, k, m in triangles:
         p, q, r = sigmoid(z[j] - z[k]), sigmoid(z[k] - z[m]), sigmoid(z[m] - z[j])
         expected += p * q * r + (1 - p) * (1 - q) * (1 - r)

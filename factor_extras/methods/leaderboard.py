@@ -10,30 +10,30 @@ from __future__ import annotations
 
 import math
 import random
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from factor_extras.methods.numerics import (
-    DRAWS,
-    Z_95,
+from factor_extras.methods.distributions import Z_95, student_95
+from factor_extras.methods.evidence import numbered
+from factor_extras.methods.graphs import strong_sets
+from factor_extras.methods.variances import DRAWS, MOST_INVERTED, inverse, sampled_variances
+from factor_models import (
+    PINNED,
     Curvature,
-    Measure,
+    Duel,
+    Likelihood,
     Vector,
-    centred,
-    descend,
+    best_scores,
     dot,
-    inverse,
     mean,
+    measure_wins,
     packed,
-    sampled_variances,
     shifted,
-    strong_sets,
-    student_95,
+    sigmoid,
+    tally,
 )
-from factor_models import PINNED, Duel, log_loss, sigmoid, tally
 
 FEW_UNITS = 5  # a sandwich needs this many users or prompts
 WEAK_L2 = 0.1  # for scores that have no finite maximum likelihood estimate
@@ -49,83 +49,47 @@ class Interval(NamedTuple):
         return abs(self.value) > self.margin
 
 
-class Kinds(NamedTuple):
-    """The different duels, whoever judged them, with a list for each part."""
+class SidedBT:
+    """The scores of linked items and then the side, in one vector x. Without sides, that stays at 0.
 
-    firsts: Sequence[int]
-    seconds: Sequence[int]
-    ys: Sequence[float]
-    counts: Sequence[float]
-
-
-def kinds_of(duels: Sequence[Duel]) -> Kinds:
-    counts = Counter(duel[1:] for duel in duels)
-    firsts, seconds = array("i", (j for j, _, _ in counts)), array("i", (k for _, k, _ in counts))
-    return Kinds(firsts, seconds, packed(y for _, _, y in counts), packed(counts.values()))
-
-
-class Fit:
-    """The scores of linked items and then the side, in one vector x. Without sides, that stays at 0."""
+    It is the lecture's BT among twice as many players: each item in the first slot, whose score has the
+    side added, and then each item in the second.
+    """
 
     def __init__(self, duels: Sequence[Duel], items: int, sided: bool) -> None:
-        self.penalised = len(strong_sets(items, tally(duels))) > 1
-        self.duels, self.items, self.kinds = duels, items, kinds_of(duels)
+        self.duels, self.items = duels, items
+        in_second_slot = list(range(items, 2 * items))
+        self.wins = tally((i, j, in_second_slot[k], y) for i, j, k, y in duels)
+        self.penalised = len(strong_sets(items, ((j % items, k % items) for j, k in self.wins))) > 1
         self.l2 = [WEAK_L2 if self.penalised else 0.0] * items + [SIDE_L2 if sided else PINNED]
-        (self.x,), _, self.converged = descend(
-            lambda blocks: [self.step(blocks[0])],
-            lambda blocks: self.objective(blocks[0]),
-            [[0.0] * (items + 1)],
-            1e-6,
-            momentum=False,
-        )
-        self.loglik, _, self.curvature = self.measure(self.x)
+        (self.x,), self.converged = best_scores(self.measure, items, self.l2, tol=1e-6)
+        self.loglik, _, curvature = self.measure(self.x)
+        self.curvature = curvature.penalised(self.l2)
         self.ps = packed(sigmoid(self.x[-1] + self.x[j] - self.x[k]) for _, j, k, _ in duels)
         self.residuals = packed(y - p for (_, _, _, y), p in zip(duels, self.ps))
 
-    def weights(self, x: Vector) -> Sequence[float]:
-        """How much each kind of duel tells about its gap: p(1 − p) for each time that it occurs."""
-        firsts, seconds, _, counts = self.kinds
-        ps = (sigmoid(x[-1] + x[j] - x[k]) for j, k in zip(firsts, seconds))
-        return packed(count * p * (1 - p) for count, p in zip(counts, ps))
+    def measure(self, x: Vector) -> Likelihood:
+        def of_players(v: Vector) -> Vector:
+            *z, side = v
+            return [z_j + side for z_j in z] + z
 
-    def measure(self, x: Vector) -> Measure:
-        """The log-likelihood, and the slopes and the curvature of that less the penalty."""
-        loglik, gradient = 0.0, [-l2 * x_n for l2, x_n in zip(self.l2, x)]
-        for j, k, y, count in zip(*self.kinds):
-            logit = x[-1] + x[j] - x[k]
-            loglik -= count * log_loss(logit, y)
-            credit(gradient, j, k, count * (y - sigmoid(logit)))
-        firsts, seconds, weights = self.kinds.firsts, self.kinds.seconds, self.weights(x)
-        diagonal = [0.0] * self.items + [sum(weights)]
-        for j, k, weight in zip(firsts, seconds, weights):
-            diagonal[j] += weight
-            diagonal[k] += weight
+        def of_items(v: Vector) -> Vector:
+            firsts, seconds = v[: self.items], v[self.items :]
+            return [*shifted(firsts, seconds), sum(firsts)]
 
-        def times(v: Vector) -> Vector:
-            product = [l2 * v_n for l2, v_n in zip(self.l2, v)]
-            for j, k, weight in zip(firsts, seconds, weights):
-                credit(product, j, k, weight * (v[-1] + v[j] - v[k]))
-            return product
-
-        return Measure(loglik, gradient, Curvature(times, shifted(diagonal, self.l2)))
-
-    def objective(self, x: Vector) -> float:
-        return dot(self.l2, [x_n * x_n for x_n in x]) / 2 - self.measure(x).loglik
-
-    def step(self, x: Vector) -> Vector:
-        _, gradient, curvature = self.measure(x)
-        step = curvature.solve(
-            [*centred(gradient[:-1]), 0.0 if self.l2[-1] == PINNED else gradient[-1]], 0.001
-        )
-        *z, side = shifted(x, step, 3 / max(3, *map(abs, step)))
-        return [*centred(z), side]
+        loglik, gradient, (times, diagonal) = measure_wins(self.wins, of_players(x))
+        curvature = Curvature(lambda v: of_items(times(of_players(v))), of_items(diagonal))
+        return Likelihood(loglik, of_items(gradient), curvature)
 
     def covariance(self) -> list[Vector]:
         """The inverse of the Hessian, in which adding 1 among the scores pins their sum at zero."""
         H = [[1.0] * self.items + [0.0] for _ in range(self.items)] + [[0.0] * (self.items + 1)]
         for n, l2 in enumerate(self.l2):
             H[n][n] += l2
-        for j, k, weight in zip(self.kinds.firsts, self.kinds.seconds, self.weights(self.x)):
+        weights: dict[tuple[int, int], float] = defaultdict(float)
+        for (_, j, k, _), p in zip(self.duels, self.ps):
+            weights[j, k] += p * (1 - p)
+        for (j, k), weight in weights.items():
             for n, sign in (j, 1), (k, -1), (-1, 1):
                 credit(H[n], j, k, sign * weight)
         return inverse(H)
@@ -178,20 +142,18 @@ def credit(totals: Vector | dict[int, float], j: int, k: int, amount: float) -> 
     totals[-1] += amount
 
 
-def unit_ways(duels: Sequence[Duel], prompts: Sequence[int]) -> dict[str, list[int]]:
+def unit_ways(duels: Sequence[Duel], prompts: Sequence[int]) -> dict[str, Sequence[int]]:
     """Each duel's unit, by user and by prompt, where there are enough of those; or else by row."""
-    ways = {}
-    for name, labels in ("user", [duel[0] for duel in duels]), ("prompt", prompts):
-        number = {label: n for n, label in enumerate(dict.fromkeys(labels))}
-        if len(number) >= FEW_UNITS:
-            ways[name] = [number[label] for label in labels]
-    return ways or {"row": list(range(len(duels)))}
+    ways = {"user": numbered(duel[0] for duel in duels), "prompt": numbered(prompts)}
+    enough = {name: units for name, units in ways.items() if len(set(units)) >= FEW_UNITS}
+    return enough or {"row": range(len(duels))}
 
 
-def score_variances(fit: Fit, ways: Sequence[Sequence[int]], anchors: list[int]) -> tuple[Vector, Vector]:
+def score_variances(fit: SidedBT, ways: Sequence[Sequence[int]], anchors: list[int]) -> tuple[Vector, Vector]:
     """The variance of each score less the anchors' mean: the largest sandwich, and the model's own."""
     items, rows = fit.items, len(fit.duels)
-    if items > 300 or items**3 > 10**6 + 5000 * rows:  # the inverse would cost far more than the rows do
+    too_dear = items**3 > 10**6 + 5000 * rows  # the inverse would cost far more than the rows do
+    if items > MOST_INVERTED or too_dear:
         sandwiches = [fit.sampled(fit.residuals, units, anchors) for units in ways]
         own = fit.sampled([math.sqrt(p * (1 - p)) for p in fit.ps], range(rows), anchors)
         own = [variance + l2 / d**2 for variance, l2, d in zip(own, fit.l2, fit.curvature.diagonal)]
@@ -230,11 +192,11 @@ def rank_items(duels: Sequence[Duel], items: int, prompts: Sequence[int], sided:
     """The leaderboard of one linked set. The scores allow for the side if its advantage is clear."""
     ways = unit_ways(duels, prompts)
     units = list(ways.values())
-    fit, side = Fit(duels, items, sided), None
+    fit, side = SidedBT(duels, items, sided), None
     if sided:
         side = fit.interval([0.0] * items + [1.0], units, wary=fit.penalised)
         if not side.clear:
-            fit = Fit(duels, items, sided=False)
+            fit = SidedBT(duels, items, sided=False)
 
     seldom = seen_seldom(duels)
     anchors = [j for j in range(items) if j not in seldom]

@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
-from factor_extras.methods.numerics import (
+from factor_extras.methods.rivals import Row
+from factor_models import (
+    Factors,
     Matrix,
     Vector,
     centred,
@@ -18,18 +20,10 @@ from factor_extras.methods.numerics import (
     mean,
     scaled,
     shifted,
+    sigmoid,
+    strongest,
     transform,
 )
-from factor_extras.methods.rivals import Row
-from factor_models import Factors, sigmoid, strongest
-
-
-def majority_sign(xs: Sequence[float]) -> int:
-    """+1 or −1, whichever sign most of the values have. The first value breaks a tie."""
-    positive, negative = sum(x > 0 for x in xs), sum(x < 0 for x in xs)
-    if positive != negative:
-        return 1 if positive > negative else -1
-    return -1 if next(filter(None, xs), 1) < 0 else 1
 
 
 def principal(model: Factors) -> Factors:

@@ -16,8 +16,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from factor_extras.methods.numerics import Matrix, Vector, centred, descend, dot, mean, scaled, shifted
-from factor_models import PINNED, Cell, Shape, log_loss, log_loss_derivatives
+from factor_models import (
+    PINNED,
+    Cell,
+    Matrix,
+    Shape,
+    Vector,
+    centred,
+    descend,
+    dot,
+    log_loss,
+    log_loss_derivatives,
+    mean,
+    scaled,
+    shifted,
+)
 
 Row = tuple[Any, ...]  # a Cell or a Duel
 
@@ -120,7 +133,7 @@ def limited(step: float) -> float:
     return step if abs(step) < 1 else step / abs(step)
 
 
-def fit_popularity(cells: Sequence[Cell], l2: float, start: OneRanking, tol: float) -> OneRanking:
+def fit_from_counts(cells: Sequence[Cell], l2: float, start: OneRanking, tol: float) -> OneRanking:
     """Fit μ + z_j alone, from how often each item was answered and how often it was accepted."""
     counts, totals = [0] * len(start.z), [0.0] * len(start.z)
     for _, j, y in cells:
@@ -138,7 +151,7 @@ def fit_popularity(cells: Sequence[Cell], l2: float, start: OneRanking, tol: flo
         (mu,), z = lists
         return dot(counts, [log_loss(mu + z_j, rate) for z_j, rate in zip(z, rates)]) + l2 / 2 * dot(z, z)
 
-    ((mu,), z), _, converged = descend(sweep, objective, [[start.mu], start.z], tol)
+    ((mu,), z), converged = descend(sweep, objective, [[start.mu], start.z], tol)
     return start._replace(mu=mu, z=z, converged=converged)
 
 

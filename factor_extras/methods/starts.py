@@ -10,10 +10,22 @@ from itertools import chain
 from operator import truediv
 from typing import Callable
 
-from factor_extras.methods.evidence import ONE_FOLD_FROM, Spread
-from factor_extras.methods.numerics import Vector, scaled, shifted
+from factor_extras.methods.evidence import Spread, is_large
 from factor_extras.methods.rivals import Row
-from factor_models import LOG_LOSS, TOL, Cell, Factors, Loss, Penalty, Shape, fit_mf, mf_objective
+from factor_models import (
+    LOG_LOSS,
+    TOL,
+    Cell,
+    Factors,
+    Loss,
+    Penalty,
+    Shape,
+    Vector,
+    fit_mf,
+    mf_objective,
+    scaled,
+    shifted,
+)
 
 
 def power_method(times: Callable[[Vector], Vector], start: Vector, steps: int) -> Vector:
@@ -112,7 +124,7 @@ def fit_line(
 
     A small one has more local optima, so it gets `tries` starts. They are fixed, so no seed changes the fit.
     """
-    if len(cells) > ONE_FOLD_FROM:
+    if is_large(len(cells)):
         return fit_from_pattern(cells, l2, loss, tol)
     fits: Iterable[Factors] = spread(partial(fit_from_seed, cells, l2, loss), range(tries))
     return min(fits, key=partial(mf_objective, cells, l2, loss))

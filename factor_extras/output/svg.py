@@ -1,4 +1,4 @@
-"""Pictures as SVG, from the same records that lesson_plots.py draws in text. A student can skip this file."""
+"""Pictures as SVG, from the same blocks that draw themselves in text."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from factor_extras.pictures import Grid, Intervals, Picture, Plot, Series, Strips
-from factor_extras.wording import cell_width, printable, shortened, wrap
+from factor_extras.blocks import Intervals, Picture, Strips
+from factor_extras.wording import shortened
+from toy_world import Grid, Plot, Series, cell_width, printable, wrap
 
-WIDTH, FONT, LINE = 560, 15, 20  # in pixels
+SVG_WIDTH, FONT, LINE = 560, 15, 20  # in pixels
 CELL = 0.6 * FONT  # a generous width for one terminal cell of text
 # Okabe and Ito's, safe for the colour-blind.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
@@ -70,8 +71,10 @@ class Canvas:
         self.add("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour, stroke_width=width)
 
     def caption(self, words: str, centred: bool = False) -> None:
-        for line in wrap(words, int((WIDTH - 20) / CELL)):
-            self.text(WIDTH / 2 if centred else 10, self.y + LINE / 2, line, "middle" if centred else "start")
+        for line in wrap(words, int((SVG_WIDTH - 20) / CELL)):
+            self.text(
+                SVG_WIDTH / 2 if centred else 10, self.y + LINE / 2, line, "middle" if centred else "start"
+            )
             self.y += LINE
 
     def marker(self, x: float, y: float, n: int, size: float = 4.5, opacity: float = 1) -> None:
@@ -114,7 +117,7 @@ class Canvas:
         self.caption(title, centred=True)
 
     def finished(self, title: str) -> str:
-        size = f'width="{WIDTH}" height="{self.y + 8:.0f}" viewBox="0 0 {WIDTH} {self.y + 8:.0f}"'
+        size = f'width="{SVG_WIDTH}" height="{self.y + 8:.0f}" viewBox="0 0 {SVG_WIDTH} {self.y + 8:.0f}"'
         font = f'font-family="sans-serif" font-size="{FONT}"'
         head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font} role="img">'
         paper = (
@@ -125,6 +128,11 @@ class Canvas:
 
 def path(points: Sequence[tuple[float, float]]) -> str:
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+
+
+def is_smooth(series: Series) -> bool:
+    """Whether it is a curve with so many points that they are not marked one by one."""
+    return series.joined and len(series.points) > 15
 
 
 def as_svg(picture: Picture) -> str:
@@ -148,7 +156,7 @@ def draw_plot(canvas: Canvas, plot: Plot) -> None:
     margin = 22 + CELL * max(len(up.label(tick)) for tick in up.ticks)
     whole = all(isinstance(x, int) for series in plot.series for x, _ in series.points)
     # a square keeps angles true
-    start, end = (WIDTH / 2 - 185, WIDTH / 2 + 185) if plot.reach else (margin, WIDTH - 30)
+    start, end = (SVG_WIDTH / 2 - 185, SVG_WIDTH / 2 + 185) if plot.reach else (margin, SVG_WIDTH - 30)
     across = axis(left, right, start, end, whole)
     canvas.upright_lines(across, top, bottom)
     for tick in up.ticks:
@@ -173,7 +181,7 @@ def draw_series(canvas: Canvas, series: Series, n: int, across: Axis, up: Axis) 
     points = [(across.at(x), up.at(y)) for x, y in series.points if math.isfinite(x + y)]
     if series.joined:
         canvas.curve(points, n)
-    if not series.smooth:
+    if not is_smooth(series):
         crowd = len(points) > 60
         for x, y in dict.fromkeys((round(x), round(y)) for x, y in points):
             canvas.marker(x, y, n, 3 if crowd else 4.5, 0.5 if crowd else 1)
@@ -184,7 +192,7 @@ def draw_tags(canvas: Canvas, everything: Sequence[Series], across: Axis, up: Ax
     points = [point for series in everything for point in series.points if math.isfinite(sum(point))]
     taken = [(across.at(x) - 4, up.at(y) - 4, across.at(x) + 4, up.at(y) + 4) for x, y in points]
     written: list[Box] = []
-    frame = (across.start - 4, up.end - 14, WIDTH - 4, up.start + 4)
+    frame = (across.start - 4, up.end - 14, SVG_WIDTH - 4, up.start + 4)
     for series in everything:
         for point, tag in zip(series.points, series.tags):
             if not tag or not math.isfinite(sum(point)):
@@ -230,12 +238,12 @@ def draw_legend(canvas: Canvas, everything: Sequence[Series]) -> None:
     for n, series in named:
         words = shortened(series.name, 52)
         width = 52 + CELL * cell_width(words)
-        if x > 20 and x + width > WIDTH:
+        if x > 20 and x + width > SVG_WIDTH:
             x, canvas.y = 20, canvas.y + LINE
         y = canvas.y + 16
         if series.joined:
             canvas.curve([(x, y), (x + 28, y)], n)
-        if not series.smooth:
+        if not is_smooth(series):
             canvas.marker(x + 14, y, n)
         canvas.text(x + 35, y, words)
         x += width
@@ -245,7 +253,7 @@ def draw_legend(canvas: Canvas, everything: Sequence[Series]) -> None:
 
 def draw_strips(canvas: Canvas, strips: Strips) -> None:
     digits = len(str(max(map(len, strips.groups.values()), default=0)))  # room for the tallest bar's count
-    across, bins = axis(*strips.limits(), 20 + CELL * max(4, digits), WIDTH - 30), 40
+    across, bins = axis(*strips.limits(), 20 + CELL * max(4, digits), SVG_WIDTH - 30), 40
     width = (across.end - across.start) / bins
     for n, (name, values) in enumerate(strips.largest().items()):
         canvas.y += 6
@@ -270,20 +278,20 @@ def draw_strips(canvas: Canvas, strips: Strips) -> None:
 
 
 def draw_intervals(canvas: Canvas, intervals: Intervals) -> None:
-    names = [wrap(shortened(row.name, 60), 26) for row in intervals.rows]
+    names = [wrap(shortened(name, 60), 26) for name, *_ in intervals.rows]
     widest = max((cell_width(line) for lines in names for line in lines), default=0)
-    across = axis(*intervals.limits(), 34 + CELL * widest, WIDTH - 30)
+    across = axis(*intervals.limits(), 34 + CELL * widest, SVG_WIDTH - 30)
     heights = [8 + 18 * len(lines) for lines in names]
     top, bottom = canvas.y, canvas.y + sum(heights) + 6
     canvas.upright_lines(across, top, bottom)
     canvas.line(across.at(0), top, across.at(0), bottom, "#888888")
-    for lines, height, row in zip(names, heights, intervals.rows):
+    for lines, height, (_, value, low, high) in zip(names, heights, intervals.rows):
         for n, line in enumerate(lines):
             canvas.text(across.start - 14, canvas.y + 16 + 18 * n, line, "end")
         y = canvas.y + 3 + height / 2
-        if math.isfinite(row.low + row.high):
-            canvas.line(across.at(row.low), y, across.at(row.high), y, COLOURS[0], 2)
-        canvas.marker(across.at(row.value), y, 0)
+        if math.isfinite(low + high):
+            canvas.line(across.at(low), y, across.at(high), y, COLOURS[0], 2)
+        canvas.marker(across.at(value), y, 0)
         canvas.y += height
     canvas.y = bottom
     canvas.bottom_axis(across, intervals.label)
@@ -291,8 +299,8 @@ def draw_intervals(canvas: Canvas, intervals: Intervals) -> None:
 
 def draw_grid(canvas: Canvas, grid: Grid) -> None:
     canvas.caption(grid.y_label)
-    size = min(22, (WIDTH - 40) / len(grid.rows[0]))
-    left = (WIDTH - size * len(grid.rows[0])) / 2
+    size = min(22, (SVG_WIDTH - 40) / len(grid.rows[0]))
+    left = (SVG_WIDTH - size * len(grid.rows[0])) / 2
     canvas.y += 4
     for row in grid.rows:
         for n, y in enumerate(row):

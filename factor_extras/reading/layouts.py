@@ -10,7 +10,8 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import NamedTuple, Optional
 
-from factor_extras.reading.table import Problem, tidy
+from factor_extras.problem import Problem
+from factor_extras.reading.table import tidy
 
 # --------------------------------------------------------------------------------------- Columns
 

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
+from factor_extras.problem import Problem
 from factor_extras.reading.layouts import (
     ANSWERS,
     MISSING,
@@ -26,7 +27,7 @@ from factor_extras.reading.layouts import (
     token,
 )
 from factor_extras.reading.roles import Sheet, claims, columns_called
-from factor_extras.reading.table import Problem, check_responses
+from factor_extras.reading.table import check_responses
 from toy_world import t
 
 

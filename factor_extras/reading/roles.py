@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from factor_extras.problem import Problem
 from factor_extras.reading.layouts import (
     ANSWERS,
     BACKGROUND,
@@ -29,8 +30,9 @@ from factor_extras.reading.layouts import (
     number,
     token,
 )
-from factor_extras.reading.table import Problem, Source, check_responses, load
-from toy_world import listing, t
+from factor_extras.reading.table import Source, check_responses, load_table
+from factor_extras.wording import listing
+from toy_world import t
 
 
 class Account(NamedTuple):
@@ -156,7 +158,7 @@ class Sheet:
                 return {n for columns in found.at.values() for n in columns}
             return range(len(header))
 
-        self.table = load(source, knows, needed)
+        self.table = load_table(source, knows, needed)
         self.header, self.problem = self.table.header, self.table.problem
         self.layout, self.at, unclear = self.recognise(kinds, strict=set(leave) <= {"group"})
         self.kind = self.layout.kind

@@ -18,17 +18,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, Callable, NamedTuple
 
-from toy_world import t
+from factor_extras.problem import Problem
 
 MAX_RESPONSES, MAX_MEGABYTES, MAX_CELLS = 2_000_000, 500, 50_000_000
 LONGEST = 2000  # of a longer cell, such as a whole conversation, only the start and a checksum are kept
-
-
-class Problem(ValueError):
-    """A bad file or flag. The lesson ends with this message and status 2."""
-
-    def __init__(self, en: str, zh: str = "") -> None:
-        super().__init__(t(en, zh or en))
 
 
 class Source(NamedTuple):
@@ -56,7 +49,7 @@ def check_responses(name: str, count: float) -> None:
         raise over_limit(name, MAX_RESPONSES, "responses", "条反馈")
 
 
-class Table:
+class FileTable:
     """Tidy cells, column by column. A column that nothing needs may be left empty."""
 
     def __init__(self, name: str, header: Sequence[str] = (), unit: str = "") -> None:
@@ -96,9 +89,9 @@ class Table:
         return Problem(f"{self.name}, line {line}: {en}", f"{self.name} 第 {line} 行：{zh}")
 
 
-def load(
+def load_table(
     source: Source, knows: Callable[[list[str]], bool], needed: Callable[[list[str]], Iterable[int]]
-) -> Table:
+) -> FileTable:
     """`knows` says whether a row is a familiar header, and `needed` which columns of that to keep."""
     name = source.data
     opener: Callable[..., Any] = gzip.open if name.lower().endswith(".gz") else open
@@ -107,9 +100,9 @@ def load(
         check_bytes(name, opener)
         with opener(name, "rt", encoding=source.encoding) as file:
             if ending == ".json":
-                return json_table(Table(name, unit="record"), array_records(name, file.read()))
+                return json_table(FileTable(name, unit="record"), array_records(name, file.read()))
             if ending in (".jsonl", ".ndjson"):
-                return json_table(Table(name), line_records(name, file))
+                return json_table(FileTable(name), line_records(name, file))
             try:
                 return csv_table(name, file, knows, needed, csv.QUOTE_MINIMAL)
             except StrayQuote as stray:
@@ -225,7 +218,7 @@ def csv_table(
     knows: Callable[[list[str]], bool],
     needed: Callable[[list[str]], Iterable[int]],
     quoting: Any,
-) -> Table:
+) -> FileTable:
     csv.field_size_limit(10**9)  # a cell may hold a whole conversation
     text = text_lines(file)
     top = [line.lstrip("\ufeff") for line in islice(text, 100)]
@@ -233,7 +226,7 @@ def csv_table(
     reader = csv.reader(
         chain(top[start:], text), delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
     )
-    table, header, line = Table(name), list[str](), start
+    table, header, line = FileTable(name), list[str](), start
 
     def stray_quote() -> StrayQuote:
         where = table.problem(
@@ -268,7 +261,7 @@ def csv_table(
 
     try:
         header = next(reader)
-        table, line = Table(name, header), start + reader.line_num
+        table, line = FileTable(name, header), start + reader.line_num
         kept, body = list(needed(table.header)), rows()
         while batch := list(islice(body, 1 + 50_000 // len(header))):
             table.check_size(len(kept))
@@ -293,7 +286,7 @@ def parsed(name: str, text: str, line: int = 0) -> Any:
     try:
         return json.loads(text.lstrip("\ufeff"), parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
-        raise Table(name).problem(
+        raise FileTable(name).problem(
             f"this is not JSON ({error.msg}). A .jsonl file has a record a line, and a .json file one array"
             " of records.",
             f"这不是有效的 JSON（{error.msg}）。.jsonl 文件每行一条记录，.json 文件是一个由记录组成的数组。",
@@ -331,7 +324,7 @@ def as_cell(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def json_table(table: Table, records: Iterator[tuple[int, Any]]) -> Table:
+def json_table(table: FileTable, records: Iterator[tuple[int, Any]]) -> FileTable:
     keys: dict[str, int] = {}
     while batch := list(islice(records, 1000)):
         for line, record in batch:

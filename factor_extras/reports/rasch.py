@@ -1,35 +1,69 @@
-"""The sections of a report that are about its items: their appeals, their curves, and the leaderboard."""
+"""Script 01's report: how appealing is each item, and does the Rasch model fit?"""
 
 from __future__ import annotations
 
 import math
-import random
 from collections import Counter
 from collections.abc import Sequence
 
-from factor_extras.blocks import Findings, Page
+from factor_extras.blocks import Findings, Strips, give_answer
+from factor_extras.methods.conditional import appeal_errors, fit_conditional
+from factor_extras.methods.distributions import Z_95, chi_square_p
+from factor_extras.methods.graphs import item_sets
 from factor_extras.methods.item_fit import andersen_test, item_fits, shuffle_test
-from factor_extras.methods.item_response import (
-    FURTHEST,
-    STEEPEST,
-    Curves,
-    Estimate,
-    Pattern,
-    appeal_errors,
-    fit_conditional,
-    fit_curves,
-    ml_appetites,
-    posterior_appetites,
-)
-from factor_extras.methods.leaderboard import WEAK_L2, Board, rank_items
-from factor_extras.methods.numerics import Z_95, centred, chi_square_p, linked_sets, strong_sets
-from factor_extras.reports.common import SMALL_GROUP, name_sets
-from factor_extras.wording import show, show_p
-from factor_models import Duel, Wins, tally
-from real_world import Comparisons, People, Responses
-from toy_world import listing, t
+from factor_extras.methods.marginal import FURTHEST, STEEPEST, Curves, fit_curves, posterior_appetites
+from factor_extras.methods.patterns import Estimate, Pattern, comparable, ml_appetites, patterns_of
+from factor_extras.problem import Problem
+from factor_extras.reading.data import People, Responses, responses_from
+from factor_extras.reading.table import Source
+from factor_extras.reports.sections.account import SMALL_GROUP, largest_set, name_extremes, show_account
+from factor_extras.wording import listing, show_p
+from factor_extras.work import Work
+from factor_models import centred
+from toy_world import Page, show, t
 
-# ------------------------------------------------------------------------- Appeals and appetites
+
+def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
+    page.heading("appetite and appeal (§2)", "胃口与吸引力（§2）")
+    data = responses_from(source)
+    show_account(page, data.account)
+    fate = t(
+        "Neither a user nor an item of that kind has a finite maximum likelihood estimate.",
+        "这样的用户和选项都没有有限的最大似然估计。",
+    )
+    unanimous = name_extremes(page, data, fate)
+    if model == "cml":
+        sets = comparable(patterns_of(data.cells).values(), len(data.items))
+    else:
+        sets = item_sets([(i, j, y) for i, j, y in data.cells if j not in unanimous], data.shape)
+    if model == "cml" and not sets and len(data.items) - len(unanimous) > 1:
+        raise Problem(
+            "Conditional ML needs two items that users disagree on both ways, but here whoever accepts the"
+            " harder of two accepts the easier too. Use --model mml, which needs no such pair.",
+            "条件最大似然需要两个方向上都有分歧的两个选项，但这里接受较难选项的人都接受了较易的。请用"
+            " --model mml，它没有这个要求。",
+        )
+    least = {"2pl": 3, "3pl": 4}.get(model, 2)
+    if not sets or len(sets[0]) < least:
+        raise Problem(
+            f"{model} needs {least} or more items that are answered by the same users, and on"
+            " which those users disagree both ways.",
+            f"{model} 至少需要 {least} 个被同一批用户回答过、且两个方向上都有分歧的选项。",
+        )
+    alone = sorted(set(range(len(data.items))).difference(unanimous, *sets))
+    data = largest_set(page, data, [*sets, *([j] for j in alone)])
+    people = list(patterns_of(data.cells).values())
+    work.begin("fitting", "拟合")
+    if model in ("cml", "mml"):
+        finding, verdict = show_appeals(page, data, people, model)
+    else:
+        finding, verdict = show_curves(page, data, people, parameters=2 if model == "2pl" else 3)
+    work.begin("testing the fit", "检验拟合")
+    judgement, fits = show_fit(page, work, data, people)
+    give_answer(page, [finding, judgement], {"fits": fits, **verdict})
+
+
+# ---------------------------------------------------------------------------- Appeals and appetites
 
 
 def curve_head() -> dict[str, str]:
@@ -99,7 +133,9 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
         "图中每个选项画在恰好有一半概率接受它的胃口处。",
     )
     known = [a for a, _ in appetites if not math.isnan(a)]
-    page.strips(t("appetite", "胃口"), {t("users", "用户"): known, t("items", "选项"): [-z_j for z_j in z]})
+    page.add(
+        Strips(t("appetite", "胃口"), {t("users", "用户"): known, t("items", "选项"): [-z_j for z_j in z]})
+    )
     show_users(page, data, people, appetites)
     best, worst = z.index(max(z)), z.index(min(z))
     top, bottom = (f"{data.items[j]} ({z[j]:+.2f} +/- {show(Z_95 * se[j], 2)})" for j in (best, worst))
@@ -164,7 +200,7 @@ def show_curves(page: Page, data: Responses, people: list[Pattern], parameters: 
     return finding, {"discrimination" if parameters == 2 else "guessing": p < 0.05}
 
 
-# ---------------------------------------------------------------------- Does the Rasch model fit?
+# ------------------------------------------------------------------------ Does the Rasch model fit?
 
 
 def show_andersen(page: Page, data: People, people: Sequence[Pattern]) -> float | None:
@@ -189,11 +225,9 @@ def show_andersen(page: Page, data: People, people: Sequence[Pattern]) -> float 
     return test.p
 
 
-def show_fit(
-    page: Page, rng: random.Random, data: Responses, people: list[Pattern]
-) -> tuple[str, bool | None]:
+def show_fit(page: Page, work: Work, data: Responses, people: list[Pattern]) -> tuple[str, bool | None]:
     """Test the Rasch model. Return the finding, and False if it is rejected. Two tests share the 5%."""
-    shuffled = shuffle_test(rng, people)
+    shuffled = shuffle_test(work.rng, people)
     if shuffled:
         page.say(
             "Under the Rasch model, every table with these totals is equally likely. So we shuffle this"
@@ -233,137 +267,3 @@ def show_fit(
         f"The Rasch model does not fit: {why}. Script 02 looks for the cause.",
         f"Rasch 模型不合适：{why}。代码 02 可以查找原因。",
     ), False
-
-
-# ------------------------------------------------------------------------------- The leaderboard
-
-
-def rank_each_set(data: Comparisons, sets: list[list[int]]) -> list[Board]:
-    if len(sets) == 1:
-        return [rank_items(data.duels, len(data.items), data.prompts, data.sided)]
-    home = {j: n for n, members in enumerate(sets) for j in members}
-    place = {j: n for members in sets for n, j in enumerate(members)}
-    duels: list[list[Duel]] = [[] for _ in sets]
-    prompts: list[list[int]] = [[] for _ in sets]
-    for n, (i, j, k, y) in enumerate(data.duels):
-        duels[home[j]].append((i, place[j], place[k], y))
-        prompts[home[j]] += data.prompts[n : n + 1]
-    return [
-        rank_items(own, len(members), asked, data.sided) for own, members, asked in zip(duels, sets, prompts)
-    ]
-
-
-def show_leaderboard(page: Page, data: Comparisons) -> tuple[list[str], Findings]:
-    """Print the global BT of each linked set of items, and return what it shows."""
-    page.begin("the leaderboard", "排行榜")
-    sets = linked_sets(len(data.items), tally(data.duels))
-    name_sets(page, data, sets, t("Each is ranked on its own.", "每个集合单独排名。"))
-    boards = rank_each_set(data, sets)
-    page.check(*boards)
-    if any(board.penalised for board in boards):
-        explain_penalty(page, data, tally(data.duels))
-    rows = []
-    for n, (members, board) in enumerate(zip(sets, boards), 1):
-        rows += [
-            (data.items[members[j]], board.z[j], board.se[j], board.se_independent[j], n) for j in board.order
-        ]
-    head = {
-        "item": t("Item", "选项"),
-        "score": t("Score", "分数"),
-        "se": t("se", "标准误"),
-        "se_independent": t("se if independent", "若各行独立"),
-    }
-    if len(sets) > 1:
-        head["set"] = t("Set", "集合")
-    page.table("items", head, [row[: len(head)] for row in rows])
-
-    board, names = boards[0], [data.items[j] for j in sets[0]]
-    words = {"user": t("user", "用户"), "prompt": t("prompt", "提示"), "row": t("row", "行")}
-    units = t(", or each ", "或每个").join(words[unit] for unit in board.units)
-    larger = t(", whichever gives the larger", "，取较大者") if len(board.units) > 1 else ""
-    page.say(
-        f"The scores sum to zero. The se counts each {units} as one unit{larger}.",
-        f"分数之和为 0。标准误把每个{units}当作一个单元{larger}。",
-    )
-    if board.seldom and len(names) - len(board.seldom) > 1:
-        seldom = listing([names[j] for j in sorted(board.seldom)])
-        page.notice(
-            f"Seen too seldom to rank, so listed last and left out of the zero: {seldom}.",
-            f"比较次数太少，不参加排名，列在最后，也不参与确定零点：{seldom}。",
-        )
-    ranked = [j for j in board.order[:12] if j not in board.seldom]
-    if ranked:
-        title = t("the highest scores, with 95% intervals", "最高的几个分数及其 95% 区间")
-        page.intervals(
-            title,
-            [
-                (
-                    names[j],
-                    board.z[j],
-                    board.z[j] - board.reach * board.se[j],
-                    board.z[j] + board.reach * board.se[j],
-                )
-                for j in ranked
-            ],
-        )
-    page.figure("loglik", sum(board.loglik for board in boards), "Log-likelihood", "对数似然")
-    findings = {"leader_clear": is_clear(board), "side": board.side.clear if board.side else None}
-    return [leader(page, board, names, len(sets)), side_advantage(page, board)], findings
-
-
-def is_clear(board: Board) -> bool:
-    return board.lead.clear and board.seldom.isdisjoint(board.order[:2])
-
-
-def leader(page: Page, board: Board, names: list[str], sets: int) -> str:
-    first, second = (names[j] for j in board.order[:2])
-    page.figure("leader_gap", board.lead.value, "The first's lead over the second", "第一名领先第二名")
-    page.figure("leader_margin", board.lead.margin, "Its 95% margin", "其 95% 区间的半宽")
-    where = t("In set 1, ", "集合 1 中，") if sets > 1 else ""
-    gap = f"{board.lead.value:.2f} +/- {board.lead.margin:.2f}"
-    if not board.seldom.isdisjoint(board.order[:2]):
-        return t("The items were compared too seldom to name a leader.", "比较的次数太少，不能说谁是第一。")
-    if is_clear(board):
-        return where + t(f"{first} leads {second} by {gap} (95%).", f"{first} 领先 {second} {gap}（95%）。")
-    return where + t(
-        f"{first} and {second} score highest; the gap of {gap} (95%) does not show which leads.",
-        f"{first} 和 {second} 分数最高，差距 {gap}（95%），分不出先后。",
-    )
-
-
-def side_advantage(page: Page, board: Board) -> str:
-    if board.side is None:
-        return ""
-    if board.side.margin > 10:
-        return t(
-            "The order of showing is too fixed to tell an advantage of the first slot from the scores.",
-            "展示顺序过于固定，分不清靠前位置的优势和选项本身的分数。",
-        )
-    page.figure("side", board.side.value, "Advantage of the first slot", "靠前位置的优势")
-    page.figure("side_margin", board.side.margin, "Its 95% margin", "其 95% 区间的半宽")
-    if not board.side.clear:
-        return ""
-    worth = f"{board.side.value:+.2f} +/- {board.side.margin:.2f}"
-    return t(
-        f"The first slot is worth {worth}, which the scores allow for.",
-        f"靠前的位置值 {worth}，分数已扣除这一项。",
-    )
-
-
-def explain_penalty(page: Page, data: People, wins: Wins) -> None:
-    """Name the items that leave maximum likelihood without a finite answer."""
-    winners, losers = {j for j, _ in wins}, {k for _, k in wins}
-    sets = {t("Unbeaten", "全胜"): winners - losers, t("Winless", "全败"): losers - winners}
-    if not any(sets.values()):
-        tiers = strong_sets(len(data.items), wins)
-        tier = {j: n for n, members in enumerate(tiers) for j in members}
-        upper = next(tier[j] for j, k in wins if tier[j] != tier[k])
-        sets = {t("Never beaten by those below them", "从未输给排在其后的选项"): set(tiers[upper])}
-    who = "; ".join(
-        f"{kind}: {listing([data.items[j] for j in sorted(js)])}" for kind, js in sets.items() if js
-    )
-    page.notice(
-        f"{who}. No finite maximum likelihood scores exist, so the scores of the items linked to"
-        f" these come from a weak penalty, l2 = {WEAK_L2}.",
-        f"{who}。不存在有限的最大似然分数，所以与它们相连的选项改用弱正则化（l2 = {WEAK_L2}）的分数。",
-    )

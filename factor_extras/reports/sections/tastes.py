@@ -6,29 +6,28 @@ It serves responses and comparisons alike.
 from __future__ import annotations
 
 import math
-import random
 from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from factor_extras.blocks import Findings, Page
+from factor_extras.blocks import Findings, Unprinted
 from factor_extras.methods.evidence import Gain
 from factor_extras.methods.ladder import Ladder, fit_all_rows, gain_with, thinned
 from factor_extras.methods.meaning import match, principal
-from factor_extras.methods.numerics import columns, mean
-from factor_extras.pictures import Series
+from factor_extras.reading.data import Comparisons, read_item_numbers
 from factor_extras.reading.table import Source
-from factor_extras.reports.common import gain_head
-from factor_extras.reports.sources import Data, climb_file, show_groups, show_models, show_sources
-from factor_extras.wording import show_p
-from factor_models import Factors
-from real_world import Comparisons, read_item_numbers
-from toy_world import listing, t, top
+from factor_extras.reports.sections.groups import show_groups
+from factor_extras.reports.sections.sources import show_models, show_sources
+from factor_extras.reports.sections.testing import Data, climb_file
+from factor_extras.wording import gain_head, listing, show_p
+from factor_extras.work import Work
+from factor_models import Factors, columns, mean
+from toy_world import Page, Series, t, top
 
 Features = dict[str, dict[int, float]]  # for each feature, the items that have a value, and that value
 
 
-class Wishes(NamedTuple):
+class Asked(NamedTuple):
     """What the flags ask for. A K or an l2 of 0 is left to cross-validation."""
 
     k: int
@@ -37,7 +36,7 @@ class Wishes(NamedTuple):
     curve: bool
 
 
-class Study(NamedTuple):
+class TasteStudy(NamedTuple):
     ladder: Ladder
     model: Factors | None  # fitted on all the rows, if taste is shown or was asked for
     sentences: list[str]
@@ -65,11 +64,9 @@ def known_numbers(page: Page, source: Source, path: str, data: Data) -> Features
     return features
 
 
-def study_tastes(
-    page: Page, rng: random.Random, data: Data, units: Sequence[Hashable], wishes: Wishes
-) -> Study:
-    ladder = climb_file(page, rng, data, units, ks=[wishes.k] if wishes.k else (), l2=wishes.l2)
-    if wishes.k or wishes.l2:
+def study_tastes(page: Page, work: Work, data: Data, units: Sequence[Hashable], asked: Asked) -> TasteStudy:
+    ladder = climb_file(page, work, data, units, ks=[asked.k] if asked.k else (), l2=asked.l2)
+    if asked.k or asked.l2:
         page.notice(
             "The verdict on taste is for the K and l2 that you chose.",
             "关于口味的结论只针对你指定的 K 和 l2。",
@@ -81,17 +78,17 @@ def study_tastes(
         "best_k", ladder.best_k if shown else 0, "Dimensions of taste that are shown", "显示出来的口味维数"
     )
     show_groups(page, data, ladder)
-    page.begin("fitting all the rows", "用全部数据拟合")
-    if shown or wishes.k or wishes.features:
+    work.begin("fitting all the rows", "用全部数据拟合")
+    if shown or asked.k or asked.features:
         tastes = fit_all_rows(ladder, ladder.best_k)
         page.check(tastes)
         model = principal(tastes.factors)
         show_vectors(page, data, model, tastes.habits or model.a, shown)
-        if wishes.features:
-            sentences.append(show_alignment(page, rng, model, wishes.features, shown))
-    if wishes.curve:
-        sentences.append(show_curve(page, data, ladder, wishes.l2))
-    return Study(ladder, model, sentences, findings)
+        if asked.features:
+            sentences.append(show_alignment(page, work, model, asked.features, shown))
+    if asked.curve:
+        sentences.append(show_curve(page, work, data, ladder, asked.l2))
+    return TasteStudy(ladder, model, sentences, findings)
 
 
 # ------------------------------------------------------------------------------------ The vectors
@@ -102,8 +99,8 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
     bias = {"bias": t("Bias", "偏置")}
     users = [(name, *U_i, a) for name, U_i, a in zip(data.users, model.U, user_biases)]
     items = [(name, *V_j, model.mu + z) for name, V_j, z in zip(data.items, model.V, model.z)]
-    page.table("user_vectors", {"user": t("User", "用户"), **dimensions, **bias}, users, printed=False)
-    page.table("item_vectors", {"item": t("Item", "选项"), **dimensions, **bias}, items, printed=False)
+    page.add(Unprinted("user_vectors", {"user": t("User", "用户"), **dimensions, **bias}, users))
+    page.add(Unprinted("item_vectors", {"item": t("Item", "选项"), **dimensions, **bias}, items))
     doubt = (
         ""
         if shown
@@ -148,12 +145,12 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
     )
 
 
-def show_alignment(page: Page, rng: random.Random, model: Factors, features: Features, shown: bool) -> str:
+def show_alignment(page: Page, work: Work, model: Factors, features: Features, shown: bool) -> str:
     """§5.2 without a truth to align to: how well does the taste space hold each known feature?"""
-    page.begin("matching the features", "与已知特征对齐")
+    work.begin("matching the features", "与已知特征对齐")
     shuffles = min(9999, max(999, 40 * len(features)))
     found = {
-        name: match(rng, [model.V[j] for j in values], list(values.values()), shuffles)
+        name: match(work.rng, [model.V[j] for j in values], list(values.values()), shuffles)
         for name, values in features.items()
     }
     page.say(
@@ -190,16 +187,16 @@ def show_alignment(page: Page, rng: random.Random, model: Factors, features: Fea
 # ----------------------------------------------------------------------- How much data it takes
 
 
-def show_curve(page: Page, data: Data, ladder: Ladder, l2: float) -> str:
+def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) -> str:
     """§3.4 on a file: climb the ladder again with less to learn from, and the same rows to predict."""
-    page.begin("the learning curve", "学习曲线")
+    work.begin("the learning curve", "学习曲线")
     trial, sided = ladder.trial, isinstance(data, Comparisons) and data.sided
     folds = range(len(trial.folds))
     sizes = {
         share: [len(thinned(trial, share).train(fold)) for fold in folds] for share in (0.5, 0.25, 0.125)
     }
     shares = [share for share in sizes if min(sizes[share]) >= 10]
-    gains = dict(zip(shares, page.spread(partial(gain_with, trial, sided, ladder.best_k, l2), shares)))
+    gains = dict(zip(shares, work.spread(partial(gain_with, trial, sided, ladder.best_k, l2), shares)))
     at = {mean(sizes[share]) / len(data.users): gains[share] for share in reversed(shares)}
     at[mean(len(trial.train(fold)) for fold in folds) / len(data.users)] = ladder.sources()["taste"]
     page.say(

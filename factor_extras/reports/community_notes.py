@@ -1,0 +1,188 @@
+"""Script 06's report: which items bridge the camps?"""
+
+from __future__ import annotations
+
+import statistics
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
+from factor_extras.methods.bridging import (
+    HELPFUL_FROM,
+    SQUARED,
+    core_objective,
+    core_penalty,
+    count_peaks,
+    enough_ratings,
+    intercept_errors,
+    status,
+)
+from factor_extras.methods.distributions import Z_95
+from factor_extras.methods.evidence import Rows
+from factor_extras.methods.ladder import FINE_TOL, Ladder, call, is_thin
+from factor_extras.methods.starts import fit_line
+from factor_extras.reading.data import Responses, responses_from
+from factor_extras.reading.table import Source
+from factor_extras.reports.sections.account import groups_or_all, largest_set, name_extremes, show_account
+from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, too_thin, unless_clear
+from factor_extras.scripts import script
+from factor_extras.wording import listing, status_name
+from factor_extras.work import Work
+from factor_models import Cell, Factors, auc
+from toy_world import Page, Series, t, top
+
+bridging = script(6)
+
+
+def report(page: Page, work: Work, source: Source) -> None:
+    page.heading("what bridges the camps? (§7)", "哪些选项得到各派的共同认可？（§7）")
+    data = responses_from(source, notes=True)
+    show_account(page, data.account)
+    name_extremes(page, data)
+    data = largest_set(page, data)
+    kept = data.only(enough_ratings(data.cells))
+    fitting = fit_both(work, data.cells, kept.cells)  # on other cores, while the ladder gets going
+    ladder = climb_file(page, work, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
+    two_sides = ladder is not None and ladder.sources()["taste"].shown
+    work.begin("fitting all the rows", "用全部数据拟合")
+    fits = [bridging.oriented(fit, -1) for fit in fitting]
+    page.check(*fits)
+    found = bridging.study(data.cells, fits[0], two_sides)
+    first = show_rankings(page, data, found)
+    on_items = t(
+        f"{first} ranks first, but the ratings are too few to trust: none passes the published core's"
+        " filter of 5 a note and 10 a rater.",
+        f"排第一的是 {first}，但评价太少，不足为凭：没有数据能通过公开算法的筛选（每条说明 5 条、每人 10"
+        " 条）。",
+    )
+    if kept.cells:
+        on_items = show_core(page, kept, fits[1])
+    on_raters, findings = describe_raters(data, found, ladder)
+    give_answer(page, [on_items, *on_raters], findings)
+
+
+def fit_both(work: Work, cells: list[Cell], kept: list[Cell]) -> Iterator[Factors]:
+    """The lecture's model of all the ratings; then the core's of those that pass its filter, if any do."""
+    jobs = [partial(fit_line, Rows(cells), bridging.PENALTY, tol=FINE_TOL)]
+    if kept:  # its numbers are shares, not logits, and so need more decimals
+        jobs.append(partial(fit_line, Rows(kept), core_penalty(kept), SQUARED, tol=FINE_TOL / 2))
+    work.start(len(cells))
+    return work.stream(call, jobs)
+
+
+def describe_raters(data: Responses, found: Any, ladder: Ladder | None) -> tuple[list[str], Findings]:
+    """Are there two camps, and is one line enough to hold the disagreement?"""
+    if ladder is None or not found.camps:
+        none = t(
+            "No difference of stance is shown, so nothing is known to be bridged.",
+            "没有显示出立场上的分歧，也就谈不上桥接。",
+        )
+        thin = too_thin() if ladder is None or is_thin(ladder.trial) else ""
+        return [none, thin], {"camps": False if ladder else None, "one_line": None}
+    counts = Counter(u for u, _, _ in data.cells)
+    # A rater with few ratings is pulled to 0, which makes a false peak.
+    enough = min(5, statistics.median(counts.values()))
+    peaks = count_peaks([f_u for u, f_u in enumerate(bridging.stances(found.model)) if counts[u] >= enough])
+    sentences = [t("The raters' stances have two peaks: two camps.", "评价者的立场有两个峰：分成两派。")]
+    if peaks != 2:
+        sentences = [
+            t(
+                "The raters' stances do not show just two peaks, so the midpoint lies between two sides,"
+                " not two camps.",
+                "评价者的立场并非恰好两个峰，所以中点只是两侧之间的位置，不是两派之间的。",
+            )
+        ]
+    if 2 not in ladder.factors:
+        return sentences, {"camps": peaks == 2, "one_line": None}
+    second = ladder.trial.gain(ladder.factors[1], ladder.factors[2])
+    if second.shown:
+        sentences.append(
+            t(
+                f"A second factor predicts clearly better, by {in_words(second)}: a third camp, off this"
+                " line, may be overruled.",
+                f"再加一个因子，预测明显更好，收益 {in_words(second)}：不在这条线上的第三派可能被压过。",
+            )
+        )
+    return [*sentences, unless_clear(second)], {"camps": peaks == 2, "one_line": not second.shown}
+
+
+def show_rankings(page: Page, data: Responses, found: Any) -> str:
+    """Print the lecture's rankings and the raters' stances, and return the name of the first item."""
+    page.say(
+        "The lecture's model, with l2 = 1, and a negative factor for most raters. The items are"
+        " ranked by the last column.",
+        "讲义的模型，l2 = 1，多数评价者的因子为负。选项按最后一列排序。",
+    )
+    names = {key: name for key, name in bridging.ranking_names().items() if key in found.rankings}
+    last, f_n, f_u = list(names)[-1], bridging.leans(found.model), bridging.stances(found.model)
+    order = top(found.rankings[last], len(data.items))
+    rows = [(data.items[n], f_n[n], *(found.rankings[key][n] for key in names)) for n in order]
+    page.table("rankings", {"item": t("Item", "选项"), "factor": t("Factor", "因子"), **names}, rows)
+    page.plot(t("factor", "因子"), names[last], [Series("o", "", list(zip(f_n, found.rankings[last])))])
+    page.add(
+        Strips(
+            t("raters' factors", "评价者的因子"),
+            {name: [f_u[u] for u in who] for name, who in groups_or_all(data).items()},
+        )
+    )
+    bridging.show_camps(page, found, lecture={})
+    if found.camps:
+        n = min(8, len(data.items))
+        same = len(set(top(found.rankings["intercept"], n)) & set(order[:n]))
+        page.figure(
+            "top_overlap", same, f"Of the top {n}, kept by either zero", f"前 {n} 名中两种零点都入选的"
+        )
+    return data.items[order[0]]
+
+
+def show_core(page: Page, data: Responses, core: Factors) -> str:
+    cells, (raters, notes) = data.cells, data.shape
+    page.say(
+        f"The published core, on the {len(cells):,} ratings, {raters:,} raters and {notes:,} notes"
+        " that pass its filter. Helpful needs an intercept of 0.40 and a factor within 0.5 of zero.",
+        f"公开算法的核心：通过筛选的有 {len(cells):,} 条评价、{raters:,} 个评价者、{notes:,} 条说明。"
+        "截距达到 0.40 且因子的绝对值不超过 0.5 才算有用。",
+    )
+    se, f_u, f_n = intercept_errors(cells, core), bridging.stances(core), bridging.leans(core)
+    statuses = list(map(status, core.z, f_n))
+    order = top(core.z, notes)
+    head = {
+        "item": t("Item", "选项"),
+        "intercept": t("Intercept", "截距"),
+        "se": t("se", "标准误"),
+        "factor": t("Factor", "因子"),
+        "status": t("Status", "状态"),
+    }
+    page.table(
+        "notes", head, [(data.items[n], core.z[n], se[n], f_n[n], status_name(statuses[n])) for n in order]
+    )
+    head = {
+        "user": t("User", "用户"),
+        "intercept": head["intercept"],
+        "factor": head["factor"],
+        "group": t("Group", "群体"),
+    }
+    rows = [(data.users[u], core.a[u], f_u[u], data.groups[u] or None) for u in range(raters)]
+    page.add(Unprinted("raters", head, rows))
+    page.figure("objective", core_objective(cells, core), "The core's objective", "核心算法的目标函数")
+    page.figure("global_intercept", core.mu, "Its global intercept", "它的全局截距")
+    if len(data.members()) > 1:
+        *_, one, other = sorted(data.members().values(), key=len)
+        apart = auc([f_u[u] for u in one + other], [0] * len(one) + [1] * len(other))
+        page.figure(
+            "group_auc",
+            max(apart, 1 - apart),
+            "Two largest groups told apart, AUC",
+            "因子区分最大两个群体的 AUC",
+        )
+    helpful = [n for n in order if statuses[n] == "helpful"]
+    clear = sum(core.z[n] - Z_95 * se[n] > HELPFUL_FROM for n in helpful)
+    names = f" ({listing([data.items[n] for n in helpful], 3)})" if helpful else ""
+    return t(
+        f"The core rates {len(helpful):,} of {notes:,} items helpful{names}. Of those, {clear:,}"
+        " clear 0.40 by more than their 95% margin.",
+        f"核心算法把 {notes:,} 个选项中的 {len(helpful):,} 个判为有用{names}；"
+        f"其中 {clear:,} 个高出 0.40 的幅度超过了其 95% 误差。",
+    )

@@ -1,0 +1,180 @@
+"""Script 04's report: how much depends on which of the good models is chosen?"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
+from factor_extras.methods.evidence import stakes
+from factor_extras.methods.graphs import linked_sets
+from factor_extras.methods.ladder import Ladder, Rung, candidates
+from factor_extras.reading.data import Comparisons, Responses, read_either
+from factor_extras.reading.table import Source
+from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
+from factor_extras.reports.sections.testing import Data, climb_file, how_tested, units_of
+from factor_extras.scripts import script
+from factor_extras.work import Work
+from factor_models import mean, sigmoid, tally
+from toy_world import Page, Table, t
+
+rashomon = script(4)
+MARGIN = 0.01  # of §5.3: a model this close to the best is as good
+MENU = 100  # first picks come from this many items, so that the work is not users × items
+MATTERS = 0.05  # a changed pick matters if some good model rates it lower by this much in probability
+
+
+def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) -> None:
+    page.heading("how much depends on the model? (§5.3)", "结果有多依赖选了哪个模型？（§5.3）")
+    data = read_either(source)
+    show_account(page, data.account)
+    if isinstance(data, Responses):
+        name_extremes(page, data)
+        data = largest_set(page, data)
+    units, obstacle = units_of(data)
+    if obstacle:
+        give_answer(
+            page,
+            [obstacle, t("So there are no personal models to compare.", "所以没有个性化的模型可比。")],
+            {"multiple": None},
+        )
+        return
+    ladder = climb_file(page, work, data, units, ks=[k] if k else (1, 2, 3), rivals=(), l2=l2)
+    give_answer(page, *show_rashomon(page, work, data, ladder))
+
+
+def show_rashomon(page: Page, work: Work, data: Data, ladder: Ladder) -> tuple[list[str], Findings]:
+    """The models around the best, and then those within 1% of it."""
+    work.begin("the models around the best", "最好模型附近的模型")
+    found = candidates(ladder, MARGIN, work.spread)
+    rivals = [rashomon.Rival(rung.loss, k, rung.l2, list(map(sigmoid, rung.logits)), []) for k, rung in found]
+    page.check(*(rung for _, rung in found))
+    best, different = min(rival.loss for rival in rivals), rashomon.distinct(rivals)
+    page.say(
+        f"{how_tested(ladder.trial)} Each K, from 0, has its own best l2; those near the top are also fitted"
+        " with a weaker and a stronger one. These are the different models:",
+        f"{how_tested(ladder.trial)}从 0 起的每个 K 各选最好的 l2；排在前面的再用更弱和更强的 l2"
+        " 各拟合一次。其中不同的模型如下：",
+    )
+    page.table(
+        "models", rashomon.rivals_head(), [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in different]
+    )
+    good = [rival for rival in different if rival.loss <= best * (1 + MARGIN)]
+    return show_range(page, data, ladder, [found[rivals.index(rival)] for rival in good])
+
+
+def show_range(
+    page: Page, data: Data, ladder: Ladder, good: list[tuple[int, Rung]]
+) -> tuple[list[str], Findings]:
+    """How far the good models disagree in each fold. Each comes with its K."""
+    rungs = [rung for _, rung in good]
+    menu = menu_of(data)
+    each_fold = [fold_range(menu, ladder, rungs, fold) for fold in range(len(ladder.trial.folds))]
+    flips = [mean(own.flips) for own, _ in each_fold]
+    moved = [mean(own.moved) for own, _ in each_fold]
+    matter = [mean(stake > MATTERS for stake in own) for _, own in each_fold]
+    gaps = [gap for own, _ in each_fold for gap in own.gaps]
+    head = {
+        "within": t("Within", "范围"),
+        "models": t("Models", "模型数"),
+        **rashomon.range_head(),
+        "users_moved_far": t("By over 0.05", "相差超过 0.05"),
+    }
+    page.table(
+        "rashomon",
+        head,
+        [(f"{MARGIN:.0%}", len(good), mean(flips), max(gaps), mean(moved), mean(matter))],
+        follow=list(head)[1:],
+    )
+    if len(good) > 1:
+        title = t("highest probability minus lowest, among the good models", "好模型之间最高与最低概率之差")
+        page.add(Strips(title, {t("test rows", "测试数据"): gaps}))
+    if len(data.items) > MENU:
+        page.notice(
+            f"First picks are made among the {MENU} most answered items.",
+            f"第一推荐只在回答人数最多的 {MENU} 个选项中选。",
+        )
+    show_touched(
+        page, data, ladder, gaps, [flip for own, _ in each_fold for flip in own.flips], printed=len(good) > 1
+    )
+    if len(good) == 1:
+        k, _ = good[0]
+        return [
+            t(
+                f"One model stands alone, with K = {k}: no other that was tried comes within 1% of it.",
+                f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。",
+            )
+        ], {"multiple": False}
+    sentence = t(
+        f"{len(good)} different models lie within 1% of the best. The choice among them flips"
+        f" {over_folds(flips)} of the predictions, and changes the first pick of {over_folds(moved)} of the"
+        f" users. For {over_folds(matter)}, the change is worth over {MATTERS} in probability; the rest are"
+        " near-ties.",
+        f"与最好的相差 1% 以内的不同模型有 {len(good)} 个。选哪一个会改变 {over_folds(flips)}的预测，以及"
+        f" {over_folds(moved)}的用户的第一推荐。对 {over_folds(matter)}的用户，两种推荐的概率相差超过"
+        f" {MATTERS}，其余的几乎不相上下。",
+    )
+    return [sentence], {"multiple": True}
+
+
+def menu_of(data: Data) -> list[int]:
+    """The most seen items, among the largest set that the rows link."""
+    counts = Counter(j for row in data.rows for j in row[1:-1])
+    linked = (
+        linked_sets(len(data.items), tally(data.duels))[0]
+        if isinstance(data, Comparisons)
+        else sorted(counts)
+    )
+    return sorted(sorted(linked, key=lambda j: -counts[j])[:MENU])
+
+
+def fold_range(menu: list[int], ladder: Ladder, rungs: list[Rung], fold: int) -> tuple[Any, list[float]]:
+    """The good models' disagreement on one fold, and what is at stake in each user's first pick."""
+    test, models = ladder.trial.test(fold), [rung.models[fold] for rung in rungs]
+    picks = [rashomon.first_picks(model.factors, menu) for model in models]
+    ps = [list(map(sigmoid, model.predict(test))) for model in models]
+    return rashomon.disagreement(ps, picks), stakes(
+        [model.factors for model in models], picks, ladder.trial.paired
+    )
+
+
+def over_folds(shares: Sequence[float]) -> str:
+    if len(shares) == 1:
+        return f"{shares[0]:.1%}" + t("", " ")
+    average, low, high = mean(shares), min(shares), max(shares)
+    return t(
+        f"{average:.1%} ({low:.1%} to {high:.1%} over the folds)",
+        f"{average:.1%}（各折 {low:.1%} 到 {high:.1%}）",
+    )
+
+
+def show_touched(
+    page: Page, data: Data, ladder: Ladder, gaps: list[float], flips: list[bool], printed: bool
+) -> None:
+    """Rank the users, and the items, by the good models' disagreement on their test rows."""
+    of_user, of_item = defaultdict(list), defaultdict(list)
+    for n, (i, *items, _) in enumerate(ladder.trial.tested()):
+        of_user[data.users[i]].append(n)
+        for j in items:
+            of_item[data.items[j]].append(n)
+    if printed:
+        page.say(
+            "The users and items that those models disagree on, most first:",
+            "这些模型在各用户、各选项上的分歧，从大到小：",
+        )
+    head = {
+        "test_cells": t("Test rows", "测试条数"),
+        "mean_gap": t("Mean gap", "平均差别"),
+        "cells_flipped": rashomon.range_head()["cells_flipped"],
+    }
+    for name, first, owners in (
+        ("users", {"user": t("User", "用户")}, of_user),
+        ("items", {"item": t("Item", "选项")}, of_item),
+    ):
+        gap = {owner: mean(gaps[n] for n in own) for owner, own in owners.items()}
+        order = sorted(owners, key=lambda owner: -gap[owner])
+        rows = [
+            (owner, len(owners[owner]), gap[owner], mean(flips[n] for n in owners[owner])) for owner in order
+        ]
+        page.add((Table if printed else Unprinted)(name, first | head, rows))

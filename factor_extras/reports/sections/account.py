@@ -1,0 +1,82 @@
+"""What was read, and what is awkward about it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from factor_extras.blocks import Unprinted
+from factor_extras.methods.graphs import item_sets
+from factor_extras.problem import Problem
+from factor_extras.reading.data import People, Responses
+from factor_extras.reading.roles import Account
+from factor_extras.wording import everyone, listing
+from toy_world import Page, t
+
+SMALL_GROUP = 10  # a group with fewer users bears no figure of its own
+
+
+def show_account(page: Page, account: Account) -> None:
+    for sentence in account.sentences:
+        page.notice(sentence)
+    page.add(Unprinted("columns", {"column": t("Column", "列"), "role": t("Role", "角色")}, account.columns))
+    head = {"value": t("Value", "取值"), "count": t("Count", "个数"), "meaning": t("Meaning", "含义")}
+    page.add(Unprinted("values", head, account.values))
+
+
+def name_extremes(page: Page, data: Responses, fate: str = "") -> set[int]:
+    """Name the users and items with only 0s or only 1s, and their fate. Return those items."""
+    users = {i for i, _, y in data.cells if y > 0} ^ {i for i, _, y in data.cells if y < 1}
+    items = {j for _, j, y in data.cells if y > 0} ^ {j for _, j, y in data.cells if y < 1}
+    parts = []
+    for found, names, kind in (
+        (users, data.users, t("users", "用户")),
+        (items, data.items, t("items", "选项")),
+    ):
+        if found:
+            some = listing([names[n] for n in sorted(found)], 4)
+            parts.append(t(f"{len(found):,} of the {kind} ({some})", f"{len(found):,} 个{kind}（{some}）"))
+    if parts:
+        who = t("; ", "；").join(parts)
+        fate = fate or t("Only the penalty keeps their estimates finite.", "其估计值靠正则化才是有限的。")
+        page.notice(f"All 0s or all 1s: {who}. {fate}", f"全 0 或全 1：{who}。{fate}")
+    return items
+
+
+def name_sets(page: Page, data: People, sets: Sequence[Sequence[int]], fate: str) -> None:
+    """List the sets of items that nothing links, if there is more than one."""
+    if len(sets) > 1:
+        page.notice(
+            f"The items fall into {len(sets):,} sets that the data cannot compare. {fate}",
+            f"选项分成 {len(sets):,} 个无法互相比较的集合。{fate}",
+        )
+        rows = [(n, len(s), listing([data.items[j] for j in s])) for n, s in enumerate(sets, 1)]
+        page.table(
+            "sets", {"set": t("Set", "集合"), "size": t("Size", "大小"), "items": t("Items", "选项")}, rows
+        )
+
+
+def largest_set(page: Page, data: Responses, sets: Sequence[Sequence[int]] = ()) -> Responses:
+    """The largest linked set of items, with a notice if there are others."""
+    sets = sets or item_sets(data.cells, data.shape)
+    name_sets(page, data, sets, t("Only set 1 is analysed.", "只分析集合 1。"))
+    kept = set(sets[0])
+    data = data.only([(i, j, y) for i, j, y in data.cells if j in kept])
+    if min(data.shape) < 2:
+        raise Problem(
+            "The largest linked set has only one item or one user, so nothing can be compared.",
+            "最大的连通集合里只有一个选项或一个用户，无法比较。",
+        )
+    return data
+
+
+def groups_or_all(data: People) -> dict[str, list[int]]:
+    return data.members() or {everyone(): list(range(len(data.users)))}
+
+
+def explain_dashes(page: Page, aucs: Sequence[float]) -> None:
+    if any(map(math.isnan, aucs)):
+        page.notice(
+            "A dash: no AUC, because those responses do not have both a 0 and a 1.",
+            "横线表示没有 AUC：那些数据里没有同时出现 0 和 1。",
+        )

@@ -1,0 +1,196 @@
+"""Script 07's report: is similarity symmetric?"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+
+from factor_extras.blocks import Findings, Intervals, Unprinted, give_answer
+from factor_extras.methods.distributions import chi_square_p, student_95, student_p
+from factor_extras.methods.evidence import FOLDS, Gain, gain, make_folds
+from factor_extras.methods.similarity import MOST_STEPS, Jackknife, compare_orders, jackknife, told_apart
+from factor_extras.problem import Problem
+from factor_extras.reading.data import Similarities, read_similarities
+from factor_extras.reading.table import Source
+from factor_extras.reports.sections.account import show_account
+from factor_extras.reports.sections.testing import in_words
+from factor_extras.scripts import script
+from factor_extras.wording import listing, show_p
+from factor_extras.work import Work
+from factor_models import Vector, identity, log_loss
+from toy_world import Page, label, show, t, top
+
+tversky = script(7)
+
+
+def report(page: Page, work: Work, source: Source, features: str = "", equal_weights: bool = False) -> None:
+    page.heading("is similarity symmetric? (Tversky)", "相似度对称吗？（Tversky）")
+    data = read_similarities(source, features)
+    show_account(page, data.account)
+    names, rows = data.features, judgments_of(data)
+    design = tversky.Design(rows, len(names))
+    if len(rows) < 10 or (design.directed and len(set(design.ys)) < 2):
+        raise Problem(
+            "The model needs 10 or more judgments, and not all with the same answer.",
+            "模型至少需要 10 条判断，且回答不能全都相同。",
+        )
+    work.begin("fitting", "拟合")
+    model = tversky.fit_contrast(design, equal_weights)
+    page.check(model)
+    knife = errors_of(page, data, design, model, equal_weights)
+    show_parameters(page, design, model, knife)
+    if not equal_weights:
+        order = top([round(weight, 6) for weight in model.w], len(names))
+        head = {"feature": t("Feature", "特征"), "weight": t("Weight", "权重")}
+        page.table("weights", head, [(names[n], model.w[n]) for n in order])
+        page.say("The weights have mean 1.", "权重的均值为 1。")
+    saved = in_words(against_jaccard(page, work, data, equal_weights))
+    sentences, findings = judge_asymmetry(page, data, model, knife)
+    over_jaccard = t(
+        f"The contrast model's gain over Jaccard in test loss is {saved}.",
+        f"在测试损失上，对比模型对 Jaccard 的收益是 {saved}。",
+    )
+    give_answer(page, [*sentences, over_jaccard], findings)
+
+
+def errors_of(
+    page: Page, data: Similarities, design: Any, model: Any, equal_weights: bool
+) -> Jackknife | None:
+    """The jackknife over the items; or a notice of why there is none."""
+    size = 4 if equal_weights else 3 + len(model.w)  # the weights' mean is fixed
+    items = len({item for shown in data.shown for item in shown})
+    if not told_apart(design, model):
+        page.notice(
+            "The shared and unshared parts move in step, as when all items have equally many"
+            " features. The parameters cannot be told apart.",
+            "共有部分和独有部分完全同步变化（例如所有物品的特征一样多），各参数无法区分。",
+        )
+        return None
+    if sum(design.counts) < 5 * size or items < 5:
+        page.notice(
+            f"Too few judgments for standard errors: these parameters need {5 * size}, on 5 or more items.",
+            f"判断太少，给不出标准误：这么多参数需要至少 5 个物品上的 {5 * size} 条。",
+        )
+        return None
+    if (len(design.ys) + items * size) * size**2 > MOST_STEPS:
+        page.notice(
+            "There are too many features to work out standard errors. --equal-weights gives them.",
+            "特征太多，算不出标准误。加上 --equal-weights 就可以。",
+        )
+        return None
+    return jackknife(design, model, data.shown, equal_weights)
+
+
+def show_parameters(page: Page, design: Any, model: Any, knife: Jackknife | None) -> None:
+    """Print what the design identifies."""
+    found = {"theta_plus_alpha": model.theta + model.alpha, "beta": model.beta}
+    if design.directed:
+        found = {"theta": model.theta, "alpha": model.alpha, "beta": model.beta, "intercept": model.b0}
+    if not told_apart(design, model):
+        found = dict.fromkeys(found, math.nan)
+    symbols = {"theta": "θ", "alpha": "α", "beta": "β", "theta_plus_alpha": "θ + α", "intercept": "截距"}
+    rows = []
+    for (name, value), picks_it in zip(found.items(), identity(len(found))):
+        se = knife.se(picks_it) if knife else math.nan
+        words = name.replace("_plus_", " + ")
+        page.figure(name, value, f"{words} (se {show(se)})", f"{symbols[name]}（标准误 {show(se)}）")
+        rows.append((name, value, se))
+    head = {"parameter": t("Parameter", "参数"), "estimate": t("Estimate", "估计值"), "se": t("se", "标准误")}
+    page.add(Unprinted("parameters", head, rows))
+    if knife:
+        reach = student_95(len(knife.by_item) - 1)
+        spans = [
+            (symbols[name], x, x - reach * se, x + reach * se) for name, x, se in rows if name != "intercept"
+        ]
+        page.add(Intervals(t("the parameters, with 95% intervals", "各参数及其 95% 区间"), spans))
+    bound = listing([name for name, value in found.items() if name != "intercept" and value < 0.005])
+    if bound:
+        page.notice(f"At the bound of 0, or nearly: {bound}.", f"停在下界 0 或其附近的参数：{bound}。")
+
+
+def judge_asymmetry(
+    page: Page, data: Similarities, model: Any, knife: Jackknife | None
+) -> tuple[list[str], Findings]:
+    """Two tests, which share the 5%: do α and β differ, and do the two orders of a pair?"""
+    p = {}
+    if len(data.shown[0]) == 2:  # directed judgments
+        if knife:
+            se = max(1e-9, knife.se([0, 1, -1, 0]))
+            p["model"] = student_p((model.alpha - model.beta) / se, len(knife.by_item) - 1)
+            page.figure("asymmetry_p", p["model"], "p-value of alpha = beta", "α = β 的 p 值")
+        statistic, df = compare_orders(judgments_of(data), data.shown)
+        if df >= 3:
+            p["orders"] = chi_square_p(statistic, df)
+            page.figure(
+                "orders_chi_square",
+                statistic,
+                "The two orders of each pair: chi-square",
+                "每对物品的两种顺序：卡方值",
+            )
+            page.figure("orders_df", df, "Degrees of freedom", "自由度")
+            page.figure("orders_p", p["orders"], "p-value", "p 值")
+    if not p:
+        none = t(
+            "These data do not identify alpha, so they cannot test asymmetry.",
+            "这份数据识别不了 α，所以无法检验不对称。",
+        )
+        return [none], {"asymmetric": None, "alpha_differs": None}
+    found = {test: p[test] < 0.05 / len(p) for test in p}
+    sentences = [
+        t("Asymmetric.", "不对称。")
+        if any(found.values())
+        else t("No asymmetry is shown.", "没有显示出不对称。")
+    ]
+    if "orders" in p:
+        verb = (
+            t("get different answers", "得到的回答不同")
+            if found["orders"]
+            else t("are not shown to differ", "未见差别")
+        )
+        sentences.append(
+            t(
+                f"The two orders of a pair {verb} ({show_p(p['orders'])}).",
+                f"同一对物品的两种顺序{verb}（{show_p(p['orders'])}）。",
+            )
+        )
+    if "model" in p:
+        verb = t("differ", "不同") if found["model"] else t("are not shown to differ", "未见差别")
+        sentences.append(
+            t(f"Alpha and beta {verb} ({show_p(p['model'])}).", f"α 与 β {verb}（{show_p(p['model'])}）。")
+        )
+    return sentences, {"asymmetric": any(found.values()), "alpha_differs": found.get("model")}
+
+
+def fold_logits(data: Similarities, equal_weights: bool, fold: list[int]) -> tuple[Vector, Vector]:
+    """Jaccard's logits for one fold's rows, and the contrast model's, each learned from the other rows."""
+    rows, held_out = judgments_of(data), set(fold)
+    train = [row for n, row in enumerate(rows) if n not in held_out]
+    test = [rows[n] for n in fold]
+    model = tversky.fit_contrast(tversky.Design(train, len(data.features)), equal_weights)
+    return tversky.calibrated(tversky.jaccard, train, test), tversky.logits_of(model, test)
+
+
+def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: bool) -> Gain:
+    """Print both models' held-out fit, and return the contrast model's gain."""
+    units: list[Hashable] = [frozenset(shown) for shown in data.shown]
+    if len(set(units)) < FOLDS:
+        units = list(range(len(units)))
+    work.begin("cross-validating", "交叉验证")
+    folds = make_folds(work.rng, units)
+    results = work.spread(partial(fold_logits, data, equal_weights), folds)
+    tested = [n for fold in folds for n in fold]
+    page.say("On rows that the models have not seen:", "在模型没见过的数据上：")
+    logits = {
+        "Jaccard": [logit for theirs, _ in results for logit in theirs],
+        label("contrast", "对比模型"): [logit for _, ours in results for logit in ours],
+    }
+    rows = judgments_of(data)
+    tversky.show_fits(page, logits, [rows[n] for n in tested])
+    theirs, ours = ([log_loss(logit, rows[n].y) for logit, n in zip(own, tested)] for own in logits.values())
+    return gain(theirs, ours, [units[n] for n in tested], [data.shown[n][0] for n in tested])
+
+
+def judgments_of(data: Similarities) -> list[Any]:
+    return [tversky.Judgment(*row) for row in data.judgments]

@@ -1,0 +1,25 @@
+"""The way to a numbered script. No import statement can name one, and so mypy cannot follow."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+SCRIPTS = {
+    1: "01_rasch",
+    2: "02_matrix_factorization",
+    3: "03_ideal_point",
+    4: "04_identification_rashomon",
+    5: "05_pairwise_personalization",
+    6: "06_community_notes",
+    7: "07_tversky_contrast",
+}
+
+
+def load(name: str) -> Any:
+    """The module of that name."""
+    return importlib.import_module(name)
+
+
+def script(number: int) -> Any:
+    return load(SCRIPTS[number])
