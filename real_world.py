@@ -12,7 +12,9 @@ from collections.abc import Iterable
 from typing import Union
 
 from factor_extras.problem import Problem
-from factor_extras.reading.data import Comparisons, Responses, comparisons_from, responses_from
+from factor_extras.reading.comparisons import comparisons_from
+from factor_extras.reading.data import Comparisons, Responses
+from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 
 FileName = Union[str, "os.PathLike[str]"]

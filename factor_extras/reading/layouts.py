@@ -2,16 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-import math
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping
-from datetime import date
+from collections.abc import Mapping
 from typing import NamedTuple, Optional
-
-from factor_extras.problem import Problem
-from factor_extras.reading.table import tidy
 
 # --------------------------------------------------------------------------------------- Columns
 
@@ -81,16 +74,16 @@ BACKGROUND = re.compile(
 # ---------------------------------------------------------------------------------------- Values
 
 SKIPPED = -1.0  # the meaning of a value that is neither a yes nor a no, such as a pass
-Meanings = Mapping[str, Optional[float]]  # None is missing
+Code = Mapping[str, Optional[float]]  # what each value means. None is missing
 NO_NAME = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
 MISSING = NO_NAME | {"none", "missing", ".", "-", "--", "–", "—", "?", "缺失", "空", "(空)", "(跳过)"}
-ANSWERS: Meanings = {
+ANSWERS: Code = {
     **dict.fromkeys(["1", "yes", "y", "true", "yea", "agree", "是", "对", "接受", "同意", "赞成"], 1.0),
     **dict.fromkeys(["0", "no", "n", "false", "nay", "disagree", "否", "错", "拒绝", "不同意", "反对"], 0.0),
 }
-LEVELS: Meanings = {**ANSWERS, "helpful": 1.0, "somewhat_helpful": 0.5, "not_helpful": 0.0}
-POLIS: Meanings = {"1": 1.0, "-1": 0.0, "0": SKIPPED}
-VOTEVIEW: Meanings = {**dict.fromkeys("123", 1.0), **dict.fromkeys("456", 0.0), **dict.fromkeys("0789")}
+LEVELS: Code = {**ANSWERS, "helpful": 1.0, "somewhat_helpful": 0.5, "not_helpful": 0.0}
+POLIS: Code = {"1": 1.0, "-1": 0.0, "0": SKIPPED}
+VOTEVIEW: Code = {**dict.fromkeys("123", 1.0), **dict.fromkeys("456", 0.0), **dict.fromkeys("0789")}
 TIES = {"tie", "tiebothbad", "tieinconsistent", "bothbad", "draw", "equal", "平", "平局"}
 
 # --------------------------------------------------------------------------------------- Layouts
@@ -103,7 +96,7 @@ class Layout(NamedTuple):
     kind: str
     marks: str  # the columns that it is known by
     roles: Mapping[str, str] = {}  # the others go by NAMES
-    meanings: Meanings = ANSWERS
+    meanings: Code = ANSWERS
     not_items: str = ""
     yes_total: str = ""  # a column with each row's number of yeses, which confirms the codes
     label_rows: str = ""  # a pattern for the user's cell in rows under the header that are not data
@@ -156,119 +149,3 @@ LAYOUTS = [
     Layout("Google Forms", "wide", "timestamp emailaddress", {"user": "emailaddress"}, not_items="score"),
     Layout("Google Forms", "wide", "时间戳记 电子邮件地址", {"user": "电子邮件地址"}, not_items="得分"),
 ]
-
-# ------------------------------------------------------------------------------------- Spellings
-
-
-def letters(cell: str) -> str:
-    """A column's name reduced to its lower-case letters and digits."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", cell).casefold())
-
-
-def folded(cell: str) -> str:
-    """The same for names that differ only in case or width."""
-    return unicodedata.normalize("NFKC", cell).strip().casefold()
-
-
-def number(cell: str) -> float:
-    """The finite number in a cell, with a decimal point or comma, or else NaN."""
-    with contextlib.suppress(ValueError):
-        value = float(unicodedata.normalize("NFKC", cell).replace(",", ".").replace("−", "-"))
-        return value if math.isfinite(value) else math.nan
-    return math.nan
-
-
-def token(cell: str) -> str:
-    """One spelling for each value: " 1,0" and "1.0" are both "1", and "Yes" is "yes"."""
-    value = number(cell)
-    return folded(cell) if math.isnan(value) else f"{value + 0:.15g}"
-
-
-def count(cell: str) -> float:
-    """A number in which a comma or a space may set off the thousands."""
-    grouped = re.fullmatch(r"[1-9]\d{0,2}([, ']\d{3})+", tidy(cell))
-    return number(re.sub(r"\D", "", cell) if grouped else cell)
-
-
-def measurement(cell: str, point: str) -> float:
-    """A number from a file whose decimal mark is `point`. The other mark may set off the thousands."""
-    other = "." if point == "," else ","
-    grouped = re.fullmatch(rf"[-−]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+([{point}]\d+)?", tidy(cell))
-    return number(re.sub(f"[{other} ']", "", tidy(cell)) if grouped else cell)
-
-
-def decimal_mark(cells: Iterable[str]) -> str:
-    """A comma, if some number has one that cannot be setting off thousands."""
-    return "," if any(re.fullmatch(r"[-−]?(0,\d+|[\d.]+,(\d{1,2}|\d{4,}))", x) for x in cells) else "."
-
-
-def natural(name: str) -> tuple[str, str]:
-    """A sort key that puts Q2 before Q10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
-
-
-def moment(time: str, order: str) -> float:
-    """A timestamp as a number, a date being read in the given order, such as "ymd"; or NaN."""
-    text = (
-        re.sub(r"(上午|下午) *([\d:.]+)", r"\2 \1", time.upper()).replace("上午", "AM").replace("下午", "PM")
-    )
-    day_pattern = r"(\d+)[-/.年](\d+)[-/.月](\d+)日?"
-    clock = r"(?:[T, ]+(\d+):(\d+)(?::([\d.]+))?)? *([AP]M)? *(?:Z|[A-Z]{3,4})?(?:([+-]\d\d?):?(\d\d)?)?"
-    found = re.fullmatch(day_pattern + clock, text)
-    if not found:
-        return number(time)
-    parts = dict(zip(order, found.groups()))
-    hour, minute, second, noon, zone, zone_minute = (x or "0" for x in found.groups()[3:])
-    hours = int(hour) if noon == "0" else int(hour) % 12 + (12 if noon == "PM" else 0)
-    minutes = int(minute) - 60 * int(zone) - math.copysign(int(zone_minute), float(zone))
-    with contextlib.suppress(ValueError, OverflowError):
-        day = date(int(parts["y"]), int(parts["m"]), int(parts["d"])).toordinal()
-        return day * 86400 + hours * 3600 + minutes * 60 + number(second)
-    return math.nan
-
-
-class Listed:
-    """What --yes or --no says: values, and ranges such as 4-5."""
-
-    def __init__(self, text: str) -> None:
-        self.words = {token(part): part.strip() for part in re.split("[,，、]", text) if part.strip()}
-        self.text = "," + re.sub(" *[,，、] *", ",", folded(text).replace('"', "")) + ","
-        ends = (re.fullmatch(r"(-?[\d.]+) *(?:[-–~]|\.\.) *(-?[\d.]+)", word) for word in self.words)
-        self.ranges = [sorted(map(number, found.groups())) for found in ends if found]
-
-    def has_phrase(self, cell: str) -> bool:
-        """Whether a value with a comma in it, such as "Yes, a little", was listed whole."""
-        phrase = re.sub(" *[,，、] *", ",", folded(cell))
-        return "," in phrase and math.isnan(number(cell)) and f",{phrase}," in self.text
-
-    def has(self, cell: str) -> bool:
-        return (
-            token(cell) in self.words
-            or self.has_phrase(cell)
-            or any(low <= number(cell) <= high for low, high in self.ranges)
-        )
-
-
-class Codes:
-    """What each value means: the flags' word if they are given, and otherwise the layout's."""
-
-    def __init__(self, yes: str, no: str, usual: Meanings) -> None:
-        self.yes, self.no, self.usual = Listed(yes), Listed(no), usual
-        self.given = bool(self.yes.words)
-        ends = [str(end) for side in (self.yes, self.no) for span in side.ranges for end in span]
-        if self.given != bool(self.no.words) or any(
-            self.yes.has(x) and self.no.has(x) for x in [*self.yes.words, *self.no.words, *ends]
-        ):
-            raise Problem(
-                "--yes and --no go together, and may share no value.",
-                "--yes 和 --no 要一起使用，且不能有相同的取值。",
-            )
-
-    def meaning(self, cell: str) -> float | None:
-        """1, 0, ½, SKIPPED, None for missing, or NaN for a value that nothing explains."""
-        word = token(cell)
-        if self.yes.has(cell) or self.no.has(cell):
-            return float(self.yes.has(cell))
-        if word in MISSING or self.usual.get(word, 0) is None:
-            return None
-        return SKIPPED if self.given else self.usual.get(word, math.nan)

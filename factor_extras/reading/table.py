@@ -1,4 +1,4 @@
-"""A person's file as a table: a header, and a list of text for each column. A student can skip this file.
+"""Step 1: a person's file as a table, with a header and a list of text for each column.
 
 The file's name says what it is: .json, .jsonl or .ndjson, or else CSV; and any of them with .gz after it.
 """
@@ -11,14 +11,15 @@ import gzip
 import json
 import os
 import re
-import unicodedata
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, Callable, NamedTuple
 
 from factor_extras.problem import Problem
+from factor_extras.reading.spellings import tidy
 
 MAX_RESPONSES, MAX_MEGABYTES, MAX_CELLS = 2_000_000, 500, 50_000_000
 LONGEST = 2000  # of a longer cell, such as a whole conversation, only the start and a checksum are kept
@@ -35,11 +36,6 @@ class Source(NamedTuple):
     groups: str = ""  # a second file, of user,group
 
 
-def tidy(cell: str) -> str:
-    """A name with plain single spaces inside it, none around it, and its accents in one form."""
-    return unicodedata.normalize("NFC", " ".join(cell.split()))
-
-
 def over_limit(name: str, limit: int, en: str, zh: str) -> Problem:
     return Problem(f"{name} is over the limit of {limit:,} {en}.", f"{name} 超过了 {limit:,} {zh}的上限。")
 
@@ -49,44 +45,48 @@ def check_responses(name: str, count: float) -> None:
         raise over_limit(name, MAX_RESPONSES, "responses", "条反馈")
 
 
+@dataclass(frozen=True)
 class FileTable:
     """Tidy cells, column by column. A column that nothing needs may be left empty."""
 
-    def __init__(self, name: str, header: Sequence[str] = (), unit: str = "") -> None:
-        self.name = name
-        self.header = [tidy(cell) for cell in header]
-        self.columns: list[list[str]] = [[] for _ in header]
-        self.lines = array("q")  # where each row stands in the file
-        self.unit = unit  # "record" if those are not lines
-        self.spellings: dict[str, str] = {}  # so that equal cells share their memory
+    name: str
+    header: Sequence[str] = ()
+    columns: Sequence[list[str]] = ()
+    lines: Sequence[int] = ()  # where each row stands in the file
+    in_records: bool = False  # those are places in a JSON array, and not lines
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def extend(self, n: int, cells: Sequence[str]) -> None:
-        for cell in set(cells).difference(self.spellings):
-            short = cell if len(cell) <= LONGEST else f"{cell[:100]} #{zlib.crc32(ascii(cell).encode())}"
-            self.spellings[cell] = tidy(short)
-        self.columns[n] += map(self.spellings.__getitem__, cells)
-        if any(len(cell) > LONGEST for cell in cells[:20]):
-            self.spellings.clear()
-
-    def check_size(self, columns: int) -> None:
-        check_responses(self.name, len(self))
-        if len(self) * columns > MAX_CELLS:
-            raise over_limit(self.name, MAX_CELLS, "cells", "个单元格")
-
-    def drop(self, rows: slice) -> None:
-        for column in self.columns:
-            del column[rows]
-        del self.lines[rows]
+    def only(self, rows: Sequence[int]) -> FileTable:
+        if len(rows) == len(self):
+            return self
+        kept = [[column[row] for row in rows] if column else [] for column in self.columns]
+        return replace(self, columns=kept, lines=[self.lines[row] for row in rows])
 
     def problem(self, en: str, zh: str, line: int = 0) -> Problem:
         if not line:
             return Problem(f"{self.name}: {en}", f"{self.name}：{zh}")
-        if self.unit:
+        if self.in_records:
             return Problem(f"{self.name}, record {line}: {en}", f"{self.name} 第 {line} 条记录：{zh}")
         return Problem(f"{self.name}, line {line}: {en}", f"{self.name} 第 {line} 行：{zh}")
+
+
+def tidied(cells: Sequence[str], known: dict[str, str]) -> list[str]:
+    """The cells, tidy. `known` remembers them, so that equal cells share their memory."""
+    for cell in set(cells).difference(known):
+        short = cell if len(cell) <= LONGEST else f"{cell[:100]} #{zlib.crc32(ascii(cell).encode())}"
+        known[cell] = tidy(short)
+    result = list(map(known.__getitem__, cells))
+    if any(len(cell) > LONGEST for cell in cells[:20]):
+        known.clear()
+    return result
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    check_responses(name, rows)
+    if rows * columns > MAX_CELLS:
+        raise over_limit(name, MAX_CELLS, "cells", "个单元格")
 
 
 def load_table(
@@ -100,7 +100,7 @@ def load_table(
         check_bytes(name, opener)
         with opener(name, "rt", encoding=source.encoding) as file:
             if ending == ".json":
-                return json_table(FileTable(name, unit="record"), array_records(name, file.read()))
+                return json_table(FileTable(name, in_records=True), array_records(name, file.read()))
             if ending in (".jsonl", ".ndjson"):
                 return json_table(FileTable(name), line_records(name, file))
             try:
@@ -226,7 +226,7 @@ def csv_table(
     reader = csv.reader(
         chain(top[start:], text), delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
     )
-    table, header, line = FileTable(name), list[str](), start
+    table, header, line, lines = FileTable(name), list[str](), start, array("q")
 
     def stray_quote() -> StrayQuote:
         where = table.problem(
@@ -256,21 +256,22 @@ def csv_table(
                     )
                 row = (row + [""] * width)[:width]
             if row != header and "".join(row).strip():
-                table.lines.append(first)
+                lines.append(first)
                 yield row
 
     try:
         header = next(reader)
-        table, line = FileTable(name, header), start + reader.line_num
-        kept, body = list(needed(table.header)), rows()
+        titles, line = list(map(tidy, header)), start + reader.line_num
+        kept, body, known = list(needed(titles)), rows(), dict[str, str]()
+        columns: list[list[str]] = [[] for _ in header]
         while batch := list(islice(body, 1 + 50_000 // len(header))):
-            table.check_size(len(kept))
+            check_size(name, len(lines), len(kept))
             by_column = list(zip(*batch))
             for n in kept:
-                table.extend(n, by_column[n])
+                columns[n] += tidied(by_column[n], known)
     except csv.Error:
         raise stray_quote() from None
-    return table
+    return FileTable(name, titles, columns, lines)
 
 
 def swallows_rows(row: list[str], separator: str, width: int) -> bool:
@@ -325,7 +326,8 @@ def as_cell(value: Any) -> str:
 
 
 def json_table(table: FileTable, records: Iterator[tuple[int, Any]]) -> FileTable:
-    keys: dict[str, int] = {}
+    columns: dict[str, list[str]] = {}
+    lines, known = array("q"), dict[str, str]()
     while batch := list(islice(records, 1000)):
         for line, record in batch:
             if not isinstance(record, dict):
@@ -335,14 +337,11 @@ def json_table(table: FileTable, records: Iterator[tuple[int, Any]]) -> FileTabl
                     "这不是形如 {...} 的记录。.json 文件应是记录的数组，.jsonl 文件每行一条记录。",
                     line,
                 )
-        rows, before = [flat(record) for _, record in batch], len(table)
-        new = [key for key in dict.fromkeys(chain.from_iterable(rows)) if key not in keys]
-        table.lines.extend(line for line, _ in batch)
-        table.check_size(len(keys) + len(new))
-        for key in new:
-            keys[key] = len(keys)
-            table.header.append(tidy(key))
-            table.columns.append([""] * before)
-        for key, n in keys.items():
-            table.extend(n, [row.get(key, "") for row in rows])
-    return table
+        rows, before = [flat(record) for _, record in batch], len(lines)
+        new = [key for key in dict.fromkeys(chain.from_iterable(rows)) if key not in columns]
+        lines.extend(line for line, _ in batch)
+        check_size(table.name, len(lines), len(columns) + len(new))
+        columns |= {key: [""] * before for key in new}
+        for key, column in columns.items():
+            column += tidied([row.get(key, "") for row in rows], known)
+    return replace(table, header=list(map(tidy, columns)), columns=list(columns.values()), lines=lines)

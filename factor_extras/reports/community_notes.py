@@ -23,7 +23,8 @@ from factor_extras.methods.distributions import Z_95
 from factor_extras.methods.evidence import Rows
 from factor_extras.methods.ladder import FINE_TOL, Ladder, call, is_thin
 from factor_extras.methods.starts import fit_line
-from factor_extras.reading.data import Responses, responses_from
+from factor_extras.reading.data import Responses
+from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import groups_or_all, largest_set, name_extremes, show_account
 from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, too_thin, unless_clear

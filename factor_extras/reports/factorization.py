@@ -5,7 +5,8 @@ from __future__ import annotations
 from factor_extras.blocks import give_answer
 from factor_extras.methods.graphs import item_sets
 from factor_extras.methods.ladder import fit_all_rows
-from factor_extras.reading.data import Responses, responses_from
+from factor_extras.reading.data import Responses
+from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import name_extremes, name_sets, show_account
 from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes

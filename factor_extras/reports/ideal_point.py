@@ -13,7 +13,8 @@ from factor_extras.methods.ladder import Rung, Trial, is_thin
 from factor_extras.methods.roll_calls import majority_rate, point_errors
 from factor_extras.methods.starts import fit_line
 from factor_extras.problem import Problem
-from factor_extras.reading.data import Responses, responses_from
+from factor_extras.reading.data import Responses
+from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import (
     explain_dashes,

@@ -8,7 +8,8 @@ from factor_extras.blocks import Findings, Intervals, give_answer
 from factor_extras.methods.graphs import linked_sets, strong_sets
 from factor_extras.methods.ladder import Ladder, Rung
 from factor_extras.methods.leaderboard import WEAK_L2, Board, rank_items
-from factor_extras.reading.data import Comparisons, People, comparisons_from
+from factor_extras.reading.comparisons import comparisons_from
+from factor_extras.reading.data import Comparisons, People
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import SMALL_GROUP, name_sets, show_account
 from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes

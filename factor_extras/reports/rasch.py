@@ -14,7 +14,8 @@ from factor_extras.methods.item_fit import andersen_test, item_fits, shuffle_tes
 from factor_extras.methods.marginal import FURTHEST, STEEPEST, Curves, fit_curves, posterior_appetites
 from factor_extras.methods.patterns import Estimate, Pattern, comparable, ml_appetites, patterns_of
 from factor_extras.problem import Problem
-from factor_extras.reading.data import People, Responses, responses_from
+from factor_extras.reading.data import People, Responses
+from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import SMALL_GROUP, largest_set, name_extremes, show_account
 from factor_extras.wording import listing, show_p

@@ -10,7 +10,8 @@ from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
 from factor_extras.methods.evidence import stakes
 from factor_extras.methods.graphs import linked_sets
 from factor_extras.methods.ladder import Ladder, Rung, candidates
-from factor_extras.reading.data import Comparisons, Responses, read_either
+from factor_extras.reading.comparisons import either_from
+from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
 from factor_extras.reports.sections.testing import Data, climb_file, how_tested, units_of
@@ -27,7 +28,7 @@ MATTERS = 0.05  # a changed pick matters if some good model rates it lower by th
 
 def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) -> None:
     page.heading("how much depends on the model? (§5.3)", "结果有多依赖选了哪个模型？（§5.3）")
-    data = read_either(source)
+    data = either_from(source)
     show_account(page, data.account)
     if isinstance(data, Responses):
         name_extremes(page, data)

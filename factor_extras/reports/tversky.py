@@ -12,7 +12,8 @@ from factor_extras.methods.distributions import chi_square_p, student_95, studen
 from factor_extras.methods.evidence import FOLDS, Gain, gain, make_folds
 from factor_extras.methods.similarity import MOST_STEPS, Jackknife, compare_orders, jackknife, told_apart
 from factor_extras.problem import Problem
-from factor_extras.reading.data import Similarities, read_similarities
+from factor_extras.reading.data import Similarities
+from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import show_account
 from factor_extras.reports.sections.testing import in_words
@@ -27,7 +28,7 @@ tversky = script(7)
 
 def report(page: Page, work: Work, source: Source, features: str = "", equal_weights: bool = False) -> None:
     page.heading("is similarity symmetric? (Tversky)", "相似度对称吗？（Tversky）")
-    data = read_similarities(source, features)
+    data = similarities_from(source, features)
     show_account(page, data.account)
     names, rows = data.features, judgments_of(data)
     design = tversky.Design(rows, len(names))

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from factor_extras.blocks import Unprinted
 from factor_extras.methods.graphs import item_sets
 from factor_extras.problem import Problem
+from factor_extras.reading.account import Account
 from factor_extras.reading.data import People, Responses
-from factor_extras.reading.roles import Account
 from factor_extras.wording import everyone, listing
 from toy_world import Page, t
 

@@ -14,7 +14,8 @@ from factor_extras.blocks import Findings, Unprinted
 from factor_extras.methods.evidence import Gain
 from factor_extras.methods.ladder import Ladder, fit_all_rows, gain_with, thinned
 from factor_extras.methods.meaning import match, principal
-from factor_extras.reading.data import Comparisons, read_item_numbers
+from factor_extras.reading.data import Comparisons
+from factor_extras.reading.second_files import read_item_numbers
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.groups import show_groups
 from factor_extras.reports.sections.sources import show_models, show_sources

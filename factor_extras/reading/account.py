@@ -1,0 +1,102 @@
+"""An account of what was read: each column's role, and each value's count and meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from factor_extras.reading.roles import Roles
+from factor_extras.reading.values import Counted
+from factor_extras.wording import listing
+from toy_world import t
+
+
+class Account(NamedTuple):
+    sentences: list[str]
+    columns: list[tuple[str, str]]  # each column's name and role
+    values: Sequence[Counted]
+
+
+def account_of(
+    roles: Roles,
+    values: Sequence[Counted],
+    notices: Sequence[str],
+    rows: int,
+    users: Sequence[str],
+    items: Sequence[str],
+) -> Account:
+    who = t(f"{len(users):,} users, ", f"{len(users):,} 个用户，") if any(users) else ""
+    name = roles.layout.name
+    layout = t(f" The layout is {name}.", f"格式：{name}。") if name else ""
+    read = t(
+        f"Read {rows:,} observations: {who}{len(items):,} items.{layout}",
+        f"读入 {rows:,} 条数据：{who}{len(items):,} 个选项。{layout}",
+    )
+    columns = column_roles(roles)
+    sentences = [read, describe_columns(roles, columns)]
+    if values:
+        sentences.append(describe_values(values))
+    sentences += [*roles.notices, *notices]
+    if "NA" in users or "NA" in items:
+        sentences.append(t("An id 'NA' is read as a name, like any other.", "编号“NA”按普通的名字读入。"))
+    return Account(sentences, columns, values)
+
+
+def column_roles(roles: Roles) -> list[tuple[str, str]]:
+    role_of = {n: role for role, columns in roles.at.items() for n in columns}
+    role_of.update(dict.fromkeys(roles.items, "responses"))
+    return [
+        (name, role_of.get(n, "unused"))
+        for n, name in enumerate(roles.header)
+        if name or n in role_of or any(roles.table.columns[n])
+    ]
+
+
+def describe_columns(roles: Roles, columns: list[tuple[str, str]]) -> str:
+    unnamed = t("(no name)", "（无名）")
+    parts = [
+        role if roles.title(role) == role else f"{role} = {roles.title(role) or unnamed}" for role in roles.at
+    ]
+    if roles.items:
+        first, last, n = roles.header[roles.items[0]], roles.header[roles.items[-1]], len(roles.items)
+        each = t("users", "用户") if "item" in roles.at else t("items", "选项")
+        parts.append(t(f"{n:,} {each}, from {first} to {last}", f"从 {first} 到 {last} 的 {n:,} 个{each}"))
+    used = listing(parts, len(parts))
+    unused = listing([name or unnamed for name, role in columns if role == "unused"], 50)
+    return t(f"Columns: {used}.", f"各列：{used}。") + (
+        t(f" Unused: {unused}.", f"未使用：{unused}。") if unused else ""
+    )
+
+
+def describe_values(values: Sequence[Counted]) -> str:
+    chinese = {
+        "yes": "是",
+        "no": "否",
+        "half": "算一半",
+        "skipped": "跳过",
+        "missing": "缺失",
+        "first wins": "前者胜",
+        "second wins": "后者胜",
+        "tie": "平局，各算半次获胜",
+    }
+    parts = []
+    for value, times, meaning in values:
+        english = "a tie, half a win each" if meaning == "tie" else meaning
+        parts.append(
+            t(
+                f"{value[:40] or 'blank'} = {english} ({times:,})",
+                f"{value[:40] or '空白'} = {chinese[meaning]}（{times:,} 个）",
+            )
+        )
+    return t(f"Values: {listing(parts, 20)}.", f"取值：{listing(parts, 20)}。")
+
+
+def skipped(missing: int, with_itself: int) -> list[str]:
+    """Notices of the rows that were left out."""
+    notices = []
+    if missing:
+        notices.append(t(f"Skipped as missing: {missing:,}.", f"跳过缺失值 {missing:,} 个。"))
+    if with_itself:
+        en = f"Skipped because an item is compared with itself: {with_itself:,}."
+        notices.append(t(en, f"{with_itself:,} 行是选项和自己比较，已跳过。"))
+    return notices

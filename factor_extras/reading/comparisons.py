@@ -1,0 +1,177 @@
+"""Step 4, for comparisons: a table as duels."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from factor_extras.reading.account import account_of, skipped
+from factor_extras.reading.data import Comparisons, Responses, numbering
+from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, TIES
+from factor_extras.reading.names import names_in, one_spelling
+from factor_extras.reading.responses import UNPAIRED, responses_in
+from factor_extras.reading.roles import Roles
+from factor_extras.reading.second_files import data_roles, groups_of
+from factor_extras.reading.spellings import folded, letters, natural, token
+from factor_extras.reading.table import Source
+from factor_extras.reading.values import Codes, Counted, Meanings, decode, doubt_counts, row_counts
+
+PAIRED = ["arena", "one_hot", "duels"]  # the kinds of file that hold comparisons
+
+LARGEST_SUMMARY = 50_000  # rows. A table of counts has a few for each pair, so a longer file is not one
+
+
+class Outcomes(NamedTuple):
+    first: str  # the role of a row's first item
+    second: str
+    ys: Sequence[float | None]  # for each row
+    counted: list[Counted]
+
+
+def comparisons_from(source: Source) -> Comparisons:
+    return comparisons_in(source, data_roles(source, PAIRED))
+
+
+def either_from(source: Source) -> Responses | Comparisons:
+    """Comparisons or responses, whichever the header shows."""
+    roles = data_roles(source, PAIRED + UNPAIRED)
+    return comparisons_in(source, roles) if roles.kind in PAIRED else responses_in(source, roles)
+
+
+def comparisons_in(source: Source, roles: Roles) -> Comparisons:
+    codes = Codes(source.yes, source.no, roles.layout.meanings)
+    found = by_winner_and_loser(roles, codes) if roles.kind == "duels" else by_side(roles, codes)
+    ys = {row: y for row, y in enumerate(found.ys) if y is not None}
+    rows, prompts = list(ys), roles.cells("prompt")
+    who, firsts, seconds = (names_in(roles, role, rows) for role in ("user", found.first, found.second))
+    spelling, notices = one_spelling(firsts + seconds, zip(rows + rows, firsts + seconds))
+    groups = groups_of(source, roles, who, rows)
+    judged = (((user, prompts[row]), a, b, ys[row]) for user, a, b, row in zip(who, firsts, seconds, rows))
+    doubt_counts(roles, bool(roles.unused()) and len(rows) <= LARGEST_SUMMARY and is_summary(list(judged)))
+    counts = row_counts(roles, [1] * len(roles.table))
+    kept = [
+        (user, spelling[a], spelling[b], row)
+        for user, a, b, row in zip(who, firsts, seconds, rows)
+        if counts[row]
+    ]
+    different = [duel for duel in kept if duel[1] != duel[2]]
+    if not different:
+        raise roles.problem(
+            "no row compares two different items and has a result.",
+            "没有一行是两个不同选项之间有结果的比较。",
+        )
+    missing = len(roles.table) - len(rows) if roles.kind == "duels" else 0
+    notices += groups.notices + skipped(missing, len(kept) - len(different))
+
+    users = sorted({duel[0] for duel in different}, key=natural)
+    items = sorted({item for duel in different for item in duel[1:3]}, key=natural)
+    i, j, prompt = numbering(users), numbering(items), numbering(sorted(set(prompts), key=natural))
+    sided = roles.kind != "duels" and {0, 1} <= set(ys.values())  # not if the winner is always written first
+    in_order = []
+    for user, a, b, row in different:
+        duel = (i[user], j[a], j[b], ys[row]) if sided or j[a] < j[b] else (i[user], j[b], j[a], 1 - ys[row])
+        in_order += [(duel, prompt[prompts[row]])] * counts[row]
+    in_order.sort()
+    duels, asked = [duel for duel, _ in in_order], [n for _, n in in_order] if "prompt" in roles.at else []
+    account = account_of(roles, found.counted, notices, len(duels), users, items)
+    return Comparisons(
+        users, items, [groups.of.get(user, "") for user in users], account, duels, asked, sided
+    )
+
+
+def is_summary(rows: Sequence[tuple[object, str, str, float]]) -> bool:
+    """Whether each outcome of each pair has just one row, and most pairs have several: a table of counts."""
+    pairs = Counter((who, frozenset((a, b))) for who, a, b, _ in rows)
+    return 2 < len(rows) == len(set(rows)) and sum(n > 1 for n in pairs.values()) >= 0.8 * len(pairs)
+
+
+# ----------------------------------------------------------------------------------------- Who won?
+
+
+def by_winner_and_loser(roles: Roles, codes: Codes) -> Outcomes:
+    winner, loser, ties = roles.cells("winner"), roles.cells("loser"), roles.cells("tie")
+    blank = {cell for cell in {*winner, *loser} if token(cell) in NO_NAME}
+    tied, counted = decode(roles, codes, [ties]) if "tie" in roles.at else Meanings({}, [])
+    decided = [0.5 if tied.get(cell) == 1 else 1.0 for cell in ties]
+    ys = [None if a in blank or b in blank else y for a, b, y in zip(winner, loser, decided)]
+    counted = [x._replace(meaning="tie" if x.meaning == "yes" else "first wins") for x in counted]
+    return Outcomes("winner", "loser", ys, counted)
+
+
+def by_side(roles: Roles, codes: Codes) -> Outcomes:
+    firsts, seconds, said = roles.cells("model_a"), roles.cells("model_b"), roles.cells("winner")
+    if roles.kind == "arena":
+        ys = winners(roles, codes, firsts, seconds)
+    else:
+        ys, columns = one_hot_winners(roles), {1.0: "a_wins", 0.0: "b_wins", 0.5: "tie"}
+        titles = {y: roles.title(role) for y, role in columns.items() if role in roles.at}
+        said = ["" if y is None else titles.get(y, "") for y in ys]
+    meanings = {1.0: "first wins", 0.0: "second wins", 0.5: "tie", None: "missing"}
+    counts = Counter(
+        ("(its name)" if word in (a, b) else word, y) for word, a, b, y in zip(said, firsts, seconds, ys)
+    )
+    counted = sorted(Counted(word, times, meanings[y]) for (word, y), times in counts.items())
+    return Outcomes("model_a", "model_b", ys, counted)
+
+
+def winners(roles: Roles, codes: Codes, firsts: list[str], seconds: list[str]) -> list[float | None]:
+    """Each row's y from its `winner`, which is a side, a tie or an item's name. None if it is missing.
+
+    Where items are called A and B, a name and a side can clash, and one reading must fit every row.
+    """
+    sides = dict.fromkeys(TIES, 0.5) | {"a": 1.0, "b": 0.0, "modela": 1.0, "modelb": 0.0}
+    sides |= {letters(roles.title("model_a")): 1.0, letters(roles.title("model_b")): 0.0}
+    rows = list(zip(roles.cells("winner"), firsts, seconds))
+    as_name, as_side = {}, {}
+    for row in dict.fromkeys(rows):
+        winner, first, second = row
+        word = letters(winner)
+        if winner in (first, second) or folded(winner) in (folded(first), folded(second)):
+            as_name[row] = float(
+                winner == first if winner in (first, second) else folded(winner) == folded(first)
+            )
+        elif token(winner) in NO_NAME:
+            continue
+        elif codes.given and codes.meaning(winner) in (0, 1):  # --yes is the first item's win
+            as_name[row] = as_side[row] = float(codes.yes.has(winner))
+            continue
+        elif word not in sides:
+            raise roles.problem(
+                f"the winner '{winner[:40]}' is not model_a, model_b, tie or one of the row's items. For"
+                " other codes, name the first item's win with --yes and the second's with --no.",
+                f"胜者“{winner[:40]}”不是 model_a、model_b、tie 或这一行的选项。若用别的代码，请用 --yes"
+                " 指明前者胜，--no 指明后者胜。",
+                rows.index(row),
+            )
+        elif word not in ("a", "b"):
+            as_name[row] = sides[word]
+        if word in sides:
+            as_side[row] = sides[word]
+    ys = as_side | as_name
+    if any(as_side[row] != ys[row] for row in as_side):
+        whole = [reading for reading in (as_name, as_side) if len(reading) == len(ys)]
+        if len(whole) != 1:
+            raise roles.problem(
+                "a winner could be an item's name or a side. Write model_a or model_b.",
+                "分不清胜者写的是选项的名字还是左右两方。请写成 model_a 或 model_b。",
+            )
+        ys = whole[0]
+    return [ys.get(row) if row[0] else None for row in rows]
+
+
+def one_hot_winners(roles: Roles) -> list[float | None]:
+    """Each row's y from three columns, of which one has a 1."""
+    rows = list(zip(roles.cells("a_wins"), roles.cells("b_wins"), roles.cells("tie")))
+    ys: dict[tuple[str, str, str], float | None] = {}
+    for row in dict.fromkeys(rows):
+        marked = [y for y, cell in zip((1.0, 0.0, 0.5), row) if ANSWERS.get(token(cell))]
+        if len(marked) > 1 or any(token(cell) not in MISSING and token(cell) not in ANSWERS for cell in row):
+            raise roles.problem(
+                "just one of the winner columns must be 1, and the others 0.",
+                "表示胜者的几列里只能有一列是 1，其余是 0。",
+                rows.index(row),
+            )
+        no_tie_column = "tie" not in roles.at and token(row[0]) not in MISSING
+        ys[row] = marked[0] if marked else 0.5 if no_tie_column else None
+    return [ys[row] for row in rows]

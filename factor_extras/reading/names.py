@@ -1,0 +1,93 @@
+"""The names of users, items and groups."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from factor_extras.reading.layouts import KINDS, NO_NAME
+from factor_extras.reading.roles import Roles
+from factor_extras.reading.spellings import folded, token
+from factor_extras.wording import listing
+from toy_world import t
+
+
+def names_in(roles: Roles, role: str, rows: Sequence[int]) -> list[str]:
+    """The role's cells in these rows, none of which may be empty."""
+    cells = roles.cells(role)
+    names = [cells[row] for row in rows]
+    if role not in roles.at:
+        return names
+    title, distinct = roles.title(role), set(names)
+    if "" in distinct:
+        optional = role in KINDS[roles.kind][1].split()
+        way = (
+            t(f" Fill it in, or use --columns {role}=", f"请补上，或者写 --columns {role}=")
+            if optional
+            else ""
+        )
+        raise roles.problem(
+            f"the name in the column '{title}' is empty.{way}",
+            f"“{title}”列里的名字是空的。{way}",
+            rows[names.index("")],
+        )
+    rounded = min((name for name in distinct if re.fullmatch(r"\d[.,]\d+E\+1[1-9]", name)), default="")
+    if rounded:
+        raise roles.problem(
+            f"a spreadsheet has rounded the ids in '{title}', as in {rounded}, so different ones have"
+            " merged. Use the file as it was downloaded.",
+            f"“{title}”列的编号被电子表格四舍五入了（如 {rounded}），不同的编号混在了一起。"
+            "请用下载下来的原始文件。",
+            rows[names.index(rounded)],
+        )
+    return names
+
+
+def one_spelling(
+    names: Iterable[str], together: Iterable[tuple[object, str]] = ()
+) -> tuple[dict[str, str], list[str]]:
+    """For names that differ only in case or width, the commonest of them; and a notice of any such.
+
+    They stay apart if the file sets them side by side: `together` has (place, name) pairs.
+    """
+    counts, variants = Counter(names), defaultdict(list)
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+        variants[folded(name)].append(name)
+    spelling = {name: same[0] for same in variants.values() for name in same}
+    doubtful = {name for same in variants.values() if len(same) > 1 for name in same}
+    met: dict[tuple[object, str], str] = {}
+    for place, name in together if doubtful else ():
+        if name in doubtful and met.setdefault((place, folded(name)), name) != name:
+            spelling.update({own: own for own in variants[folded(name)]})
+    merged = listing([f"{name} = {spelling[name]}" for name in sorted(spelling) if spelling[name] != name])
+    notice = t(
+        f"Names that differ only in case or width are one: {merged}.",
+        f"只差大小写或全半角的名字算作同一个：{merged}。",
+    )
+    return spelling, [notice] if merged else []
+
+
+class Groups(NamedTuple):
+    of: dict[str, str]  # each user's group, if they have one
+    notices: list[str]
+
+
+def groups_in(roles: Roles, users: Sequence[str], rows: Sequence[int]) -> Groups:
+    """From the file's own column. users[n] is the user of rows[n]."""
+    if "group" not in roles.at:
+        return Groups({}, [])
+    cells, found = roles.cells("group"), dict[str, str]()
+    spelling, notices = one_spelling(cells)
+    spelling = {cell: name for cell, name in spelling.items() if token(cell) not in NO_NAME}
+    for user, row in zip(users, rows):
+        group = spelling.get(cells[row])
+        if group and found.setdefault(user, group) != group:
+            raise roles.problem(
+                f"{user} is in the groups {found[user]} and {group}. To ignore the column, use"
+                " --columns group=",
+                f"{user} 同时属于 {found[user]} 和 {group} 两组。不用这一列请写 --columns group=",
+                row,
+            )
+    return Groups(found, notices)

@@ -1,0 +1,94 @@
+"""Step 4, for judgments of similarity: a table as forced choices or directed judgments."""
+
+from __future__ import annotations
+
+from factor_extras.problem import Problem
+from factor_extras.reading.account import account_of, skipped
+from factor_extras.reading.data import Similarities, numbering
+from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, SKIPPED
+from factor_extras.reading.names import names_in
+from factor_extras.reading.roles import Roles, read_roles
+from factor_extras.reading.second_files import read_features
+from factor_extras.reading.spellings import folded, letters, natural, token, whole_number
+from factor_extras.reading.table import Source, check_responses
+from factor_extras.reading.values import Codes, Counted, decode, doubt_counts, row_counts
+
+
+def similarities_from(source: Source, features: str) -> Similarities:
+    """Forced choices or directed judgments, with the features of the items in them."""
+    roles = read_roles(source, ["choices", "judgments"], leave=["item", "feature"])
+    if source.groups:
+        raise Problem(
+            "--groups needs users, and judgments of similarity have none.",
+            "--groups 需要用户，但相似度判断的数据里没有用户。",
+        )
+    if not features:
+        raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
+    lists = read_features(source._replace(data=features))
+    by_fold = {folded(item): item for item in sorted(lists)}
+    if (
+        "total" in roles.at
+        and "total" not in roles.wishes.named
+        and letters(roles.title("total")) == "n"
+        and set(map(token, roles.cells("same"))) <= set(ANSWERS)
+    ):
+        raise roles.problem(
+            "'n' could be the total that 'same' is out of, a count of the rows, or neither. Use --columns"
+            " total=n, --columns count=n or --columns ignore=n.",
+            "“n”可能是 same 的分母、各行的次数，也可能都不是。请写 --columns total=n、--columns count=n 或"
+            " --columns ignore=n。",
+        )
+    doubt_counts(roles, summarised=False)
+    found, counted = shares(roles, Codes(source.yes, source.no, ANSWERS))
+    answers = {row: share for row, share in found.items() if share[1]}
+    slots = ("target", "chosen", "other") if roles.kind == "choices" else ("a", "b")
+    rows = []
+    for row, names in zip(answers, zip(*(names_in(roles, role, list(answers)) for role in slots))):
+        known = [name if name in lists else by_fold.get(folded(name), "") for name in names]
+        if "" in known:
+            name = names[known.index("")]
+            raise roles.problem(
+                f"'{name}' has no features in {features}.", f"“{name}”在 {features} 中没有特征。", row
+            )
+        if roles.kind == "judgments" or len(set(known)) == 3:
+            rows.append((known, *answers[row]))
+    notices = skipped(len(roles.table) - len(answers), len(answers) - len(rows))
+    rows.sort()
+    if not rows:
+        raise roles.problem("no row has an answer.", "没有一行有回答。")
+    item = numbering(sorted({name for known, _, _ in rows for name in known}, key=natural))
+    feature = numbering(sorted({x for name in item for x in lists[name]}, key=natural))
+    sets = {name: frozenset(sorted(feature[x] for x in lists[name])) for name in item}
+    judgments = [(tuple(sets[name] for name in known), y, n) for known, y, n in rows]
+    shown = [[item[name] for name in known] for known, _, _ in rows]
+    return Similarities(
+        list(feature), judgments, shown, account_of(roles, counted, notices, len(rows), [], list(item))
+    )
+
+
+def shares(roles: Roles, codes: Codes) -> tuple[dict[int, tuple[float, float]], list[Counted]]:
+    """For each row that has an answer: the share who said yes, and out of how many. Then the values met."""
+    counts = row_counts(roles, [1] * len(roles.table))
+    if roles.kind == "choices":
+        chosen = enumerate(roles.cells("chosen"))
+        return {row: (1.0, counts[row]) for row, cell in chosen if token(cell) not in NO_NAME}, []
+    same, found = roles.cells("same"), {}
+    if "total" not in roles.at:
+        meanings, counted = decode(roles, codes, [same])
+        ys = (meanings.get(cell, SKIPPED) for cell in same)
+        return {row: (y, counts[row]) for row, y in enumerate(ys) if y != SKIPPED}, counted
+    for row, (some, total) in enumerate(zip(same, roles.cells("total"))):
+        y, n = whole_number(some), whole_number(total)
+        if token(some) in MISSING or y == n == 0:
+            continue
+        if not (0 <= y <= n and n.is_integer() and y.is_integer()):
+            raise roles.problem(
+                f"'{some}' out of '{total}' is not a count. If '{roles.title('total')}' is something else,"
+                " use --columns total=",
+                f"“{total}”次中的“{some}”次不是有效的计数。如果“{roles.title('total')}”是别的东西，请写"
+                " --columns total=",
+                row,
+            )
+        found[row] = y / n, n * counts[row]
+    check_responses(roles.table.name, sum(n for _, n in found.values()))
+    return found, []
