@@ -12,36 +12,16 @@ Try: change ITEMS or APPEAL_SD, or add a length to EXAM_LENGTHS, and run it agai
 试一试：改 ITEMS 或 APPEAL_SD，或在 EXAM_LENGTHS 里加一个数，再运行一次。
 """
 
-from __future__ import annotations
-
 import math
-import random
 from collections import Counter
+from random import Random
 from typing import NamedTuple
 
-from factor_models import (
-    MAX_SWEEPS,
-    ByPair,
-    Cell,
-    Factors,
-    Shape,
-    Vector,
-    centred,
-    columns,
-    correlation,
-    dot,
-    fit_bradley_terry,
-    fit_mf,
-    mean,
-    ml_appetite,
-    rasch_model,
-    shifted,
-    sigmoid,
-)
+from factor_models import MAX_SWEEPS, ByPair, Cell, Factors, Shape, Vector, centred, columns, correlation, dot
+from factor_models import fit_bradley_terry, fit_mf, mean, ml_appetite, rasch_model, shifted, sigmoid
 from toy_world import Grid, Page, Series, flip, label, normals, observe, run, show_all, t, thirds, top
 
 # ---------------------------------------------------------------------------------- The worlds 世界
-
 
 USERS, ITEMS = 300, 20  # of demo 1
 APPEAL_SD = 1.5  # how much the items differ. The appetites have a standard deviation of 1
@@ -52,7 +32,7 @@ EXAM_LENGTHS = [2, 5, 10, 20]  # how many items each user answers in demo 3, fro
 Answers = list[list[int]]  # the matrix Y
 
 
-def exam(rng: random.Random, users: int, n: int) -> tuple[Vector, Answers]:
+def exam(rng: Random, users: int, n: int) -> tuple[Vector, Answers]:
     """n appeals spaced evenly on [−1, 1], and everyone's answers to them all. 所有人回答同样的 n 题。"""
     z = [2 * j / (n - 1) - 1 for j in range(n)]
     return z, [[flip(rng, a + z_j) for z_j in z] for a in normals(rng, users)]
@@ -114,7 +94,7 @@ def stretch(estimate: Vector, truth: Vector) -> float:
 # --------------------------------------------------------------- Demo 1: appetite and appeal 演示 1
 
 
-def recovery(page: Page, rng: random.Random, users: int = USERS, items: int = ITEMS, l2: float = L2) -> None:
+def recovery(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2: float = L2) -> None:
     """Draw a Rasch world, and fit it. 造一个 Rasch 世界，再把参数估回来。"""
     page.heading("appetite and appeal (§2.2)", "胃口与吸引力（§2.2）")
     page.say(
@@ -207,7 +187,7 @@ class Third(NamedTuple):
     se: float
 
 
-def two_items(rng: random.Random, users: int) -> list[Third]:
+def two_items(rng: Random, users: int) -> list[Third]:
     """Show everyone both items, and sort the users by appetite. 人人都看两个选项，按胃口分成三组。"""
     appetites, theory = normals(rng, users, 1.5), sigmoid(Z_J - Z_K)
     answers = [(flip(rng, a + Z_J), flip(rng, a + Z_K)) for a in appetites]
@@ -247,7 +227,7 @@ def exercise_one(page: Page) -> Vector:
     return shares
 
 
-def objectivity(page: Page, rng: random.Random, users: int = 6000) -> None:
+def objectivity(page: Page, rng: Random, users: int = 6000) -> None:
     """Appetite cancels out of a comparison. 胃口在比较中消掉。"""
     page.heading("specific objectivity (§2.3)", "特定客观性（§2.3）")
     page.say(
@@ -327,7 +307,7 @@ class Slopes(NamedTuple):
         return self.joint / self.pairs if self.pairs else math.nan
 
 
-def two_slopes(rng: random.Random, users: int, n: int) -> Slopes:
+def two_slopes(rng: Random, users: int, n: int) -> Slopes:
     """Set an exam of n items, and estimate their appeals both ways. 考 n 道题，用两种方法估计。"""
     z, Y = exam(rng, users, n)
     wins = wins_in(Y)
@@ -348,7 +328,7 @@ def too_few_users(page: Page, n: int) -> None:
     )
 
 
-def incidental(page: Page, rng: random.Random, users: int = 3000) -> None:
+def incidental(page: Page, rng: Random, users: int = 3000) -> None:
     """A parameter for each user biases the appeals. 每个用户一个参数，会使吸引力估偏。"""
     page.heading("incidental parameters (§2.4)", "附带参数问题（§2.4）")
     page.say(
@@ -408,8 +388,7 @@ def explain_slopes(page: Page, results: list[Slopes]) -> None:
     )
 
 
-def main() -> None:
-    """Run the lecture's demos. 运行讲义里的演示。"""
+if __name__ == "__main__":
     run(
         [recovery, objectivity, incidental],
         seed=1960,
@@ -422,7 +401,3 @@ def main() -> None:
         example="--data data/lsat7.csv",
         extras="rasch",
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -12,30 +12,14 @@ The estimator is fit_mf, in factor_models.py. Try: change TRUE_K, OBSERVED or L2
 估计方法是 factor_models.py 里的 fit_mf。试一试：改 TRUE_K、OBSERVED 或 L2，再运行一次。
 """
 
-from __future__ import annotations
-
-import random
+from random import Random
 from typing import NamedTuple
 
-from factor_models import (
-    PINNED,
-    SEARCH_TOL,
-    Cell,
-    Factors,
-    Penalty,
-    Shape,
-    auc,
-    cell_loss,
-    fit_mf,
-    mean,
-    random_start,
-    rasch_model,
-    sigmoid,
-)
+from factor_models import PINNED, SEARCH_TOL, Cell, Factors, Penalty, Shape, auc, cell_loss, fit_mf, mean
+from factor_models import random_start, rasch_model, sigmoid
 from toy_world import Page, Series, label, observe, run, split, t, taste_world, top
 
 # ----------------------------------------------------------------------------------- The world 世界
-
 
 USERS, ITEMS = 200, 40
 TRUE_K = 2  # the world's dimensions of style: detail, and then formality
@@ -46,7 +30,7 @@ SHARES_SEEN = [0.15, 0.3, 0.6, 0.9]  # of the cells, in demo 2
 DETAIL = 0  # its place in a vector of style
 
 
-def responses(rng: random.Random, world: Factors, observed: float) -> list[list[Cell]]:
+def responses(rng: Random, world: Factors, observed: float) -> list[list[Cell]]:
     """Some cells of the world: 80% to train on, and 20% to test. 观察一部分格子，八成训练，两成测试。"""
     return split(rng, observe(rng, world, observed), 0.8)
 
@@ -61,12 +45,12 @@ def fit_popularity(cells: list[Cell], shape: Shape, l2: float) -> Factors:
     return fit_mf(cells, 0, no_appetite, start=rasch_model([0.0] * users, [0.0] * items))
 
 
-def fit_factors(rng: random.Random, cells: list[Cell], shape: Shape, k: int, l2: float) -> Factors:
+def fit_factors(rng: Random, cells: list[Cell], shape: Shape, k: int, l2: float) -> Factors:
     """The factor model with K = k, from a random V. 从随机的 V 出发，拟合 K = k 的因子模型。"""
     return fit_mf(cells, k, l2, start=random_start(rng, shape, k))
 
 
-def fit_each_k(rng: random.Random, cells: list[Cell], shape: Shape, l2: float) -> dict[int, Factors]:
+def fit_each_k(rng: Random, cells: list[Cell], shape: Shape, l2: float) -> dict[int, Factors]:
     """Rasch, and a model for each of KS. 拟合 Rasch，以及每个 K 的模型。
 
     The largest starts from a random V. Each smaller one starts from the last, less its weakest dimensions.
@@ -102,7 +86,7 @@ def name_of(k: int) -> str:
 
 def choosing_k(
     page: Page,
-    rng: random.Random,
+    rng: Random,
     users: int = USERS,
     items: int = ITEMS,
     observed: float = OBSERVED,
@@ -114,8 +98,7 @@ def choosing_k(
         "Rasch knows how lenient a user is. How many more numbers does it take to know what they like?"
         f" {users} users and {items} items live in a world with {TRUE_K} hidden styles, such as detail and"
         f" formality. We see {observed:.0%} of the cells, and train on 80% of those (l2 = {l2:g}). Lower log"
-        " loss is better, and a coin scores 0.693. AUC is the chance that an acceptance outranks a"
-        " rejection.",
+        " loss is better, and a coin scores 0.693. AUC is the chance that a yes outranks a no.",
         f"Rasch 只知道用户的宽严。要知道他喜欢什么，还需要几个数？{users} 个用户和 {items} 个选项，"
         f"有 {TRUE_K} 个隐藏的风格维度，如详细程度和正式程度。观察到 {observed:.0%} 的格子，其中 80%"
         f" 用于训练（l2 = {l2:g}）。对数损失越小越好，抛硬币是 0.693；AUC 是“接受”排在“拒绝”前面的概率。",
@@ -212,7 +195,7 @@ class Contest(NamedTuple):
         return self.rasch - self.taste
 
 
-def contest(rng: random.Random, world: Factors, observed: float, l2: float) -> Contest:
+def contest(rng: Random, world: Factors, observed: float, l2: float) -> Contest:
     """Fit both models to this share of the cells. 观察这么多格子，拟合两个模型。"""
     train, test = responses(rng, world, observed)
     rasch = fit_factors(rng, train, world.shape, 0, l2)
@@ -221,9 +204,7 @@ def contest(rng: random.Random, world: Factors, observed: float, l2: float) -> C
     return Contest(len(train) / len(world.a), cell_loss(rasch, test), cell_loss(taste, test), converged)
 
 
-def cold_start(
-    page: Page, rng: random.Random, users: int = USERS, items: int = ITEMS, l2: float = L2
-) -> None:
+def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2: float = L2) -> None:
     """Taste cannot be learned from a few responses. 反馈太少时学不到口味。"""
     page.heading("cold start (§3.4)", "冷启动（§3.4）")
     page.say(
@@ -288,7 +269,7 @@ def true_acceptance(world: Factors, model: Factors) -> float:
 
 def recommending(
     page: Page,
-    rng: random.Random,
+    rng: Random,
     users: int = USERS,
     items: int = ITEMS,
     observed: float = OBSERVED,
@@ -315,10 +296,8 @@ def recommending(
     for_short, for_detail = top_three(personal, likes_short), top_three(personal, likes_detail)
     picks = {
         label("popularity, for anyone", "流行度：所有人"): top_three(popular, 0),
-        label("K = 2, for the fan of brevity", "K = 2：最喜欢简洁的人", "K = 2, keenest on short"): for_short,
-        label(
-            "K = 2, for the fan of detail", "K = 2：最喜欢详尽的人", "K = 2, keenest on detail"
-        ): for_detail,
+        label("K = 2, fan of brevity", "K = 2：最喜欢简洁的人", "K = 2, keenest on short"): for_short,
+        label("K = 2, fan of detail", "K = 2：最喜欢详尽的人", "K = 2, keenest on detail"): for_detail,
     }
     head = {
         "picked_by": t("Picked by", "推荐者与对象"),
@@ -361,8 +340,7 @@ def explain_picks(page: Page, short: float, long: float, own: float, crowd: floa
     )
 
 
-def main() -> None:
-    """Run the lecture's demos. 运行讲义里的演示。"""
+if __name__ == "__main__":
     run(
         [choosing_k, cold_start, recommending],
         seed=2009,
@@ -374,7 +352,3 @@ def main() -> None:
         example="--data data/senate109.csv",
         extras="factorization",
     )
-
-
-if __name__ == "__main__":
-    main()

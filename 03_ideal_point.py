@@ -10,30 +10,17 @@ Every model is told x and quality. Try: change CURVATURE or TRAIN, or add a riva
 每个模型都知道 x 和质量。试一试：改 CURVATURE 或 TRAIN，或在 fit_models 里加一个对手。
 """
 
-from __future__ import annotations
-
 import math
-import random
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Callable, NamedTuple, cast
 
-from factor_models import (
-    Matrix,
-    Vector,
-    auc,
-    centred,
-    columns,
-    dot,
-    log_loss,
-    logreg_newton,
-    shifted,
-    sigmoid,
-)
+from factor_models import Matrix, Vector, auc, centred, columns, dot, log_loss, logreg_newton, orthogonalise
+from factor_models import sigmoid
 from toy_world import Page, Series, Value, flip, label, normals, run, show_all, t
 
 # ----------------------------------------------------------------------------------- The world 世界
-
 
 USERS, ANSWERS = 300, 60
 TRAIN, TEST = 20, 15  # answers that each user rates. Together they may be at most ANSWERS
@@ -74,7 +61,7 @@ class User(NamedTuple):
     test: list[Rating]
 
 
-def draw_person(rng: random.Random, c: float) -> tuple[str, Peak]:
+def draw_person(rng: Random, c: float) -> tuple[str, Peak]:
     """One user's type and true curve. 抽一个用户的类型和真实曲线。"""
     (kind,) = rng.choices(list(SHARES), weights=list(SHARES.values()))
     u = min(1.0, max(0.0, rng.gauss(CENTRES[kind], 0.08)))
@@ -82,7 +69,7 @@ def draw_person(rng: random.Random, c: float) -> tuple[str, Peak]:
 
 
 def make_world(
-    rng: random.Random, users: int, c: float, train: int, draw: Callable[..., tuple[str, Peak]] = draw_person
+    rng: Random, users: int, c: float, train: int, draw: Callable[..., tuple[str, Peak]] = draw_person
 ) -> list[User]:
     """The lecture's world, draw for draw. 与讲义完全相同的世界。"""
     xs = [rng.random() for _ in range(ANSWERS)]
@@ -99,7 +86,6 @@ def make_world(
 
 
 # -------------------------------------------------------------------------- The estimators 估计方法
-
 
 U_GRID = [n / 50 for n in range(51)]  # the ideal points that are tried
 C_GRID = [4, 8, 12, 16, 20, 24]  # and the curvatures
@@ -157,9 +143,19 @@ def fit_peak(ratings: list[Rating], c: float) -> Found:
     return Found(logliks[best], Peak(appetites[best], U_GRID[best], c))
 
 
+def peak_of(ratings: list[Rating], c: float) -> Peak:
+    """That peak alone. With a c of your choice, it makes a rival. 给定 c 时一个用户的峰。"""
+    return fit_peak(ratings, c).peak
+
+
+def fit_peaks(data: list[list[Rating]], c: float) -> list[Found]:
+    """Everyone's peak, with this c. 给定 c，拟合每个人的峰。"""
+    return [fit_peak(ratings, c) for ratings in data]
+
+
 def fit_ideal_points(data: list[list[Rating]]) -> list[Peak]:
     """All users share one c: that with the highest total log-likelihood. 所有人共享曲率 c。"""
-    return likeliest([[fit_peak(ratings, c) for ratings in data] for c in C_GRID])
+    return likeliest([fit_peaks(data, c) for c in C_GRID])
 
 
 def likeliest(tries: list[list[Found]]) -> list[Peak]:
@@ -194,7 +190,6 @@ def held_out_aucs(world: list[User], models: Models, kinds: Collection[str]) -> 
 
 # ----------------------------------------------------- Demo 1: a line cannot draw "moderate" 演示 1
 
-
 NAMES = {  # a name that is not here prints as it is
     "concise": ("concise", "喜欢简洁"),
     "moderate": ("moderate", "喜欢适中"),
@@ -218,7 +213,7 @@ def name(key: str) -> str:
 
 
 def compare_models(
-    page: Page, rng: random.Random, users: int = USERS, curvature: int = CURVATURE, train: int = TRAIN
+    page: Page, rng: Random, users: int = USERS, curvature: int = CURVATURE, train: int = TRAIN
 ) -> None:
     """Fit every model, and test each on each type of user. 拟合所有模型，按用户类型分别测试。"""
     page.heading("a straight line cannot draw 'moderate' (§4.2)", "单调模型画不出“适中”（§4.2）")
@@ -304,9 +299,8 @@ def explain_peaks(page: Page, aucs: dict[str, dict[str, float]]) -> None:
         f"The ideal point model beats all its rivals for every type (the quadratic by {over_quadratic}). The"
         " quadratic could draw the same peak, but must learn its steepness from one user's answers, against a"
         " penalty. The ideal point model borrows that from everyone.",
-        f"对每一类用户，理想点模型都胜过所有对手（比自由二次高 {over_quadratic}）。"
-        "自由二次也画得出这个峰，但要顶着正则化、只凭一个人的数据学出它有多陡；"
-        "理想点模型的曲率是从所有人那里借来的。",
+        f"对每一类用户，理想点模型都胜过所有对手（比自由二次高 {over_quadratic}）。自由二次也画得出这个峰，"
+        "但要顶着正则化、只凭一个人的数据学出它有多陡；理想点模型的曲率是从所有人那里借来的。",
     )
     over_line = lead("ideal_point", "linear")
     page.observe(
@@ -328,7 +322,7 @@ def explain_peaks(page: Page, aucs: dict[str, dict[str, float]]) -> None:
 # ------------------------------------------------ Demo 2: ideal point = biases + dot product 演示 2
 
 
-def both_sides(rng: random.Random) -> tuple[float, float]:
+def both_sides(rng: Random) -> tuple[float, float]:
     """The two sides of §4.3's identity, for a random user and item in the plane. 恒等式的两边。"""
     a, z = normals(rng, 2)
     u, x = normals(rng, 2), normals(rng, 2)
@@ -341,20 +335,14 @@ def both_sides(rng: random.Random) -> tuple[float, float]:
 def k_needed(table: Matrix) -> int:
     """The least K with which biases and a dot product can write this table. 写出这张表需要几维点积。
 
-    The biases account for the means of the rows and of the columns. K is the rank of what is left:
-    how many directions must be taken out of its rows before nothing remains (Gram-Schmidt).
+    The biases account for the means of the rows and of the columns. K is the rank of what is left.
     """
     without_row_means = [centred(row) for row in table]
-    rows = [centred(column) for column in columns(without_row_means)]
-    for k in range(len(rows)):
-        longest = max(rows, key=lambda row: dot(row, row))
-        if math.hypot(*longest) < 1e-9:
-            return k
-        rows = [shifted(row, longest, -dot(row, longest) / dot(longest, longest)) for row in rows]
-    return len(rows)
+    directions, _ = orthogonalise([centred(column) for column in columns(without_row_means)])
+    return sum(math.hypot(*direction) > 1e-9 for direction in directions)
 
 
-def the_identity(page: Page, rng: random.Random) -> None:
+def the_identity(page: Page, rng: Random) -> None:
     """Check §4.3's identity by numbers. 用数值验证 §4.3 的恒等式。"""
     page.heading("ideal point = biases + dot product (§4.3)", "理想点 = 偏置 + 点积（§4.3）")
     page.say(
@@ -418,8 +406,7 @@ def explain_identity(page: Page, gap: float, squared: int, plain: int) -> None:
     )
 
 
-def main() -> None:
-    """Run the lecture's demos. 运行讲义里的演示。"""
+if __name__ == "__main__":
     run(
         [compare_models, the_identity],
         seed=1985,
@@ -427,15 +414,8 @@ def main() -> None:
         further=[
             ("Why is c overestimated?", "c 为什么被高估？"),
             ("What if a preference has no single peak?", "如果偏好不是单峰的呢？"),
-            (
-                "Does the ideal point model still win against tuned rivals?",
-                "把基线调好之后，理想点模型还赢吗？",
-            ),
+            ("Does it still win against tuned rivals?", "把基线调好之后，理想点模型还赢吗？"),
         ],
         example="--data data/senate109.csv",
         extras="ideal_point",
     )
-
-
-if __name__ == "__main__":
-    main()

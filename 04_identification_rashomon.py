@@ -11,35 +11,16 @@ Try: change ANGLE or STARTS, or add a K to KS, and run it again.
 试一试：改 ANGLE 或 STARTS，或在 KS 里加一个 K，再运行一次。
 """
 
-from __future__ import annotations
-
 import math
-import random
 from collections.abc import Sequence
+from random import Random
 from typing import NamedTuple
 
-from factor_models import (
-    Cell,
-    Factors,
-    Matrix,
-    Penalty,
-    Vector,
-    cell_loss,
-    columns,
-    correlation,
-    dot,
-    fit_mf,
-    mean,
-    procrustes,
-    random_start,
-    shifted,
-    sigmoid,
-    transform,
-)
+from factor_models import Cell, Factors, Matrix, Penalty, Vector, cell_loss, columns, correlation, dot, fit_mf
+from factor_models import mean, procrustes, random_start, shifted, sigmoid, transform
 from toy_world import Page, Series, label, observe, run, show_all, split, t, taste_world, top
 
 # ----------------------------------------------------------------------------------- The world 世界
-
 
 USERS, ITEMS = 200, 40
 OBSERVED = 0.6  # the share of the cells that is seen
@@ -83,12 +64,7 @@ def changes(angle: float) -> dict[str, Matrix]:
 
 
 def rotating(
-    page: Page,
-    rng: random.Random,
-    users: int = USERS,
-    items: int = ITEMS,
-    l2: float = L2,
-    angle: float = ANGLE,
+    page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2: float = L2, angle: float = ANGLE
 ) -> None:
     """One model has many sets of coordinates. 同一个模型有许多套坐标。"""
     page.heading("the coordinates are not identified (§5.1)", "嵌入的坐标不可识别（§5.1）")
@@ -129,11 +105,7 @@ def rotating(
     }
     page.table("changes", head, [(names.get(x, x), *changed[x].V[0], gap[x], cost[x]) for x in changed])
     page.figure(
-        "rotation_gap",
-        gap["rotate"],
-        "Largest change in P after rotating",
-        "旋转后概率的最大变化",
-        lecture=2.2e-16,
+        "rotation_gap", gap["rotate"], "Largest change in P, rotated", "旋转后概率的最大变化", lecture=2.2e-16
     )
     page.figure(
         "free_parameters",
@@ -206,9 +178,7 @@ def overlay(page: Page, first: Matrix, second: Matrix, y_label: str) -> None:
     page.plot(t("dimension 1", "第 1 维"), y_label, [one, other], height=11, reach=math.ceil(2 * longest) / 2)
 
 
-def other_starts(
-    page: Page, rng: random.Random, users: int = USERS, items: int = ITEMS, l2: float = L2
-) -> None:
+def other_starts(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2: float = L2) -> None:
     """Each start finds the same model at another angle. 每个起点得到同一个模型，只是角度不同。"""
     page.heading("another random start (§5.2)", "换个随机种子（§5.2）")
     page.say(
@@ -388,7 +358,7 @@ def range_head() -> dict[str, str]:
     }
 
 
-def many_good_models(page: Page, rng: random.Random, users: int = USERS, items: int = ITEMS) -> None:
+def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = ITEMS) -> None:
     """Equally good models treat some users differently. 一样好的模型，给同一个人的结果却不同。"""
     page.heading("the Rashomon effect (§5.3)", "Rashomon 效应（§5.3）")
     count, ks, l2s = 2 * len(KS) * len(L2S), show_all(KS), show_all(sorted(L2S))
@@ -458,8 +428,7 @@ def explain_rashomon(page: Page, close: Good, wide: Good) -> None:
     )
 
 
-def main() -> None:
-    """Run the lecture's demos. 运行讲义里的演示。"""
+if __name__ == "__main__":
     run(
         [rotating, other_starts, many_good_models],
         seed=2001,
@@ -468,7 +437,3 @@ def main() -> None:
         example="--data data/senate109.csv",
         extras="rashomon",
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -10,34 +10,15 @@ fit_global_bt and fit_factor_bt are in factor_models.py. Try: set TASTE_SD to 0,
 fit_global_bt 和 fit_factor_bt 在 factor_models.py 里。试一试：把 TASTE_SD 改成 0，或改写 make_world。
 """
 
-from __future__ import annotations
-
 import math
-import random
+from random import Random
 from typing import NamedTuple
 
-from factor_models import (
-    SEARCH_TOL,
-    Duel,
-    Factors,
-    Matrix,
-    Shape,
-    Vector,
-    choose_l2,
-    columns,
-    concordance,
-    duel_loss,
-    fit_factor_bt,
-    fit_global_bt,
-    mean,
-    random_start,
-    sigmoid,
-    tally,
-)
+from factor_models import SEARCH_TOL, Duel, Factors, Matrix, Shape, Vector, choose_l2, columns, concordance
+from factor_models import duel_loss, fit_factor_bt, fit_global_bt, mean, random_start, sigmoid, tally
 from toy_world import Page, Series, compare, label, run, split, t, taste_world, thirds
 
 # ----------------------------------------------------------------------------------- The world 世界
-
 
 USERS, ITEMS = 200, 40
 TRUE_K = 2  # the world's dimensions of taste
@@ -46,7 +27,7 @@ FEW, SOME, MANY = 5, 20, 80  # comparisons a user
 K, L2 = 2, 1.0  # of the factor BT that is fitted
 
 
-def make_world(rng: random.Random, users: int, items: int) -> Factors:
+def make_world(rng: Random, users: int, items: int) -> Factors:
     """The world of demos 2 and 3, which is script 02's. 演示 2 和演示 3 的世界，与代码 02 的相同。
 
     U has a list of TRUE_K numbers for each user. Put any tastes there: two opposed camps, say.
@@ -68,7 +49,7 @@ def fit_separately(duels: list[Duel], shape: Shape) -> list[Factors]:
     return [fit_global_bt(tally(own), (1, items), l2=0.5) for own in by_user]
 
 
-def fit_tuned(rng: random.Random, duels: list[Duel], shape: Shape) -> tuple[Factors, float]:
+def fit_tuned(rng: Random, duels: list[Duel], shape: Shape) -> tuple[Factors, float]:
     """The factor BT whose l2 best predicts a held-out fifth; and that l2. 用留出的比较选 l2，再拟合。"""
     train, validation = split(rng, duels, 0.8)
 
@@ -93,7 +74,7 @@ def accuracies(world: Factors, model: Factors) -> Vector:
 # ---------------------------------------------------------------------- Demo 1: what cancels 演示 1
 
 
-def what_cancels(page: Page, rng: random.Random) -> None:
+def what_cancels(page: Page, rng: Random) -> None:
     """Three users and two items, worked by hand. 三个用户、两个选项的手算例子。"""
     page.heading("appetite cancels, taste does not (§6.1)", "胃口消掉，口味消不掉（§6.1）")
     page.say(
@@ -109,8 +90,7 @@ def what_cancels(page: Page, rng: random.Random) -> None:
         "z  吸引力    U_i  用户的口味    V  选项的特征\n标准的 Bradley-Terry 模型（BT）只有 σ(z_j - z_k)。",
     )
     page.say(
-        "A and B share a taste, and C has the opposite one. The numbers are set to give the lecture's"
-        " example.",
+        "A and B share a taste, and C has the opposite one. The numbers are the lecture's example.",
         "A、B 口味相同，C 的口味相反。数字按讲义的例子设定。",
     )
     world = Factors(a=[2, -2, 0], z=[-0.23, 0.23], U=[[-1], [-1], [1]], V=[[1.645], [-1.645]])
@@ -173,7 +153,7 @@ class Race(NamedTuple):
     converged: bool
 
 
-def race(rng: random.Random, world: Factors, m: int, l2: float) -> Race:
+def race(rng: Random, world: Factors, m: int, l2: float) -> Race:
     """Fit every model to m duels a user. 每人比较 m 次，拟合所有模型。"""
     duels = compare(rng, world, m)
     one_bt = fit_global_bt(tally(duels), world.shape, l2=1)
@@ -190,9 +170,7 @@ def race(rng: random.Random, world: Factors, m: int, l2: float) -> Race:
     )
 
 
-def three_models(
-    page: Page, rng: random.Random, users: int = USERS, items: int = ITEMS, l2: float = L2
-) -> None:
+def three_models(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2: float = L2) -> None:
     """Which model wins depends on how much each user compares. 哪个模型好，要看每人比较多少次。"""
     page.heading("global, per-user and factor BT (§6.2)", "全局、每人单独与个性化因子 BT（§6.2）")
     page.say(
@@ -255,7 +233,8 @@ def explain_race(page: Page, few: Race, some: Race, many: Race, items: int) -> N
         f" tuning its penalty helps ({few.tuned:.3f}). A taste from so few comparisons is mostly noise, and"
         " a stronger penalty pulls it back to the average user.",
         f"每人只有 {FEW} 次时，因子 BT 不如全局 BT（{few.factor:.3f} 对 {few.one_bt:.3f}），"
-        f"调好正则化能补救（{few.tuned:.3f}）。这么几次比较估出的口味主要是噪声，更强的正则化把它拉回平均人。",
+        f"调好正则化能补救（{few.tuned:.3f}）。这么几次比较估出的口味主要是噪声，"
+        "更强的正则化把它拉回平均人。",
         otherwise=t(
             "That happens only where the penalty is too weak for so few comparisons.",
             "只有正则化对这么少的数据来说太弱时，才会这样。",
@@ -285,12 +264,7 @@ class Served(NamedTuple):
 
 
 def who_loses(
-    page: Page,
-    rng: random.Random,
-    users: int = USERS,
-    items: int = ITEMS,
-    l2: float = L2,
-    comparisons: int = MANY,
+    page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2: float = L2, comparisons: int = MANY
 ) -> None:
     """An average accuracy hides the niche. 平均正确率掩盖了小众用户。"""
     page.heading("who is ill served? (§6.3)", "谁被亏待了（§6.3）")
@@ -350,8 +324,7 @@ def explain_served(page: Page, mainstream: Served, niche: Served) -> None:
     )
 
 
-def main() -> None:
-    """Run the lecture's demos. 运行讲义里的演示。"""
+if __name__ == "__main__":
     run(
         [what_cancels, three_models, who_loses],
         seed=1952,
@@ -363,7 +336,3 @@ def main() -> None:
         example="--data data/cems.csv",
         extras="pairwise",
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -16,30 +16,17 @@ Try: change MAJORITY_SHARE or PARTISANSHIP, and run it again.
 from __future__ import annotations
 
 import math
-import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
+from random import Random
 from typing import NamedTuple
 
-from factor_models import (
-    Cell,
-    Factors,
-    Penalty,
-    Vector,
-    centred,
-    concordance,
-    correlation,
-    fit_mf,
-    majority_sign,
-    mean,
-    random_start,
-    shifted,
-)
+from factor_models import Cell, Factors, Penalty, Vector, centred, concordance, correlation, fit_mf
+from factor_models import majority_sign, mean, random_start, shifted
 from toy_world import Page, Series, label, normals, observe, run, t, top
 
 # ----------------------------------------------------------------------------------- The world 世界
-
 
 RATERS, NOTES = 600, 40
 MAJORITY_SHARE = 0.7  # the chance that a rater is in camp A
@@ -53,7 +40,7 @@ def side_of(note: int) -> int:
     return (CAMP_A, CAMP_B, CAMP_A, CAMP_B, NEUTRAL)[note % 5]
 
 
-def make_world(rng: random.Random, users: int, items: int, share: float) -> tuple[Factors, list[Cell]]:
+def make_world(rng: Random, users: int, items: int, share: float) -> tuple[Factors, list[Cell]]:
     """The true model and its ratings. A rater is in camp A with chance `share`. 真实的模型及其评价数据。"""
     f_u = [(CAMP_A if rng.random() < share else CAMP_B) + rng.gauss(0, 0.4) for _ in range(users)]
     f_n = [PARTISANSHIP * (side_of(note) + rng.gauss(0, 0.2)) for note in range(items)]
@@ -63,7 +50,6 @@ def make_world(rng: random.Random, users: int, items: int, share: float) -> tupl
 
 
 # -------------------------------------------------------------------------- The estimators 估计方法
-
 
 PENALTY = Penalty(a=1, z=1, U=1, V=1, mu=0)
 
@@ -136,7 +122,7 @@ def study(cells: Sequence[Cell], model: Factors, two_sides: bool) -> Study:
     return Study(model, found, {**rankings, "midpoint_intercept": moved_zero(model, found.midpoint).z})
 
 
-def simulate(rng: random.Random, users: int, items: int, share: float) -> tuple[Factors, list[Cell], Study]:
+def simulate(rng: Random, users: int, items: int, share: float) -> tuple[Factors, list[Cell], Study]:
     """A world, its ratings and their study, with the larger side positive. 造一个世界并拟合。"""
     world, cells = make_world(rng, users, items, share)
     model = fit_mf(cells, 1, PENALTY, start=random_start(rng, world.shape, 1))
@@ -183,7 +169,6 @@ def show_camps(page: Page, found: Study, lecture: Mapping[str, float]) -> None:
 
 # ------------------------------------------------------------------ Demo 1: the zero problem 演示 1
 
-
 ABOUT_EVEN = 0.58  # a smaller majority than this hardly moves the zero
 
 
@@ -203,11 +188,8 @@ def show_top_eights(page: Page, world: Factors, found: Study) -> None:
     rankings[label("True quality", "真实质量")] = world.z
     rows = []
     for name, scores in rankings.items():
-        tau, sides, hits = (
-            kendall_tau(scores, world.z),
-            sides_at_the_top(scores),
-            top_eight_hits(scores, world.z),
-        )
+        tau, hits = kendall_tau(scores, world.z), top_eight_hits(scores, world.z)
+        sides = sides_at_the_top(scores)
         rows.append((name, tau, sides[CAMP_A], sides[CAMP_B], sides[NEUTRAL], hits))
     head = {
         "ranking": t("Ranking", "排序方法"),
@@ -221,11 +203,7 @@ def show_top_eights(page: Page, world: Factors, found: Study) -> None:
 
 
 def zero_problem(
-    page: Page,
-    rng: random.Random,
-    users: int = RATERS,
-    items: int = NOTES,
-    majority_share: float = MAJORITY_SHARE,
+    page: Page, rng: Random, users: int = RATERS, items: int = NOTES, majority_share: float = MAJORITY_SHARE
 ) -> None:
     """Rank the notes in three ways. 用三种方法给说明排序。"""
     page.heading("bridging, and the zero problem (§7)", "桥接与零点问题（§7）")
@@ -260,11 +238,7 @@ def zero_problem(
     show_camps(page, found, {"camp_low": -0.88, "camp_high": 0.57, "midpoint": -0.15, "rater_mean": 0.07})
     right = top_eight_hits(found.rankings["midpoint_intercept"], world.z) if found.camps else math.nan
     page.figure(
-        "top_eight",
-        right,
-        "True top eight found by the midpoint intercept",
-        "中点截距命中的真实前 8 名",
-        lecture=8,
+        "top_eight", right, "True top eight found at the midpoint", "中点截距命中的真实前 8 名", lecture=8
     )
     if found.camps:
         explain_majority(page, world, found, majority_share)
@@ -325,11 +299,7 @@ def explain_zero(page: Page, cells: list[Cell], model: Factors) -> None:
 
 
 def the_factor(
-    page: Page,
-    rng: random.Random,
-    users: int = RATERS,
-    items: int = NOTES,
-    majority_share: float = MAJORITY_SHARE,
+    page: Page, rng: Random, users: int = RATERS, items: int = NOTES, majority_share: float = MAJORITY_SHARE
 ) -> None:
     """Compare the fitted factor with the true stances. 把学到的因子与真实的立场相比。"""
     page.heading("the factor is the stance (§7.2)", "因子就是立场（§7.2）")
@@ -356,15 +326,9 @@ def the_factor(
     page.plot(t("factor f_n", "因子 f_n"), t("intercept i_n", "截距 i_n"), series)
     r_notes = abs(correlation(leans(model), leans(world)))
     r_raters = abs(correlation(stances(model), stances(world)))
+    page.figure("note_r", r_notes, "Notes: |r| with the true lean", "说明：与真实倾向的 |r|", lecture=0.992)
     page.figure(
-        "note_r", r_notes, "Notes: |r| of factor and true lean", "说明的因子与真实倾向的 |r|", lecture=0.992
-    )
-    page.figure(
-        "rater_r",
-        r_raters,
-        "Raters: |r| of factor and true stance",
-        "评价者的因子与真实立场的 |r|",
-        lecture="0.930",
+        "rater_r", r_raters, "Raters: |r| with the true stance", "评价者：与真实立场的 |r|", lecture="0.930"
     )
     page.observe(
         min(r_notes, r_raters) > 0.8,
@@ -382,8 +346,7 @@ def the_factor(
     )
 
 
-def main() -> None:
-    """Run the lecture's demos. 运行讲义里的演示。"""
+if __name__ == "__main__":
     run(
         [zero_problem, the_factor],
         seed=2022,
@@ -395,7 +358,3 @@ def main() -> None:
         example="--data data/senate109.csv",
         extras="community_notes",
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -11,34 +11,18 @@ The garments and the judgments are simulated, and no figure is a paper's. Try: c
 时装和判断都是模拟的，没有哪个数字来自论文。试一试：改 ALPHA 或 BETA，再运行一次。
 """
 
-from __future__ import annotations
-
 import math
-import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from operator import mul
+from random import Random
 from typing import Callable, NamedTuple
 
-from factor_models import (
-    Matrix,
-    Vector,
-    correlation,
-    descend,
-    dot,
-    information,
-    log_loss,
-    log_loss_derivatives,
-    logreg_newton,
-    mean,
-    scaled,
-    shifted,
-    solve,
-)
+from factor_models import Matrix, Vector, correlation, descend, dot, information, log_loss
+from factor_models import log_loss_derivatives, logreg_newton, mean, scaled, shifted, solve
 from toy_world import Page, Series, flip, label, run, t
 
 # ----------------------------------------------------------------------------------- The model 模型
-
 
 Item = frozenset[int]  # an item is its set of features
 Similarity = Callable[[Item, Item], float]
@@ -98,14 +82,13 @@ def logits_of(model: Contrast, rows: Sequence[Judgment]) -> Vector:
 
 # ----------------------------------------------------------------------------------- The world 世界
 
-
 GARMENTS, TRIALS = 80, 3000
 ALPHA, BETA = 0.6, 0.2  # the truth. θ is 1
 KINDS, COLOURS, DETAILS = range(5), range(5, 10), range(10, 22)  # the features' numbers
 FEATURES = 22
 
 
-def make_world(rng: random.Random, items: int, alpha: float, beta: float) -> tuple[list[Item], Contrast]:
+def make_world(rng: Random, items: int, alpha: float, beta: float) -> tuple[list[Item], Contrast]:
     """Garments with a kind, a colour and 0 to 8 details; and the true model. 一批时装和真实的模型。"""
     garments = []
     for _ in range(items):
@@ -115,14 +98,13 @@ def make_world(rng: random.Random, items: int, alpha: float, beta: float) -> tup
     return garments, Contrast(1.0, alpha, beta, [x / mean(w) for x in w])
 
 
-def ask(rng: random.Random, garments: list[Item], truth: Contrast, trials: int, size: int) -> list[Judgment]:
+def ask(rng: Random, garments: list[Item], truth: Contrast, trials: int, size: int) -> list[Judgment]:
     """Simulated answers about random pairs (size 2) or forced choices (size 3). 模拟被试的回答。"""
     shown = [tuple(rng.sample(garments, size)) for _ in range(trials)]
     return [Judgment(items, flip(rng, truth.b0 + evidence(truth.S, items))) for items in shown]
 
 
 # --------------------------------------------------------------------------- The estimator 估计方法
-
 
 MU = 100  # the barrier's μ. The log loss is a sum, so the barrier is faint beside it
 
@@ -182,23 +164,19 @@ class Design:
 
     def loss(self, model: Contrast) -> float:
         """The log loss, each row counting as often as it was asked. 对数损失。"""
-        logits = combine(self.features(model.w), coefficients(model))
+        x = coefficients(model)
+        logits = [dot(x, row) for row in zip(*self.features(model.w))]
         return dot(self.counts, map(log_loss, logits, self.ys))
 
-    def derivatives(self, logits: Vector) -> tuple[Vector, Vector]:
-        """Each row's residual and curvature, counted likewise. 每行的残差和曲率。"""
-        residuals, curvatures = log_loss_derivatives(logits, self.ys)
+    def derivatives(self, features: Matrix, x: Vector) -> tuple[Vector, Vector]:
+        """Each row's residual and curvature at x = (θ, α, β, b₀). 每行的残差和曲率。"""
+        residuals, curvatures = log_loss_derivatives([dot(x, row) for row in zip(*features)], self.ys)
         return list(map(mul, self.counts, residuals)), list(map(mul, self.counts, curvatures))
 
 
 def coefficients(model: Contrast) -> Vector:
     """θ, α, β and b₀. 四个系数。"""
     return [model.theta, model.alpha, model.beta, model.b0]
-
-
-def combine(features: Matrix, weights: Vector) -> Vector:
-    """weights·features, for each row. 每一行的加权和。"""
-    return [dot(weights, row) for row in zip(*features)]
 
 
 def barrier_step(features: Matrix, residuals: Vector, curvatures: Vector, x: Vector) -> Vector:
@@ -255,19 +233,12 @@ def fit_contrast(design: Design, equal_weights: bool = False) -> Contrast:
 
     def sweep(model: Contrast) -> Contrast:
         features, x = design.features(model.w), coefficients(model)
-        residuals, curvatures = design.derivatives(combine(features, x))
-        step = barrier_step(features, residuals, curvatures, x)
-        theta, alpha, beta, b0 = shifted(x, step)
+        x = shifted(x, barrier_step(features, *design.derivatives(features, x), x))
+        theta, alpha, beta, b0 = x
         model = Contrast(theta, alpha, beta, model.w, b0)
         if equal_weights:
             return model
-        moves = combine(
-            features, step
-        )  # of the logits. The weights meet only what this step left unexplained
-        left = [
-            residual - curvature * move for residual, curvature, move in zip(residuals, curvatures, moves)
-        ]
-        return at_mean_one(model._replace(w=weight_steps(design, model, left, curvatures)))
+        return at_mean_one(model._replace(w=weight_steps(design, model, *design.derivatives(features, x))))
 
     def as_lists(model: Contrast) -> Matrix:  # as logs, so that no extrapolation can cross 0
         return [[math.log(x) for x in (model.theta, model.alpha, model.beta)], [model.b0], model.w]
@@ -319,13 +290,12 @@ def calibrated(S: Similarity, train: Sequence[Judgment], test: Sequence[Judgment
 
 # -------------------------------------------------------- Demo 1: similarity has a direction 演示 1
 
-
 COAT, BLACK, BELT, POCKETS, BUTTONS, COLLAR, HOOD, ZIP = 0, 7, 10, 11, 12, 13, 14, 17
 PROTOTYPE = frozenset([COAT, BLACK, BELT, POCKETS, BUTTONS, COLLAR])
 VARIANT = frozenset([COAT, BLACK, HOOD])
 
 
-def worked_examples(page: Page, rng: random.Random, alpha: float = ALPHA, beta: float = BETA) -> None:
+def worked_examples(page: Page, rng: Random, alpha: float = ALPHA, beta: float = BETA) -> None:
     """Two coats, compared both ways. 两件大衣，正着比、反着比。"""
     page.heading("similarity has a direction (the article's model)", "相似度是有方向的（文章：对比模型）")
     page.say(
@@ -478,7 +448,7 @@ def show_fits(page: Page, logits: Mapping[str, Vector], test: Sequence[Judgment]
 
 def forced_choice(
     page: Page,
-    rng: random.Random,
+    rng: Random,
     items: int = GARMENTS,
     trials: int = TRIALS,
     alpha: float = ALPHA,
@@ -550,7 +520,7 @@ def explain_learning(page: Page, contrast: float, best_rival: float, oracle: flo
 
 def what_is_identified(
     page: Page,
-    rng: random.Random,
+    rng: Random,
     items: int = GARMENTS,
     trials: int = TRIALS,
     alpha: float = ALPHA,
@@ -630,8 +600,7 @@ def explain_identified(page: Page, gap: float, forced: Contrast, fooled: Contras
     )
 
 
-def main() -> None:
-    """Run the lecture's demos. 运行讲义里的演示。"""
+if __name__ == "__main__":
     run(
         [worked_examples, forced_choice, what_is_identified],
         seed=1977,
@@ -643,7 +612,3 @@ def main() -> None:
         example="--data data/sim.csv --features data/sim_tags.csv",
         extras="tversky",
     )
-
-
-if __name__ == "__main__":
-    main()

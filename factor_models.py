@@ -14,7 +14,6 @@ For §3.2, read Factors, newton_step, regress_each and fit_mf. The numerics come
 from __future__ import annotations
 
 import math
-import random
 import sys
 from array import array
 from bisect import bisect_left, bisect_right, insort
@@ -24,6 +23,7 @@ from functools import partial
 from itertools import chain, combinations, islice
 from math import exp, log1p, tanh
 from operator import add, itemgetter, mul, sub
+from random import Random
 from typing import Any, Callable, NamedTuple
 
 if sys.version_info < (3, 9):  # noqa: UP036
@@ -235,7 +235,6 @@ def logreg_newton(
 
 # ------------------------------------------------------------- Matrix factorization 矩阵分解 (§3.2)
 
-
 TOL = 2e-4  # a fit ends when its parameters move less than this; the probabilities are then good to 0.001
 SEARCH_TOL = 3e-3  # fits that only compete on held-out loss need it to three decimals, not more
 PINNED = 1e100  # a penalty so strong that it holds its part of the model at 0
@@ -334,7 +333,7 @@ def mf_objective(cells: Sequence[Cell], penalty: Penalty, loss: Loss, model: Fac
     return sum(map(loss.value, model.logits(cells), [y for _, _, y in cells])) + penalty.of(model)
 
 
-def random_start(rng: random.Random, shape: Shape, k: int, sd: float = 0.3) -> Factors:
+def random_start(rng: Random, shape: Shape, k: int, sd: float = 0.3) -> Factors:
     """V at random and the rest at 0; were V also 0, it would never move. V 必须随机初始化（§3.2）。"""
     users, items = shape
     U = [[0.0] * k for _ in range(users)]
@@ -377,7 +376,6 @@ def choose_l2(
 
 
 # ------------------------------------------------------------------- One Bradley-Terry 全局 BT (§6)
-
 
 ByPair = Mapping[tuple[int, int], float]  # a number for each pair of items j and k
 EXACT_ERRORS_UP_TO = 500  # items. Exact errors take time in the cube of their number
@@ -790,7 +788,6 @@ class Curvature(NamedTuple):
 
 # ----------------------------------------------------------------------------------- Iteration 迭代
 
-
 MAX_SWEEPS = 1000
 
 
@@ -965,12 +962,12 @@ def starting_point(
     if not all(isinstance(l2, (int, float)) and 0 <= l2 < math.inf for l2 in penalty):
         raise ValueError("l2 must be a finite number, 0 or more.")
     if start is None:
-        return random_start(random.Random(seed), (users, items), k)
+        return random_start(Random(seed), (users, items), k)
     if not isinstance(start, Factors) or len(start.a) < users or len(start.z) < items:
         raise ValueError(f"start must be a model with at least {users} users and {items} items.")
     if start.k > k:
         return strongest(start, k)
-    extra = random_start(random.Random(seed), start.shape, k - start.k)
+    extra = random_start(Random(seed), start.shape, k - start.k)
     U = [old + new for old, new in zip(start.U, extra.U)]
     V = [old + new for old, new in zip(start.V, extra.V)]
     return start._replace(U=U, V=V)

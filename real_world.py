@@ -5,17 +5,15 @@ the file changes nothing. What is ambiguous raises a ValueError that names the c
 The keywords are the scripts' flags. docs/library.md has an example.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from typing import Union
 
-from factor_extras.problem import Problem
 from factor_extras.reading.comparisons import comparisons_from
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
+from factor_extras.wording import Problem
 
 FileName = Union[str, "os.PathLike[str]"]
 Values = Union[str, float, Iterable[object]]  # as in "4,5", 1 or [4, 5]

@@ -20,7 +20,6 @@ import io
 import locale
 import math
 import os
-import random
 import re
 import sys
 import unicodedata
@@ -29,6 +28,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
 from itertools import accumulate, chain, repeat, zip_longest
+from random import Random
 from typing import Any, Callable, NamedTuple, Protocol, TypeVar, Union
 
 from factor_models import Cell, Duel, Factors, Vector
@@ -42,17 +42,17 @@ Value = Union[str, float, None]  # what a table's cell holds
 # -------------------------------------------------------------------------------------- Worlds 世界
 
 
-def normals(rng: random.Random, n: int, sd: float = 1.0) -> Vector:
+def normals(rng: Random, n: int, sd: float = 1.0) -> Vector:
     """n draws from the normal distribution with mean 0. 从均值为 0 的正态分布抽 n 个数。"""
     return [rng.gauss(0, sd) for _ in range(n)]
 
 
-def flip(rng: random.Random, logit: float) -> int:
+def flip(rng: Random, logit: float) -> int:
     """1 with probability σ(logit), else 0. 以概率 σ(logit) 取 1，否则取 0。"""
     return int(rng.random() < sigmoid(logit))
 
 
-def taste_world(rng: random.Random, users: int, items: int, k: int = 2) -> Factors:
+def taste_world(rng: Random, users: int, items: int, k: int = 2) -> Factors:
     """The world of §3.3, with k dimensions of style. 口味世界；默认的两维是详细程度和正式程度。"""
     a = normals(rng, users)
     z = normals(rng, items, 1.2)
@@ -61,21 +61,21 @@ def taste_world(rng: random.Random, users: int, items: int, k: int = 2) -> Facto
     return Factors(a, z, U, V)
 
 
-def observe(rng: random.Random, world: Factors, share: float) -> list[Cell]:
+def observe(rng: Random, world: Factors, share: float) -> list[Cell]:
     """Each user sees each item with probability `share`, and accepts it or not. 生成逐项数据。"""
     users, items = world.shape
     seen = [(i, j) for i in range(users) for j in range(items) if rng.random() < share]
     return [(i, j, flip(rng, world.logit(i, j))) for i, j in seen]
 
 
-def compare(rng: random.Random, world: Factors, m: int) -> list[Duel]:
+def compare(rng: Random, world: Factors, m: int) -> list[Duel]:
     """Each user is shown m random pairs of items, and prefers one of each pair. 生成成对数据。"""
     users, items = world.shape
     shown = [(i, *rng.sample(range(items), 2)) for i in range(users) for _ in range(m)]
     return [(i, j, k, float(flip(rng, world.margin(i, j, k)))) for i, j, k in shown]
 
 
-def split(rng: random.Random, rows: Sequence[T], *shares: float) -> list[list[T]]:
+def split(rng: Random, rows: Sequence[T], *shares: float) -> list[list[T]]:
     """Random parts of the given shares, and then the rest. 按比例随机划分数据。"""
     order = rng.sample(range(len(rows)), len(rows))
     cuts = [0, *(round(total * len(rows)) for total in accumulate(shares)), len(rows)]
@@ -94,7 +94,6 @@ def top(scores: Sequence[float], count: int) -> list[int]:
 
 
 # --------------------------------------------------------------------------- Two languages 两种语言
-
 
 language = "en"  # or "zh". `run` sets it
 
@@ -123,7 +122,6 @@ def key_of(value: Value) -> Value:
 
 
 # ------------------------------------------------------------------------------------ The page 页面
-
 
 LISTED = ("figure", "observation", "notice", "choice")  # kinds of block that stand in lists
 
@@ -223,7 +221,6 @@ class Page:
 
 # ------------------------------------------------------------------------ Running a script 运行脚本
 
-
 Demo = Callable[..., None]
 Pair = tuple[str, str]  # the same words in English and in Chinese
 
@@ -265,10 +262,8 @@ def run(
             obey(lesson, flags)
         else:
             lack = "Flags other than --lang en or --lang zh need the folder factor_extras, which is not here."
-            print(
-                t(lack, "--lang en 和 --lang zh 以外的参数需要 factor_extras 文件夹，这里没有。"),
-                file=sys.stderr,
-            )
+            message = t(lack, "--lang en 和 --lang zh 以外的参数需要 factor_extras 文件夹，这里没有。")
+            print(message, file=sys.stderr)
             sys.exit(2)
 
 
@@ -282,7 +277,7 @@ def introduce(page: Page, lesson: Lesson, seed: int) -> None:
 def perform(page: Page, number: int, demo: Demo, seed: int, /, **knobs: Any) -> None:
     """Run one demo, on random numbers of its own, so that no other demo changes it. 运行一个演示。"""
     page.subject = demo_name(number)
-    demo(page, random.Random(seed), **knobs)
+    demo(page, Random(seed), **knobs)
 
 
 def demo_name(number: int) -> str:
@@ -319,7 +314,6 @@ def show_menu(page: Page, lesson: Lesson) -> None:
 
 
 # -------------------------------------------------------------------------------- The terminal 终端
-
 
 WIDTH = 80
 # A line may break after a Chinese character or a run of anything else, with its punctuation.
@@ -431,7 +425,6 @@ def show_quote(value: Value) -> str:
 
 
 # -------------------------------------------------------------- The blocks of a page 页面上的各种块
-
 
 MOST_ROWS, ENDS = 30, 8  # a longer table prints its head and its tail
 PLOT_WIDTH, PLOT_MARGIN = 61, 9  # the margin is for the numbers on the y axis

@@ -13,8 +13,7 @@ A person's file flows one way, and no step imports from a later one:
 Beside those are what several of them need:
 
     blocks.py   what a report or a sweep puts on a page, beyond the blocks of toy_world.py
-    problem.py  a bad file or flag
     scripts.py  the way to the numbered scripts' own estimators
-    wording.py  small pieces of sentences
+    wording.py  errors, lists and the titles of columns
     work.py     a run's random numbers, cores and steps
 """

@@ -1,37 +1,16 @@
 """What a report, or a run on many worlds, puts on a page beyond the blocks of toy_world.py."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Union
+from typing import Any, NamedTuple, Union
 
 from factor_extras.wording import shortened
-from toy_world import (
-    PLOT_MARGIN,
-    PLOT_WIDTH,
-    Figure,
-    Grid,
-    Page,
-    Plot,
-    Table,
-    Value,
-    Words,
-    cell_at,
-    hang,
-    pad,
-    show,
-    show_quote,
-    t,
-    x_axis,
-)
+from toy_world import PLOT_MARGIN, PLOT_WIDTH, Figure, Grid, Page, Plot, Series, Table, Value, Words, cell_at
+from toy_world import hang, pad, show, show_quote, t, x_axis
 
 Findings = Mapping[str, Union[bool, str, None]]  # true, false for not shown, or None for untestable
-
-
-# -------------------------------------------------------------------------------------- Of a report
 
 
 @dataclass
@@ -120,9 +99,6 @@ Picture = Union[Plot, Grid, Strips, Intervals]
 PICTURES = (Plot, Grid, Strips, Intervals)
 
 
-# ----------------------------------------------------------------------------------- Of many worlds
-
-
 @dataclass
 class Tally:
     """On how many worlds an observation held, at each value of the knob that is swept."""
@@ -191,3 +167,9 @@ class Summaries:
 
     def lines(self) -> list[str]:
         return self.table().lines() if self.summaries else []
+
+
+def curves_of(at: Mapping[Any, Mapping[str, float]], names: Mapping[str, str], marks: str) -> list[Series]:
+    """A curve for each mark, from the named models in order. at[x][model] is its height."""
+    curves = {model: [(x, at[x][model]) for x in at] for model in names}
+    return [Series(mark, names[model], curves[model], joined=True) for mark, model in zip(marks, names)]

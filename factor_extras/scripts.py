@@ -1,7 +1,5 @@
 """The way to a numbered script. No import statement can name one, and so mypy cannot follow."""
 
-from __future__ import annotations
-
 import importlib
 from typing import Any
 

@@ -1,10 +1,17 @@
-"""Small pieces of sentences and tables, in both languages."""
+"""Words that the whole folder uses, in both languages: errors, lists, and the titles of columns."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from toy_world import cell_width, label, printable, t
+
+
+class Problem(ValueError):
+    """A bad file or flag. The run ends with this message and status 2."""
+
+    def __init__(self, en: str, zh: str | None = None) -> None:
+        super().__init__(t(en, zh))
 
 
 def listing(names: Sequence[str], most: int = 6) -> str:
@@ -29,10 +36,6 @@ def show_p(p: float) -> str:
     return f"p = {p:.2g}" if p >= 1e-4 else "p < 0.0001"
 
 
-def gain_head() -> dict[str, str]:
-    return {"gain": t("Gain", "收益"), "low": t("Low", "下限"), "high": t("High", "上限")}
-
-
 def everyone() -> str:
     return label("(all)", "（全部）")
 
@@ -46,3 +49,71 @@ def status_name(status: str) -> str:
     """Of a note, in Community Notes."""
     chinese = {"helpful": "有用", "not helpful": "没用", "needs more ratings": "需要更多评价"}
     return label(status, chinese[status])
+
+
+TITLES = {  # of the reports' columns, by their keys in --json
+    "against": ("Against", "对手"),
+    "answered": ("Answered", "回答数"),
+    "appeal": ("Appeal", "吸引力"),
+    "appetite": ("Appetite", "胃口"),
+    "auc": ("AUC", "测试 AUC"),
+    "bias": ("Bias", "偏置"),
+    "column": ("Column", "列"),
+    "count": ("Count", "个数"),
+    "dimension": ("Dimension", "维度"),
+    "estimate": ("Estimate", "估计值"),
+    "factor": ("Factor", "因子"),
+    "feature": ("Feature", "特征"),
+    "gain": ("Gain", "收益"),
+    "global": ("Global", "全局 BT"),
+    "group": ("Group", "群体"),
+    "guess": ("Guess", "猜对率"),
+    "high": ("High", "上限"),
+    "ideal_point": ("Ideal point", "理想点"),
+    "infit": ("Infit", "Infit"),
+    "intercept": ("Intercept", "截距"),
+    "item": ("Item", "选项"),
+    "items": ("Items", "选项"),
+    "l2": ("l2", "l2"),
+    "leniency": ("Leniency", "宽严"),
+    "likes_less": ("Likes less", "更不喜欢"),
+    "likes_more": ("Likes more", "更喜欢"),
+    "low": ("Low", "下限"),
+    "mean": ("Mean appetite", "平均胃口"),
+    "mean_gap": ("Mean gap", "平均差别"),
+    "meaning": ("Meaning", "含义"),
+    "model": ("Model", "模型"),
+    "models": ("Models", "模型数"),
+    "negative_end": ("Negative end", "负的一端"),
+    "outfit": ("Outfit", "Outfit"),
+    "p": ("p", "p"),
+    "parameter": ("Parameter", "参数"),
+    "positive_end": ("Positive end", "正的一端"),
+    "probability": ("Probability", "接受概率"),
+    "r": ("r", "r"),
+    "r_by_chance": ("r by chance", "随机时的 r"),
+    "role": ("Role", "角色"),
+    "rows": ("Rows", "条数"),
+    "rows_per_user": ("Training rows per user", "每人的训练数据"),
+    "score": ("Score", "分数"),
+    "se": ("se", "标准误"),
+    "se_independent": ("se if independent", "若各行独立"),
+    "set": ("Set", "集合"),
+    "size": ("Size", "大小"),
+    "slope": ("Slope", "区分度"),
+    "source": ("Source", "来源"),
+    "status": ("Status", "状态"),
+    "test_cells": ("Test rows", "测试条数"),
+    "test_loss": ("Test loss", "测试损失"),
+    "user": ("User", "用户"),
+    "users": ("Users", "用户"),
+    "users_moved_far": ("By over 0.05", "相差超过 0.05"),
+    "value": ("Value", "取值"),
+    "weight": ("Weight", "权重"),
+    "within": ("Within", "范围"),
+}
+
+
+def titled(*keys: str) -> dict[str, str]:
+    """The head of a table with these columns."""
+    return {key: t(*TITLES[key]) for key in keys}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import multiprocessing
 import os
-import random
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.pool import Pool, ThreadPool
 from queue import SimpleQueue
+from random import Random
 from typing import Any, Callable, TypeVar
 
 import toy_world
@@ -31,7 +31,7 @@ class Work:
     """
 
     def __init__(self, seed: int, steps: int = 0) -> None:
-        self.rng = random.Random(seed)
+        self.rng = Random(seed)
         self.step, self.steps_begun, self.steps = "", 0, steps
         self.jobs = 0, 0  # of those in hand: how many are done, and how many there are
         self.pool: Pool | None = None
@@ -122,9 +122,6 @@ def shared_with(worker: Pool, function: Callable[[Job], Result], jobs: Sequence[
 
     with ThreadPool(2) as threads:
         yield from threads.imap(run, jobs)
-
-
-# -------------------------------------------------------------------------------------- In a worker
 
 
 class AtBreakpoint(Exception):

@@ -21,7 +21,7 @@ from pathlib import Path
 from tests.support import ROOT, SHARED, script
 from toy_world import flip, taste_world
 
-RELEASE = "56ad280"
+RELEASE = "b043947"
 
 
 def timed(*command, rounds=3):
@@ -41,6 +41,9 @@ def timed(*command, rounds=3):
 
 
 def lessons():
+    """On one core, where Linux allows that to be set."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     yardstick, _, output = timed(sys.executable, "-m", "tests.plain_way")
     print(f"yardstick: lesson 03's demo 1, the plain way  {yardstick:6.2f} s")
     ours, _, fast = timed(sys.executable, script(3), "--demo", "1", "--json")
@@ -124,7 +127,7 @@ def cost(lesson, path, folder=ROOT):
         while process.poll() is None:
             peak = max(peak, megabytes(process.pid))
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
+                process.wait(0.2)
     return time.perf_counter() - began, peak, process.returncode
 
 
@@ -134,7 +137,10 @@ def release():
         shutil.unpack_archive(f"{folder}/old.zip", folder)
         senate, large = ROOT / "data" / "senate109.csv", Path(folder, "100000.csv")
         write_sparse(large, 100_000, False)
-        for n, path in (2, senate), (4, senate), (2, large), (6, large), (4, large):
+        cems, duels = ROOT / "data" / "cems.csv", Path(folder, "100000_comparisons.csv")
+        write_sparse(duels, 100_000, True)
+        small = [(n, senate) for n in (1, 2, 3, 4, 6)] + [(4, cems), (5, cems)]
+        for n, path in [*small, *((n, large) for n in (1, 2, 3, 4, 6)), (5, duels)]:
             (old, _, old_status), (new, _, status) = cost(n, path, folder), cost(n, path)
             if old_status or status:
                 raise SystemExit(f"script 0{n} failed")
@@ -162,5 +168,5 @@ def scale():
 
 if __name__ == "__main__":
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
-    for part in sys.argv[1:] or ["lessons", "peers"]:
+    for part in sys.argv[1:] or ["peers", "lessons"]:
         {"lessons": lessons, "peers": peers, "release": release, "scale": scale}[part]()

@@ -12,10 +12,10 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from unittest import mock
 
-import factor_extras.methods.ladder as factor_ladder
-import factor_extras.reports.sources as real_project
-from factor_extras.methods.numerics import Z_95, mean, student_95
-from factor_models import log_loss, sigmoid
+from factor_extras.methods.ladder import climb
+from factor_extras.methods.numerics import Z_95, student_95
+from factor_extras.reports.sections import testing
+from factor_models import log_loss, mean, sigmoid
 from tests.support import results
 from tests.worlds import KINDS
 
@@ -61,11 +61,11 @@ def try_world(job):
     name, seed = job
     world, ladders = KINDS[name].make(random.Random(seed)), []
 
-    def climb(*arguments):
-        ladders.append(factor_ladder.climb(*arguments))
+    def watched(*arguments):
+        ladders.append(climb(*arguments))
         return ladders[-1]
 
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(real_project, "climb", climb):
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(testing, "climb", watched):
         flags = []
         for flag, text in ("--data", world.text), ("--features", world.features):
             if text:

@@ -3,21 +3,21 @@
 import json
 from pathlib import Path
 
-from factor_extras.wording import show_figure, show_quote
 from tests.support import ROOT, process, script
+from toy_world import show_figure, show_quote
 
 PAGE = ROOT / "docs" / "lecture-figures.md"
 MARK = "<!-- python3 -m tests.lecture_figures writes the rest of this page. -->\n"
 
 
 def worlds(n, count, lang):
-    return json.loads(process(n, "--repeat", count, "--lang", lang, "--json").stdout)
+    return json.loads(process(n, "--demo", "all", "--repeat", count, "--lang", lang, "--json").stdout)
 
 
 def tables(n, many, one):
     """A lesson's section, from 30 worlds in English and from the default world in Chinese."""
     default = {row["figure"]: row for row in one["tables"]["figures"]}
-    yield f"\n### `python3 {Path(script(n)).name} --repeat 30`\n"
+    yield f"\n### `python3 {Path(script(n)).name} --demo all --repeat 30`\n"
     quoted = [row for row in many["tables"]["figures"] if row["lecture"] is not None]
     if quoted:
         yield "| `--demo` | Figure 数值 | Lecture 讲义 | Default 默认 | Median 中位数 | 5%–95% |"

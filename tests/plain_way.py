@@ -9,8 +9,7 @@ import math
 import random
 import sys
 
-from factor_models import auc, dot, logreg_newton
-from toy_world import sigmoid
+from factor_models import auc, dot, logreg_newton, sigmoid
 
 
 def textbook_newton(rows, w0, l2, steps=25):

@@ -6,6 +6,9 @@ import importlib
 import io
 import json
 import os
+import random
+import runpy
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,12 +17,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-import factor_extras.work as lesson_cores
 import toy_world
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 CASES = ROOT / "tests" / "cases"
+NINE = [*sorted(ROOT.glob("0*.py")), ROOT / "toy_world.py", ROOT / "factor_models.py"]
 needs_shared = unittest.skipUnless((SHARED / "reference").is_dir(), "needs ../shared")
 
 
@@ -31,27 +34,21 @@ def lesson(n):
     return importlib.import_module(Path(script(n)).stem)
 
 
-def process(n, *flags, **environment):
+def process(n, *flags, folder=ROOT, typed=b"", **environment):
     """Run a lesson as a student does."""
     env = {**os.environ, "LC_ALL": "C.UTF-8", "PYTHONIOENCODING": "utf-8", **environment}
-    command = [sys.executable, script(n), *map(str, flags)]
-    return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, check=False)
+    command = [sys.executable, Path(script(n)).name, *map(str, flags)]
+    return subprocess.run(command, cwd=folder, env=env, input=typed, capture_output=True, check=False)
 
 
-def outputs(commands):
+def outputs(commands, folder=ROOT):
     """What each (lesson, *flags) prints, run side by side on every core. None may fail."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        runs = list(pool.map(lambda command: process(*command), commands))
+        runs = list(pool.map(lambda command: process(*command, folder=folder), commands))
     for done in runs:
         if done.returncode or done.stderr:
             raise AssertionError(f"{done.args}: {done.stderr.decode()}")
     return [done.stdout.decode().replace("\r\n", "\n") for done in runs]
-
-
-@functools.cache
-def default_runs():
-    """The text of each lesson with no flags."""
-    return dict(enumerate(outputs([n] for n in range(1, 8)), 1))
 
 
 def parsed(text):
@@ -61,15 +58,33 @@ def parsed(text):
 def run(n, *flags, cores=1):
     """Run a lesson in this process, which is quicker: its status, its output and its errors."""
     out, err, status = io.StringIO(), io.StringIO(), 0
-    argv = mock.patch.object(sys, "argv", [script(n), "--lang", "en", *map(str, flags)])
-    language = mock.patch.object(toy_world, "language", "en")
-    workers = mock.patch.object(lesson_cores, "cores", return_value=cores)
-    with argv, language, workers, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(mock.patch.object(sys, "argv", [script(n), "--lang", "en", *map(str, flags)]))
+        stack.enter_context(mock.patch.object(toy_world, "language", "en"))
+        stack.enter_context(contextlib.redirect_stdout(out))
+        stack.enter_context(contextlib.redirect_stderr(err))
+        stack.enter_context(mock.patch("factor_extras.work.cores", return_value=cores))
         try:
-            lesson(n).LESSON.run()
+            toy_world.run(*handed_to_run(n))
         except SystemExit as stop:
             status = stop.code
     return status, out.getvalue(), err.getvalue()
+
+
+@functools.cache
+def handed_to_run(n):
+    """The Lesson that a script runs, with demos that a worker can import."""
+    with mock.patch.object(toy_world, "run") as called:
+        runpy.run_path(script(n), run_name="__main__")
+    (demos,), rest = called.call_args
+    return toy_world.Lesson([getattr(lesson(n), demo.__name__) for demo in demos], **rest)
+
+
+def said_by(demo, seed, **knobs):
+    """A demo's tables and figures, by name. This needs only the nine files."""
+    page = toy_world.Page(write=None)
+    demo(page, random.Random(seed), **knobs)
+    return {block.name: block for block in page.blocks if block.kind in ("table", "figure")}
 
 
 def results(n, *flags):
@@ -94,12 +109,28 @@ def slopes(f, x, h=1e-5):
     return [(f(up) - f(down)) / (2 * h) for up, down in nudged]
 
 
+def copy_of_the_nine(folder, n=None, old="", new=""):
+    """Put the nine files in the folder, with one change to script n."""
+    for path in NINE:
+        shutil.copy(path, folder)
+    if n:
+        path = Path(folder, Path(script(n)).name)
+        before, found, after = path.read_text(encoding="utf-8").partition(old)
+        if not found:
+            raise AssertionError(f"{path.name} has no {old!r}")
+        path.write_text(before + new + after, encoding="utf-8")
+    return folder
+
+
 class Case(unittest.TestCase):
-    def write(self, content, name="file.csv"):
-        """The path of a temporary file with this text or these bytes."""
+    def empty_folder(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
-        path = Path(folder.name, name)
+        return Path(folder.name)
+
+    def write(self, content, name="file.csv"):
+        """The path of a temporary file with this text or these bytes."""
+        path = self.empty_folder() / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return str(path)
 

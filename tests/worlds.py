@@ -5,10 +5,9 @@ import statistics
 from itertools import combinations
 from typing import NamedTuple
 
-from factor_extras.methods.similarity import evidence
-from factor_models import Factors, fit_global_bt, sigmoid
+from factor_models import Factors, fit_global_bt, mean, sigmoid, tally
 from tests.support import as_csv, lesson
-from toy_world import compare, flip, mean, normals, observe, taste_world
+from toy_world import compare, flip, normals, observe, taste_world
 
 
 class World(NamedTuple):
@@ -144,7 +143,7 @@ def population_scores(rng, world):
     # Opposite tastes.
     scores += [[2 * z - s + 2 * a for z, s in zip(world.z, own)] for own, a in zip(scores, crowd.a)]
     duels = [(0, j, k, mean(sigmoid(s[j] - s[k]) for s in scores)) for j, k in combinations(range(items), 2)]
-    return named(fit_global_bt(duels, (1, items), 0).z)
+    return named(fit_global_bt(tally(duels), (1, items), 0).z)
 
 
 def varied_tastes(rng, users, m):
@@ -204,7 +203,11 @@ def judgments(rng, alpha, beta, item_sd):
     effects, rows = normals(rng, 60, item_sd), []
     for a, b in (rng.sample(range(60), 2) for _ in range(2000)):
         rows.append(
-            (a, b, flip(rng, effects[a] + effects[b] + evidence(truth.S, [garments[a], garments[b]])))
+            (
+                a,
+                b,
+                flip(rng, effects[a] + effects[b] + lesson(7).evidence(truth.S, [garments[a], garments[b]])),
+            )
         )
     true = {"theta": 1, "alpha": alpha, "beta": beta, "intercept": 0}
     tags = as_csv("item,feature", [(j, n) for j, garment in enumerate(garments) for n in garment])

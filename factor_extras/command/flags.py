@@ -1,7 +1,5 @@
 """A flag of the command line: what it allows, and reading it."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import inspect
@@ -9,7 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from factor_extras.problem import Problem
+from factor_extras.wording import Problem
 from toy_world import Demo, t
 
 LONGEST_SWEEP = 30
@@ -31,12 +29,8 @@ class Flag(NamedTuple):
 
     def read(self, text: str) -> Any:
         """The value that the text stands for, if it is allowed."""
-        if (
-            self.allowed is None
-            or isinstance(self.allowed, str)
-            or text in self.allowed
-            or text == self.also != ""
-        ):
+        is_free = self.allowed is None or isinstance(self.allowed, str)
+        if is_free or text in self.allowed or (self.also and text == self.also):
             return text
         if isinstance(self.allowed, tuple):
             low, high = self.allowed

@@ -1,25 +1,23 @@
 """Where a script hands over, when it is given a flag: do what the flags ask."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
-from typing import Any
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Callable
 
 from factor_extras.command.flags import Flag, read_flags
 from factor_extras.command.options import FILE_FLAGS, Options, flags_of, options_of
-from factor_extras.command.screen import Screen
 from factor_extras.command.worlds import all_demos, teach
 from factor_extras.output.records import as_json
-from factor_extras.problem import Problem
 from factor_extras.reading.table import Source
 from factor_extras.scripts import load
-from factor_extras.wording import spelt
+from factor_extras.wording import Problem, spelt
 from factor_extras.work import Work
-from toy_world import Lesson, Page, command_line, printable, t
+from toy_world import WIDTH, Lesson, Page, cell_width, command_line, printable, t, wrap
 
 
 def obey(lesson: Lesson, words: Sequence[str]) -> None:
@@ -77,10 +75,48 @@ def check_together(given: Mapping[str, Any], options: Options, on_a_file: bool) 
 def analyse(page: Page, work: Work, lesson: Lesson, given: Mapping[str, Any], options: Options) -> None:
     """Run the script's report on a person's file."""
 
-    def values_of(flags: Sequence[Flag]) -> dict[str, Any]:
-        return {name: given[name] for name in arguments(flags) if name in given}
-
     page.subject = os.path.basename(given["data"])
     work.begin("reading", "读入文件")
     report = load(f"factor_extras.reports.{lesson.extras}").report
-    report(page, work, Source(**values_of(FILE_FLAGS)), **values_of(options.of_report))
+    source = Source(**{name: given[name] for name in arguments(FILE_FLAGS) if name in given})
+    report(
+        page, work, source, **{name: given[name] for name in arguments(options.of_report) if name in given}
+    )
+
+
+class Screen:
+    """Prints, with a line of progress in between if standard error is a terminal."""
+
+    def __init__(self) -> None:
+        self.status_width = 0
+        self.lock = threading.RLock()
+
+    def write(self, text: str) -> None:
+        with self.lock:
+            self.status("")
+            print(text, flush=True)
+
+    def status(self, text: str) -> None:
+        with self.lock:
+            line = wrap(text, WIDTH - 1)[0]
+            if line or self.status_width:
+                print(f"\r{' ' * self.status_width}\r{line}", end="", file=sys.stderr, flush=True)
+            self.status_width = cell_width(line)
+
+    @contextlib.contextmanager
+    def progress(self, how_far: Callable[[], str]) -> Iterator[None]:
+        """Show the time and the work in hand every second, until a debugger takes the terminal."""
+        done, began = threading.Event(), time.monotonic()
+
+        def tick() -> None:
+            while sys.stderr.isatty() and not done.wait(1) and "pdb" not in sys.modules:
+                self.status(f"{time.monotonic() - began:.0f} s  {how_far()}")
+
+        clock = threading.Thread(target=tick, daemon=True)
+        clock.start()
+        try:
+            yield
+        finally:
+            done.set()
+            clock.join()
+            self.status("")

@@ -1,7 +1,5 @@
 """Which flags each script takes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Running demos: on one world, on many, or against a knob."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,25 +9,13 @@ from typing import Any, NamedTuple
 
 from factor_extras.blocks import Summaries, Summary, Tally
 from factor_extras.command.flags import Flag, knobs_of
-from factor_extras.methods.distributions import quantile
+from factor_extras.methods.numerics import quantile
 from factor_extras.output.records import figures_in
-from factor_extras.problem import Problem
 from factor_extras.scripts import load
-from factor_extras.wording import listing, spelt
+from factor_extras.wording import Problem, listing, spelt
 from factor_extras.work import Work
-from toy_world import (
-    Block,
-    Demo,
-    Lesson,
-    Observation,
-    Page,
-    Value,
-    Words,
-    demo_name,
-    introduce,
-    perform,
-    show_menu,
-)
+from toy_world import Block, Demo, Lesson, Observation, Page, Value, Words, demo_name, introduce, perform
+from toy_world import show_menu
 
 
 class Run(NamedTuple):

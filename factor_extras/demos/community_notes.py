@@ -1,21 +1,21 @@
 """Script 06's further demos."""
 
-from __future__ import annotations
-
 import math
-import random
 from collections import defaultdict
+from random import Random
 from typing import Any
 
+from factor_extras.blocks import curves_of
 from factor_extras.methods.bridging import SQUARED, core_penalty, enough_ratings, status
 from factor_extras.methods.starts import fit_line
 from factor_extras.reading.data import numbering
 from factor_extras.scripts import script
-from factor_extras.wording import status_name
+from factor_extras.wording import status_name, titled
 from factor_models import Cell, Factors, Vector, mean, shifted
-from toy_world import Page, Series, label, t, top
+from toy_world import Page, Value, label, t, top
 
 bridging = script(6)
+RATERS, NOTES, SHARE = bridging.RATERS, bridging.NOTES, bridging.MAJORITY_SHARE
 
 
 # ----------------------------------------------------------------- Demo 3: the size of the majority
@@ -25,9 +25,7 @@ def in_every_top_eight(found: Any) -> int:
     return len(set.intersection(*(set(top(scores, 8)) for scores in found.rankings.values())))
 
 
-def majority_sweep(
-    page: Page, rng: random.Random, users: int = bridging.RATERS, items: int = bridging.NOTES
-) -> None:
+def majority_sweep(page: Page, rng: Random, users: int = RATERS, items: int = NOTES) -> None:
     page.heading("the size of the majority (exercise 7)", "多数派的比例（练习 7）")
     page.say(
         "When does the zero matter? Camp A grows from half of the raters to nine tenths, and nothing else"
@@ -45,17 +43,10 @@ def majority_sweep(
 
     names = bridging.ranking_names()
     rows = [(f"{share:.0%}", *tau[share].values(), in_every_top_eight(studies[share])) for share in tau]
-    page.table(
-        "sweep",
-        {"camp_a": t("Camp A", "甲派比例"), **names, "shared": t("Shared of 8", "前 8 名相同")},
-        rows,
-        follow=list(names),
-        lecture={"50%": {"helpful_rate": 0.73, "intercept": 0.79, "midpoint_intercept": "0.80"}},
-    )
-    series = [
-        Series(mark, names[x], [(share, tau[share][x]) for share in tau], joined=True)
-        for mark, x in zip("rim", names)
-    ]
+    head = {"camp_a": t("Camp A", "甲派比例"), **names, "shared": t("Shared of 8", "前 8 名相同")}
+    even: dict[str, Value] = {"helpful_rate": 0.73, "intercept": 0.79, "midpoint_intercept": "0.80"}
+    page.table("sweep", head, rows, follow=list(names), lecture={"50%": even})
+    series = curves_of(tau, names, "rim")
     page.plot(
         t("share of camp A", "甲派的比例"), t("tau with true quality", "与真实质量的 τ"), series, height=11
     )
@@ -64,22 +55,14 @@ def majority_sweep(
 
 def explain_sweep(page: Page, even: Any, tau: dict[float, dict[str, float]]) -> None:
     centres = even.camps or bridging.Camps(math.nan, math.nan)
-    page.figure(
-        "even_half_gap",
-        (centres.high - centres.low) / 2,
-        "At 50%: half the gap between the camps",
-        "各占一半时：两派中心间距的一半",
-        lecture=0.72,
-    )
+    half_gap = (centres.high - centres.low) / 2
+    page.figure("even_half_gap", half_gap, "At 50%: half the camps' gap", "各占一半时：两派间距的一半", 0.72)
     page.figure(
         "even_midpoint", centres.midpoint, "At 50%: their midpoint", "各占一半时：两派的中点", lecture=0.0
     )
+    middle = mean(bridging.stances(even.model))
     page.figure(
-        "even_rater_mean",
-        mean(bridging.stances(even.model)),
-        "At 50%: the mean of all raters",
-        "各占一半时：全体评价者的平均立场",
-        lecture=-0.04,
+        "even_rater_mean", middle, "At 50%: the mean of all raters", "各占一半时：全体的平均立场", -0.04
     )
     lift = {share: tau[share]["midpoint_intercept"] - tau[share]["intercept"] for share in tau}
     page.observe(
@@ -127,14 +110,8 @@ def show_bridging(page: Page, world: Factors, cells: list[Cell], core: Factors, 
         top(shifted(own, other, -1), 1)[0] for own, other in ((from_a, from_b), (from_b, from_a))
     )
     chosen = dict.fromkeys([*broadest, a_only, b_only])
-    head = {
-        "note": t("Note", "说明"),
-        "camp_a": t("A approves", "甲派认可"),
-        "camp_b": t("B approves", "乙派认可"),
-        "intercept": t("Intercept", "截距"),
-        "factor": t("Factor", "因子"),
-        "status": t("Status", "状态"),
-    }
+    approval = {"camp_a": t("A approves", "甲派认可"), "camp_b": t("B approves", "乙派认可")}
+    head = {"note": t("Note", "说明"), **approval, **titled("intercept", "factor", "status")}
     statuses = list(map(status, core.z, f_n))
     rows = [(notes[n] + 1, from_a[n], from_b[n], core.z[n], f_n[n], status_name(statuses[n])) for n in chosen]
     page.table("bridging", head, rows, digits=2)
@@ -157,11 +134,7 @@ def show_bridging(page: Page, world: Factors, cells: list[Cell], core: Factors, 
 
 
 def published(
-    page: Page,
-    rng: random.Random,
-    users: int = bridging.RATERS,
-    items: int = bridging.NOTES,
-    majority_share: float = bridging.MAJORITY_SHARE,
+    page: Page, rng: Random, users: int = RATERS, items: int = NOTES, majority_share: float = SHARE
 ) -> None:
     page.heading("the published algorithm's core (beyond §7.2)", "公开算法的核心（§7.2 的延伸）")
     page.say(
@@ -183,46 +156,28 @@ def published(
     core = bridging.oriented(fit_line(kept, core_penalty(kept), SQUARED, tries=1), -1)
     page.check(found.model, core)
     show_bridging(page, world, cells, core, list(notes))
-    show_zeros(page, world, found.model, core, list(raters), list(notes), majority_share)
+    core_zero = zero_at(bridging.stances(core), [world.U[u][0] for u in raters])
+    core_tau = bridging.kendall_tau(core.z, [world.z[n] for n in notes])
+    show_zeros(page, world, found.model, core_zero, core_tau, majority_share)
 
 
 def show_zeros(
-    page: Page,
-    world: Factors,
-    lectures: Factors,
-    core: Factors,
-    raters: list[int],
-    notes: list[int],
-    share: float,
+    page: Page, world: Factors, lectures: Factors, core_zero: float, core_tau: float, share: float
 ) -> None:
-    """`raters` and `notes` are those that the core was fitted to."""
     page.say(
         "'Zero at' is 0 midway between the true camps, and 1 at the centre of camp A.",
         "“零点位置”为 0 表示在真实两派的正中间，为 1 表示在甲派的中心。",
     )
     true = bridging.stances(world)
     lecture_zero = zero_at(bridging.stances(lectures), true)
-    core_zero = zero_at(bridging.stances(core), [true[u] for u in raters])
     rows = [
         (label("lecture's model", "讲义的模型"), lecture_zero, bridging.kendall_tau(lectures.z, world.z)),
-        (
-            label("published core", "公开算法的核心"),
-            core_zero,
-            bridging.kendall_tau(core.z, [world.z[n] for n in notes]),
-        ),
+        (label("published core", "公开算法的核心"), core_zero, core_tau),
     ]
-    page.table(
-        "zero",
-        {"model": t("Model", "模型"), "zero_at": t("Zero at", "零点位置"), "tau": t("Tau", "τ")},
-        rows,
-        follow=["zero_at", "tau"],
-    )
-    page.figure(
-        "mean_rater_at",
-        mean(bridging.CAMP_A if stance > 0 else bridging.CAMP_B for stance in true),
-        "On that scale, the mean rater is at",
-        "同一尺度上，全体评价者的平均在",
-    )
+    head = titled("model") | {"zero_at": t("Zero at", "零点位置"), "tau": t("Tau", "τ")}
+    page.table("zero", head, rows, follow=["zero_at", "tau"])
+    middle = mean(bridging.CAMP_A if stance > 0 else bridging.CAMP_B for stance in true)
+    page.figure("mean_rater_at", middle, "On that scale, the mean rater is at", "同一尺度上，全体的平均在")
     if bridging.ABOUT_EVEN <= share < 1:  # with even camps, or only one, there is nothing to correct
         page.observe(
             abs(core_zero) < abs(lecture_zero),

@@ -1,31 +1,16 @@
 """Script 02's further demos."""
 
-from __future__ import annotations
-
 import math
-import random
 from collections import defaultdict
 from functools import partial
+from random import Random
 
+from factor_extras.blocks import curves_of
 from factor_extras.scripts import script
-from factor_models import (
-    Cell,
-    Factors,
-    Matrix,
-    Vector,
-    cell_loss,
-    choose_l2,
-    columns,
-    dot,
-    fit_mf,
-    log_loss,
-    logreg_newton,
-    mean,
-    newton_step,
-    random_start,
-    transform,
-)
-from toy_world import Page, Series, flip, normals, observe, split, t, taste_world
+from factor_extras.wording import titled
+from factor_models import Cell, Factors, Matrix, Vector, cell_loss, choose_l2, columns, dot, fit_mf, log_loss
+from factor_models import logreg_newton, mean, newton_step, random_start, transform
+from toy_world import Page, flip, normals, observe, split, t, taste_world
 
 factorization = script(2)
 
@@ -43,9 +28,7 @@ def sweep_by_sweep(cells: list[Cell], start: Factors) -> Vector:
     return losses
 
 
-def validating(
-    page: Page, rng: random.Random, users: int = 200, items: int = 40, observed: float = 0.6
-) -> None:
+def validating(page: Page, rng: Random, users: int = 200, items: int = 40, observed: float = 0.6) -> None:
     page.heading(
         "fitting by alternation, and choosing fairly (§3.2, §3.3)", "交替拟合，以及公平地选 K（§3.2、§3.3）"
     )
@@ -64,14 +47,9 @@ def validating(
         fit = partial(fit_mf, train, k)  # fit_mf, with l2 left to be filled in
         choices[k] = choose_l2(fit, start, judge=partial(cell_loss, cells=validation))
         page.check(choices[k].model)
-    head = {
-        "model": t("Model", "模型"),
-        "best_l2": t("Best l2", "最优的 l2"),
-        "validation_loss": t("Validation loss", "验证损失"),
-    }
-    page.table(
-        "search", head, [(factorization.name_of(k), choice.l2, choice.loss) for k, choice in choices.items()]
-    )
+    settings = {"best_l2": t("Best l2", "最优的 l2"), "validation_loss": t("Validation loss", "验证损失")}
+    rows = [(factorization.name_of(k), choice.l2, choice.loss) for k, choice in choices.items()]
+    page.table("search", titled("model") | settings, rows)
     best = min(choices, key=lambda k: choices[k].loss)
     page.figure("chosen_k", best, "K chosen on validation", "在验证集上选出的 K")
     page.figure("chosen_l2", choices[best].l2, "Its l2", "它的 l2")
@@ -127,7 +105,7 @@ def alternating(page: Page, train: list[Cell], random_v: Factors, zero_v: Factor
 # --------------------------------------------------------------- Demo 5: two towers, and a new user
 
 
-def known_features(rng: random.Random, vectors: Matrix, noise: float) -> Matrix:
+def known_features(rng: Random, vectors: Matrix, noise: float) -> Matrix:
     """What is known beforehand of each: its two true numbers, blurred, and one that means nothing."""
     return [[x + rng.gauss(0, noise) for x in vector] + [rng.gauss(0, 1)] for vector in vectors]
 
@@ -145,7 +123,7 @@ def improve_tower(tower: Matrix, features: Matrix, partners: Matrix, offsets: Ve
 
 
 def fit_towers(
-    rng: random.Random, cells: list[Cell], of_users: Matrix, of_items: Matrix, rasch: Factors
+    rng: Random, cells: list[Cell], of_users: Matrix, of_items: Matrix, rasch: Factors
 ) -> tuple[Matrix, Matrix]:
     """A and B, where U = (user features)·A and V = (item features)·B, on top of Rasch's biases."""
     A, B = [[0.0, 0.0] for _ in of_users[0]], [normals(rng, 2, 0.3) for _ in of_items[0]]
@@ -165,7 +143,7 @@ def personalised(scores: Vector, V: Matrix, answers: list[tuple[int, int]]) -> V
     return [score + a + dot(U_i, V_j) for score, V_j in zip(scores, V)]
 
 
-def newcomers(rng: random.Random, users: int, l2: float) -> dict[int, dict[str, float]]:
+def newcomers(rng: Random, users: int, l2: float) -> dict[int, dict[str, float]]:
     """For each number of responses that 150 new users have given, each model's loss on 20 other items."""
     world = taste_world(rng, users + 150, 40)
     of_users, of_items = known_features(rng, world.U, 0.8), known_features(rng, world.V, 0.5)
@@ -189,7 +167,7 @@ def newcomers(rng: random.Random, users: int, l2: float) -> dict[int, dict[str, 
     return {n: {name: mean(own) for name, own in losses[n].items()} for n in losses}
 
 
-def two_towers(page: Page, rng: random.Random, users: int = 200, l2: float = 3.0) -> None:
+def two_towers(page: Page, rng: Random, users: int = 200, l2: float = 3.0) -> None:
     page.heading("two towers, and a new user (beyond §3.1, §3.4)", "双塔模型与新用户（§3.1、§3.4 的延伸）")
     page.say(
         "What can be done for a user who has told us nothing? Suppose that every user and item has three"
@@ -215,13 +193,9 @@ def two_towers(page: Page, rng: random.Random, users: int = 200, l2: float = 3.0
         "both": t("Both", "两者结合"),
     }
     given = t("Responses given", "已给的反馈")
-    page.table(
-        "new_user", {"responses": given, **names}, [(n, *at[n].values()) for n in at], follow=list(names)
-    )
-    series = [
-        Series(mark, names[x], [(n, at[n][x]) for n in at], joined=True)
-        for mark, x in zip("ox+", list(names)[1:])
-    ]
+    rows = [(n, *at[n].values()) for n in at]
+    page.table("new_user", {"responses": given, **names}, rows, follow=list(names))
+    series = curves_of(at, {model: names[model] for model in ("factors", "towers", "both")}, "ox+")
     page.plot(given, t("test loss", "测试损失"), series, height=9)
     page.observe(
         at[0]["towers"] < at[0]["factors"],

@@ -1,22 +1,21 @@
 """Script 03's further demos."""
 
-from __future__ import annotations
-
 import math
-import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from random import Random
 from typing import Any, Callable
 
-from factor_extras.methods.distributions import log_sum_exp, mean_and_variance, softmax
+from factor_extras.blocks import curves_of
+from factor_extras.methods.numerics import log_sum_exp, mean_and_variance, softmax
 from factor_extras.scripts import script
 from factor_models import Matrix, Vector, columns, descend, log_loss, logreg_newton, mean
-from toy_world import Page, Series, label, t
+from toy_world import Page, label, t
 
 ideal = script(3)
-
+USERS, CURVATURE, TRAIN = ideal.USERS, ideal.CURVATURE, ideal.TRAIN
 
 Ratings = Sequence[Any]  # one user's: script 03's Rating records
 UserCurve = Callable[[float], float]
@@ -34,7 +33,6 @@ def title_of(key: str) -> str:
 
 
 # ------------------------------------------------------------------ Demo 3: why is c overestimated?
-
 
 APPETITES = [0.4 * n - 2 for n in range(16)]  # the values of a and of u that stand in for an integral
 IDEAL_POINTS = [(n + 0.5) / 20 for n in range(20)]
@@ -95,7 +93,7 @@ def within_reach(variance: float) -> float:
 
 def maximised_loglik(users: Sequence[Ratings], c: float) -> float:
     """The log-likelihood of c with each user's best a and u, as in demo 1."""
-    return math.fsum(ideal.fit_peak(ratings, c).loglik for ratings in users)
+    return math.fsum(found.loglik for found in ideal.fit_peaks(users, c))
 
 
 def walk_uphill(height: Callable[[int], float], c: int) -> dict[int, float]:
@@ -112,11 +110,7 @@ def walk_uphill(height: Callable[[int], float], c: int) -> dict[int, float]:
 
 
 def overestimating(
-    page: Page,
-    rng: random.Random,
-    users: int = ideal.USERS,
-    curvature: int = ideal.CURVATURE,
-    train: int = ideal.TRAIN,
+    page: Page, rng: Random, users: int = USERS, curvature: int = CURVATURE, train: int = TRAIN
 ) -> None:
     page.heading("why is c overestimated? (beyond §4.2)", "c 为什么被高估？（§4.2 的延伸）")
     page.say(
@@ -139,12 +133,8 @@ def overestimating(
         one = maximised[c] if c in maximised else maximised_loglik(data, c)
         other = integrated[c] if c in integrated else integrated_loglik(data, c)
         rows.append((c, one - maximised[high], other - integrated[fair]))
-    page.table(
-        "c",
-        {"c": "c", "maximised": t("Joint", "联合似然"), "integrated": t("Marginal", "边际似然")},
-        rows,
-        digits=1,
-    )
+    head = {"c": "c", "maximised": t("Joint", "联合似然"), "integrated": t("Marginal", "边际似然")}
+    page.table("c", head, rows, digits=1)
     page.figure("c_maximised", high, "Best c up to 80: joint", "最优的 c（上限 80）：联合似然")
     page.figure("c_integrated", fair, "Best c: marginal", "最优的 c：边际似然")
     page.observe(
@@ -189,13 +179,13 @@ def four_rivals(world: list[Any], tries: Sequence[list[Any]]) -> Curvesets:
     }
 
 
-def likes_both_ends(rng: random.Random, c: float) -> tuple[str, Any]:
+def likes_both_ends(rng: Random, c: float) -> tuple[str, Any]:
     """A user of demo 1's world; but a moderate one's curve is upside down."""
     kind, truth = ideal.draw_person(rng, c)
     return kind, replace(truth, a=-truth.a, c=-c) if kind == "moderate" else truth
 
 
-def two_worlds(rng: random.Random, users: int, c: float, train: int) -> dict[str, dict[str, float]]:
+def two_worlds(rng: Random, users: int, c: float, train: int) -> dict[str, dict[str, float]]:
     """The AUCs of demo 1's three types, and of its moderate users if they liked both ends instead."""
     before = rng.getstate()
     usual = ideal.make_world(rng, users, c, train)
@@ -219,11 +209,7 @@ def two_worlds(rng: random.Random, users: int, c: float, train: int) -> dict[str
 
 
 def the_price(
-    page: Page,
-    rng: random.Random,
-    users: int = ideal.USERS,
-    curvature: int = ideal.CURVATURE,
-    train: int = ideal.TRAIN,
+    page: Page, rng: Random, users: int = USERS, curvature: int = CURVATURE, train: int = TRAIN
 ) -> None:
     page.heading("the constraint's price, and a rival (§4.3)", "约束的代价，以及另一种做法（§4.3）")
     page.say(
@@ -261,13 +247,7 @@ def the_price(
 
 # --------------------------------------------------------- Demo 5: fair rivals, and learning faster
 
-
 Method = Callable[[Ratings], UserCurve]  # one user's ratings give that user's curve
-
-
-def peak_of(ratings: Ratings, c: float) -> UserCurve:
-    peak: UserCurve = ideal.fit_peak(ratings, c).peak
-    return peak
 
 
 def best_method(options: Sequence[Method], validation: list[Any], n: int) -> Method:
@@ -292,13 +272,13 @@ def tuned_models(validation: list[Any], others: list[Any], n: int) -> Curvesets:
     options: dict[str, list[Method]] = {
         "linear": [partial(ideal.fit_polynomial, degree=1, l2=l2) for l2 in strengths],
         "quadratic": [partial(ideal.fit_polynomial, degree=2, l2=l2) for l2 in strengths],
-        "ideal_point": [partial(peak_of, c=c) for c in (4, 8, 16, 24)],
+        "ideal_point": [partial(ideal.peak_of, c=c) for c in (4, 8, 16, 24)],
     }
     methods = {name: best_method(own, validation, n) for name, own in options.items()}
     return {name: [method(user.train[:n]) for user in others] for name, method in methods.items()}
 
 
-def fair_rivals(page: Page, rng: random.Random, users: int = 150, curvature: int = ideal.CURVATURE) -> None:
+def fair_rivals(page: Page, rng: Random, users: int = 150, curvature: int = CURVATURE) -> None:
     page.heading("are the rivals treated fairly? (beyond §4.2)", "基线模型受到公平对待了吗？（§4.2 的延伸）")
     page.say(
         "Demo 1 chose c for the ideal point model, but fixed its rivals' penalty. Does it still win in a"
@@ -312,12 +292,9 @@ def fair_rivals(page: Page, rng: random.Random, users: int = 150, curvature: int
     models = {n: tuned_models(validation, others, n) for n in (5, 10, 20, 40)}
     at = {n: ideal.held_out_aucs(others, models[n], ideal.SHARES) for n in models}
     names, answers = {model: title_of(model) for model in at[5]}, t("Answers per user", "每人的训练回答数")
-    page.table(
-        "learning", {"answers": answers, **names}, [(n, *at[n].values()) for n in at], follow=list(names)
-    )
-    series = [
-        Series(mark, names[x], [(n, at[n][x]) for n in at], joined=True) for mark, x in zip("-+o", names)
-    ]
+    rows = [(n, *at[n].values()) for n in at]
+    page.table("learning", {"answers": answers, **names}, rows, follow=list(names))
+    series = curves_of(at, names, "-+o")
     page.plot(answers, t("test AUC", "测试 AUC"), series, height=9)
     lead = {n: at[n]["ideal_point"] - max(at[n]["linear"], at[n]["quadratic"]) for n in at}
     page.observe(

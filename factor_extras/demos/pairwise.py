@@ -1,47 +1,27 @@
 """Script 05's further demos."""
 
-from __future__ import annotations
-
 import math
-import random
 from collections.abc import Sequence
+from random import Random
 from typing import NamedTuple
 
-from factor_extras.methods.distributions import log_sum_exp, softmax
 from factor_extras.methods.evidence import Gain
 from factor_extras.methods.ladder import climb, make_trial
-from factor_extras.wording import gain_head
-from factor_models import (
-    Duel,
-    Matrix,
-    Shape,
-    Vector,
-    centred,
-    dot,
-    duel_loss,
-    fit_global_bt,
-    mean,
-    shifted,
-    tally,
-)
+from factor_extras.methods.numerics import log_sum_exp, softmax
+from factor_extras.wording import titled
+from factor_models import Duel, Matrix, Shape, Vector, centred, dot, duel_loss, fit_global_bt, mean, shifted
+from factor_models import tally
 from toy_world import Page, compare, flip, label, normals, t, taste_world
 
 # ------------------------------------------------------------------------ Demo 4: is one BT enough?
 
 
-def with_careless(rng: random.Random, duels: Sequence[Duel]) -> list[Duel]:
+def with_careless(rng: Random, duels: Sequence[Duel]) -> list[Duel]:
     """The same duels, but every fifth user tosses a coin."""
     return [(i, j, k, float(flip(rng, 0)) if i % 5 == 0 else y) for i, j, k, y in duels]
 
 
-def climb_ladder(shape: Shape, seed: int, duels: list[Duel]) -> dict[str, Gain]:
-    """The ladder, which the report on a file also climbs: what does each rung gain?"""
-    return climb(make_trial(random.Random(seed), duels, shape), ks=[2]).sources()
-
-
-def is_one_enough(
-    page: Page, rng: random.Random, users: int = 50, items: int = 12, comparisons: int = 20
-) -> None:
+def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, comparisons: int = 20) -> None:
     page.heading("is one BT enough? (exercise 6)", "一个 BT 够用吗？（练习 6）")
     page.say(
         f"How can we tell, without knowing the truth? Each of {users} users makes {comparisons}"
@@ -55,28 +35,28 @@ def is_one_enough(
     many_tastes = taste_world(rng, users, items)
     no_taste = many_tastes._replace(U=[[0, 0]] * users)
     one_taste = many_tastes._replace(U=[many_tastes.U[0]] * users)
+    careless = label("one taste, a fifth careless", "口味相同，两成人乱答", key="careless")
     files = {
         "Rasch": compare(rng, no_taste, comparisons),
         label("one taste", "口味相同"): compare(rng, one_taste, comparisons),
         label("many tastes", "口味各异"): compare(rng, many_tastes, comparisons),
-        label("one taste, a fifth careless", "口味相同，两成人乱答", key="careless"): with_careless(
-            rng, compare(rng, one_taste, comparisons)
-        ),
+        careless: with_careless(rng, compare(rng, one_taste, comparisons)),
     }
     seed = rng.getrandbits(32)
-    results = [climb_ladder(many_tastes.shape, seed, duels) for duels in files.values()]
+    trials = [make_trial(Random(seed), duels, (users, items)) for duels in files.values()]
+    results = [climb(trial, ks=[2]).sources() for trial in trials]  # as the report on a file does
     yes, no = label("yes", "够"), label("no", "不够")
     rows = []
     for name, gains in zip(files, results):
         reliability = gains["reliability"].mean if "reliability" in gains else math.nan
         rows.append((name, reliability, *gains["taste"][:3], no if gains["taste"].shown else yes))
-    head = {
-        "world": t("World", "世界"),
+    sources = {
         "reliability": t("Reliability", "可靠程度"),
-        **gain_head(),
-        "enough": t("One ranking enough", "一个排序够用吗"),
+        "gain": t("Taste", "口味"),
+        **titled("low", "high"),
     }
-    page.table("enough", head | {"gain": t("Taste", "口味")}, rows, digits=4, follow=["gain"])
+    head = {"world": t("World", "世界"), **sources, "enough": t("One ranking enough", "一个排序够用吗")}
+    page.table("enough", head, rows, digits=4, follow=["gain"])
     explain_enough(page, results)
 
 
@@ -103,7 +83,6 @@ def explain_enough(page: Page, results: list[dict[str, Gain]]) -> None:
 
 
 # ------------------------------------------------------------------------------ Demo 5: MaxMin-RLHF
-
 
 KL = 0.5  # RLHF's charge for straying from the starting policy, which here picks any item alike
 
@@ -150,7 +129,7 @@ class Utilities(NamedTuple):
     per_head: float
 
 
-def three_objectives(rng: random.Random, users: int, items: int, comparisons: int) -> list[Utilities]:
+def three_objectives(rng: Random, users: int, items: int, comparisons: int) -> list[Utilities]:
     """Under one BT, under the mean of the groups' rewards, and under max-min.
 
     Every fifth user is in the minority.
@@ -163,11 +142,8 @@ def three_objectives(rng: random.Random, users: int, items: int, comparisons: in
     duels = compare(rng, world, comparisons)
     rewards = group_rewards(duels, world.shape)
     results = []
-    for chances in (
-        policy(fit_global_bt(tally(duels), world.shape, l2=1).z),
-        policy(blend(rewards, 0.5)),
-        max_min_policy(rewards),
-    ):
+    one_bt = fit_global_bt(tally(duels), world.shape, l2=1)
+    for chances in policy(one_bt.z), policy(blend(rewards, 0.5)), max_min_policy(rewards):
         gains = [dot(chances, centred(world.scores(i))) for i in range(users)]
         of_many = mean(gain for gain, few in zip(gains, minority) if not few)
         of_few = mean(gain for gain, few in zip(gains, minority) if few)
@@ -175,7 +151,7 @@ def three_objectives(rng: random.Random, users: int, items: int, comparisons: in
     return results
 
 
-def max_min(page: Page, rng: random.Random, users: int = 200, items: int = 40, comparisons: int = 20) -> None:
+def max_min(page: Page, rng: Random, users: int = 200, items: int = 40, comparisons: int = 20) -> None:
     page.heading("MaxMin-RLHF (beyond §6.3)", "MaxMin-RLHF（§6.3 的延伸）")
     page.say(
         "If one policy must serve everyone, what does it cost to serve the worst-off? A fifth of the users"
@@ -206,13 +182,8 @@ def max_min(page: Page, rng: random.Random, users: int = 200, items: int = 40, c
         "minority": t("Minority", "少数群体"),
         "per_head": t("Per head", "按人头平均"),
     }
-    page.table(
-        "objectives",
-        {"objective": t("Objective", "目标"), **head},
-        [(name, *x) for name, x in zip(names, results)],
-        digits=2,
-        follow=list(head),
-    )
+    rows = [(name, *x) for name, x in zip(names, results)]
+    page.table("objectives", {"objective": t("Objective", "目标"), **head}, rows, digits=2, follow=list(head))
     explain_max_min(page, one_bt, fair)
 
 

@@ -1,15 +1,15 @@
 """Script 01's further demos."""
 
-from __future__ import annotations
-
 import math
-import random
 from collections import Counter
+from random import Random
 
+from factor_extras.blocks import curves_of
 from factor_extras.methods.conditional import appeal_errors, fit_conditional
 from factor_extras.methods.marginal import Curves, ItemCurve, fit_curves, grid_for, marginal_loglik
 from factor_extras.methods.patterns import Pattern
 from factor_extras.scripts import script
+from factor_extras.wording import titled
 from factor_models import Vector, centred, columns, fit_mf, mean, newton_step
 from toy_world import Page, Series, flip, label, normals, t
 
@@ -27,15 +27,12 @@ def four_estimates(page: Page, Y: list[list[int]], people: list[Pattern], l2: fl
     (marginal,) = fit_curves(Counter(people), items, parameters=1)
     conditional = fit_conditional(people, items)
     page.check(joint, penalised, marginal, conditional)
-    return {
-        "joint": joint.z,
-        "penalty": centred(penalised.z),
-        "marginal": centred([curve.intercept for curve in marginal.curves]),
-        "conditional": conditional.z,
-    }
+    intercepts = centred([curve.intercept for curve in marginal.curves])
+    shrunk = centred(penalised.z)
+    return {"joint": joint.z, "penalty": shrunk, "marginal": intercepts, "conditional": conditional.z}
 
 
-def remedies(page: Page, rng: random.Random, users: int = 3000, items: int = 5, l2: float = 0.5) -> None:
+def remedies(page: Page, rng: Random, users: int = 3000, items: int = 5, l2: float = 0.5) -> None:
     page.heading("three remedies (beyond §2.4)", "三种补救办法（§2.4 的延伸）")
     page.say(
         f"How can the trap of demo 3 be avoided? {users} users answer {items} items. 'Penalty' shrinks the"
@@ -84,7 +81,7 @@ def remedies(page: Page, rng: random.Random, users: int = 3000, items: int = 5, 
 # ------------------------------------------------------------------------- Demo 5: 1PL, 2PL and 3PL
 
 
-def sit_test(rng: random.Random, truth: list[ItemCurve], users: int) -> Counter[Pattern]:
+def sit_test(rng: Random, truth: list[ItemCurve], users: int) -> Counter[Pattern]:
     """How many users give each pattern of answers."""
     people: Counter[Pattern] = Counter()
     for a in normals(rng, users):
@@ -93,7 +90,7 @@ def sit_test(rng: random.Random, truth: list[ItemCurve], users: int) -> Counter[
     return people
 
 
-def item_curves(page: Page, rng: random.Random, users: int = 2000) -> None:
+def item_curves(page: Page, rng: Random, users: int = 2000) -> None:
     page.heading("1PL, 2PL and 3PL (beyond §2.2)", "1PL、2PL 与 3PL（§2.2 的延伸）")
     page.say(
         "What if some items tell users apart more sharply, and some can be passed by guessing? 1PL is"
@@ -114,15 +111,9 @@ def item_curves(page: Page, rng: random.Random, users: int = 2000) -> None:
     page.check(*fits)
     one, two, three = (fit.curves for fit in fits)
 
-    head = {
-        "item": t("Item", "选项"),
-        "true_slope": t("True slope", "真实区分度"),
-        "1pl": "1PL",
-        "2pl": "2PL",
-        "3pl": "3PL",
-        "true_guess": t("True guess", "真实猜对率"),
-        "3pl_guess": t("3PL guess", "3PL 猜对率"),
-    }
+    slopes = {"true_slope": t("True slope", "真实区分度"), "1pl": "1PL", "2pl": "2PL", "3pl": "3PL"}
+    guesses = {"true_guess": t("True guess", "真实猜对率"), "3pl_guess": t("3PL guess", "3PL 猜对率")}
+    head = titled("item") | slopes | guesses
     rows = [
         (j + 1, truth[j].slope, one[j].slope, two[j].slope, three[j].slope, truth[j].guess, three[j].guess)
         for j in range(8)
@@ -131,12 +122,8 @@ def item_curves(page: Page, rng: random.Random, users: int = 2000) -> None:
     appetites = [n / 10 - 3 for n in range(61)]
     true_curve = Series(".", t("true", "真实"), [(a, truth[-1].at(a)) for a in appetites], joined=True)
     rasch_curve = Series("o", "1PL", [(a, one[-1].at(a)) for a in appetites], joined=True)
-    page.plot(
-        t("appetite a", "胃口 a"),
-        t("P(accept item 8, the steepest)", "接受选项 8（区分度最高）的概率"),
-        [true_curve, rasch_curve],
-        height=11,
-    )
+    y_label = t("P(accept item 8, the steepest)", "接受选项 8（区分度最高）的概率")
+    page.plot(t("appetite a", "胃口 a"), y_label, [true_curve, rasch_curve], height=11)
     judge_curves(page, fits, truth, test)
 
 
@@ -145,7 +132,7 @@ def judge_curves(page: Page, fits: list[Curves], truth: list[ItemCurve], test: C
     models = {"1PL": one, "2PL": two, "3PL": three, label("oracle", "上帝视角"): truth}
     answers, grid = len(truth) * sum(test.values()), grid_for(Curves(truth), test)
     loss = {name: -marginal_loglik(Curves(curves), test, grid) / answers for name, curves in models.items()}
-    head = {"model": t("Model", "模型"), "test_loss": t("Test loss", "测试损失")}
+    head = titled("model", "test_loss")
     page.table("pl", head, list(loss.items()), digits=4, follow=["test_loss"])
     error = mean(abs(fit.guess - true.guess) for fit, true in zip(three, truth))
     blind = mean(abs(0.175 - true.guess) for true in truth)
@@ -177,7 +164,7 @@ def most_informative(bank: Vector, unused: list[int], a: float) -> int:
     return min(unused, key=lambda j: abs(a + bank[j]))
 
 
-def interview(rng: random.Random, bank: Vector, true_a: float, adaptive: bool, questions: int) -> Vector:
+def interview(rng: Random, bank: Vector, true_a: float, adaptive: bool, questions: int) -> Vector:
     """The estimate of one user's appetite after each question. The penalty l2 = 1 matches a ~ N(0, 1)."""
     unused, a = list(range(len(bank))), 0.0
     asked, ys, estimates = [], [], []
@@ -192,16 +179,14 @@ def interview(rng: random.Random, bank: Vector, true_a: float, adaptive: bool, q
     return estimates
 
 
-def interview_errors(rng: random.Random, bank: Vector, appetites: Vector, adaptive: bool) -> dict[int, float]:
+def interview_errors(rng: Random, bank: Vector, appetites: Vector, adaptive: bool) -> dict[int, float]:
     """The root-mean-square error of the appetites, after each number of questions up to 40."""
     by_question = columns(interview(rng, bank, a, adaptive, 40) for a in appetites)
-    return {
-        n: math.dist(estimates, appetites) / math.sqrt(len(appetites))
-        for n, estimates in enumerate(by_question, 1)
-    }
+    errors = (math.dist(estimates, appetites) / math.sqrt(len(appetites)) for estimates in by_question)
+    return dict(enumerate(errors, 1))
 
 
-def adaptive_testing(page: Page, rng: random.Random, users: int = 300) -> None:
+def adaptive_testing(page: Page, rng: Random, users: int = 300) -> None:
     page.heading("adaptive testing (beyond §2.2)", "自适应测验（§2.2 的延伸）")
     page.say(
         f"How many questions does choosing them well save? The appeals of 150 items are known, and {users}"
@@ -217,18 +202,10 @@ def adaptive_testing(page: Page, rng: random.Random, users: int = 300) -> None:
     names = {"random": t("Random", "随机"), "adaptive": t("Adaptive", "自适应")}
     head = {"questions": t("Questions", "题数"), **names}
     page.table("adaptive", head, [(n, blind[n], chosen[n]) for n in (5, 10, 20, 40)], follow=list(names))
-    series = [
-        Series(".", names["random"], list(blind.items()), joined=True),
-        Series("o", names["adaptive"], list(chosen.items()), joined=True),
-    ]
+    series = curves_of({n: {"random": blind[n], "adaptive": chosen[n]} for n in blind}, names, ".o")
     page.plot(head["questions"], t("error of the appetite", "胃口的误差"), series, height=11)
     needed = next((n for n in chosen if chosen[n] <= blind[40]), math.nan)
-    page.figure(
-        "questions_needed",
-        needed,
-        "Adaptive questions worth 40 random ones",
-        "抵得上 40 道随机题的自适应题数",
-    )
+    page.figure("questions_needed", needed, "Adaptive questions worth 40 random", "抵得上 40 道随机题的题数")
     page.observe(
         needed < 40,
         f"Choosing well reaches the same error with fewer questions ({needed} for 40). A random item is"

@@ -1,10 +1,8 @@
 """Script 04's further demos."""
 
-from __future__ import annotations
-
 import math
-import random
 from functools import partial
+from random import Random
 from typing import NamedTuple
 
 from factor_models import Matrix, Vector, columns, dot, log_loss, logreg_newton, mean, shifted
@@ -12,24 +10,23 @@ from toy_world import Page, flip, normals, t
 
 # ------------------------------------------------ Demo 4: equally good reward models, and best-of-n
 
-
 TRUE_WEIGHTS = [1.0, 0.0, 0.5]  # people reward helpfulness and politeness, and not length
 LENGTH = 1  # its place among those
 
 
-def draw_answer(rng: random.Random, link: float) -> Vector:
+def draw_answer(rng: Random, link: float) -> Vector:
     """An answer's helpfulness, length and politeness. `link` is the correlation of the first two."""
     helpfulness, rest, politeness = normals(rng, 3)
     return [helpfulness, link * helpfulness + math.sqrt(1 - link**2) * rest, politeness]
 
 
-def labelled_pairs(rng: random.Random, count: int) -> list[tuple[Vector, float, float]]:
+def labelled_pairs(rng: Random, count: int) -> list[tuple[Vector, float, float]]:
     """Rows for a logistic regression: the difference of two answers' features, and whether the first won."""
     differences = [shifted(draw_answer(rng, 0.98), draw_answer(rng, 0.98), -1) for _ in range(count)]
     return [(x, 0.0, flip(rng, dot(TRUE_WEIGHTS, x))) for x in differences]
 
 
-def good_reward_models(rng: random.Random) -> Matrix:
+def good_reward_models(rng: Random) -> Matrix:
     """Fit Bradley-Terry to 30 resamples of 400 pairs, and keep the weights within 1% on 2000 others."""
     train, validation = labelled_pairs(rng, 400), labelled_pairs(rng, 2000)
     fits = [logreg_newton(rng.choices(train, k=400), [0.0] * 3, l2=0.1) for _ in range(30)]
@@ -61,7 +58,7 @@ def best_of(n: int, prompts: list[Matrix], models: Matrix) -> Policies:
     return Policies(differ, min(rewards), max(rewards), true_reward(picks(average)))
 
 
-def same_policy(page: Page, rng: random.Random) -> None:
+def same_policy(page: Page, rng: Random) -> None:
     page.heading("equally good reward models (beyond §5.3)", "一样好的奖励模型（§5.3 的延伸）")
     page.say(
         "Do equally good reward models give the same policy? People here care for helpfulness and"
@@ -86,12 +83,7 @@ def same_policy(page: Page, rng: random.Random) -> None:
         "ensemble": t("Ensemble", "集成"),
     }
     page.table("best_of_n", {"n": "n", **names}, [(n, *at[n]) for n in at], follow=list(names))
-    page.figure(
-        "good_models",
-        len(models),
-        "Reward models within 1% of the best",
-        "与最好的相差不到 1% 的奖励模型个数",
-    )
+    page.figure("good_models", len(models), "Reward models within 1% of the best", "1% 以内的奖励模型个数")
     explain_policies(page, models, few=at[2], many=at[64])
 
 

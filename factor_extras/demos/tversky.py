@@ -1,9 +1,7 @@
 """Script 07's further demos."""
 
-from __future__ import annotations
-
 import math
-import random
+from random import Random
 from typing import Any, Callable, NamedTuple
 
 from factor_extras.methods.clicks import Visitors, als, convolved, cosines, item_cf, simrank
@@ -12,7 +10,6 @@ from factor_models import Matrix, count_below, mean
 from toy_world import Page, label, show_all, t, thirds
 
 tversky = script(7)
-
 
 Garment = frozenset[int]  # its features
 Likeness = Callable[[Garment, Garment], float]
@@ -29,7 +26,7 @@ def feature_names() -> list[str]:
     return list(map(t, en.split(), zh.split()))
 
 
-def browse(rng: random.Random, garments: list[Garment], truth: Any) -> Visitors:
+def browse(rng: Random, garments: list[Garment], truth: Any) -> Visitors:
     """Each garment's visitors. Each starts at one and clicks four more, drawn to the popular and the similar.
 
     Garment 0 is the most popular, and the last is brand new, so nobody has seen it.
@@ -80,29 +77,18 @@ def show_picks(page: Page, key: str, which: str, garments: list[Garment], j: int
         return f"#{five[n] + 1}" + ("*" if five[n] in picks.truth else "")
 
     page.say(f"{which}, #{j + 1}: {words(T)}", f"{which}，#{j + 1}：{words(T)}")
-    head = {
-        "contrast": t("Contrast", "对比模型"),
-        "shares": t("Shares", "共有"),
-        "lacks": t("Lacks", "缺少"),
-        "jaccard": "Jaccard",
-        "cf": "CF",
-    }
-    rows = [
-        (
-            nth(picks.contrast, n),
-            words(T & garments[k]),
-            words(T - garments[k]),
-            nth(picks.jaccard, n),
-            nth(picks.cf, n),
-        )
-        for n, k in enumerate(picks.contrast)
-    ]
+    reasons = {"shares": t("Shares", "共有"), "lacks": t("Lacks", "缺少")}
+    head = {"contrast": t("Contrast", "对比模型"), **reasons, "jaccard": "Jaccard", "cf": "CF"}
+    rows = []
+    for n, k in enumerate(picks.contrast):
+        shares, lacks = words(T & garments[k]), words(T - garments[k])
+        rows.append((nth(picks.contrast, n), shares, lacks, nth(picks.jaccard, n), nth(picks.cf, n)))
     page.table(key, head, rows)
 
 
 def more_like_this(
     page: Page,
-    rng: random.Random,
+    rng: Random,
     items: int = tversky.GARMENTS,
     trials: int = tversky.TRIALS,
     alpha: float = tversky.ALPHA,
@@ -132,12 +118,7 @@ def explain_hits(page: Page, everything: list[Picks]) -> None:
     hits = mean(len(set(picks.truth) & set(picks.contrast)) for picks in everything)
     by_jaccard = mean(len(set(picks.truth) & set(picks.jaccard)) for picks in everything)
     by_cf = mean(len(set(picks.truth) & set(picks.cf)) for picks in everything)
-    page.figure(
-        "hits_contrast",
-        hits,
-        "True top five found, on average: contrast",
-        "平均找到几个真实的前 5 名：对比模型",
-    )
+    page.figure("hits_contrast", hits, "Mean hits in the true top five: contrast", "平均命中几个：对比模型")
     page.figure("hits_jaccard", by_jaccard, "The same for Jaccard", "同上：Jaccard")
     page.figure("hits_cf", by_cf, "The same for CF", "同上：协同过滤")
     page.observe(
@@ -183,7 +164,7 @@ def hits_of(table: Matrix, true: Matrix, visitors: Visitors) -> Hits:
 
 def charges(
     page: Page,
-    rng: random.Random,
+    rng: Random,
     items: int = tversky.GARMENTS,
     trials: int = tversky.TRIALS,
     alpha: float = tversky.ALPHA,
@@ -194,10 +175,9 @@ def charges(
         "协同相似真有那些毛病吗？（文章：推荐系统中的相似模型）",
     )
     page.say(
-        "The article says that similarity from clicks leans to the popular, and fails on the new. Is that"
-        " so? Four such methods learn from demo 4's visits. 'Popularity' runs from 0 to 1 for the garments"
-        " that a method picks. The hits are out of the true five, which favours the contrast model as"
-        " before.",
+        "The article says that similarity from clicks leans to the popular, and fails on the new. Is that so?"
+        " Four such methods learn from demo 4's visits. 'Popularity' runs from 0 to 1 for the garments that a"
+        " method picks. The hits are out of the true five, which favours the contrast model as before.",
         "文章说基于协同的相似度受热度影响大、冷启动效果不好。真是这样吗？四种这类方法从演示 4"
         " 的访问记录里学习。“热度”是被推荐的时装的热度排位，从 0 到 1；命中数以真实的前 5 名为准，"
         "和前面一样对对比模型有利。",
@@ -233,13 +213,8 @@ def charges(
         "rare": t("Hits, rare garments", "冷门时装的命中"),
         "new": t("Hits, new garment", "新时装的命中"),
     }
-    page.table(
-        "charges",
-        {"method": t("Method", "方法"), **head},
-        [(name, *x) for name, x in results.items()],
-        digits=2,
-        follow=list(head),
-    )
+    rows = [(name, *x) for name, x in results.items()]
+    page.table("charges", {"method": t("Method", "方法"), **head}, rows, digits=2, follow=list(head))
     explain_charges(page, list(results.values()))
 
 

@@ -1,7 +1,5 @@
 """The core of the published Community Notes algorithm, and whether its raters form camps."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from bisect import bisect

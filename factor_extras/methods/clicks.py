@@ -3,26 +3,14 @@
 Each gives a table with a similarity for every pair of items, and NaN where it has none to give.
 """
 
-from __future__ import annotations
-
 import math
-import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from random import Random
 
-from factor_extras.methods.variances import inverse
-from factor_models import (
-    Matrix,
-    Vector,
-    columns,
-    dot,
-    identity,
-    information,
-    mean,
-    scaled,
-    shifted,
-    transform,
-)
+from factor_extras.methods.numerics import inverse
+from factor_models import Matrix, Vector, columns, dot, identity, information, mean, scaled, shifted
+from factor_models import transform
 
 Visitors = list[frozenset[int]]  # who clicked each item
 
@@ -52,7 +40,7 @@ def cosines(vectors: Matrix) -> Matrix:
     return [[dot(x, y) / (m * n) for y, n in zip(vectors, lengths)] for x, m in zip(vectors, lengths)]
 
 
-def als(rng: random.Random, visitors: Visitors, k: int = 8, l2: float = 1.0, sweeps: int = 10) -> Matrix:
+def als(rng: Random, visitors: Visitors, k: int = 8, l2: float = 1.0, sweeps: int = 10) -> Matrix:
     """The items' vectors, when alternating least squares fits U_i·V_j to the table of clicks, 1 or 0."""
 
     def least_squares(fixed: Matrix, clicked: Iterable[Iterable[Vector]]) -> Matrix:

@@ -3,33 +3,18 @@
 z_j is an item's appeal, and ε_j is e^z_j. r is a user's raw score: how many items they accepted.
 """
 
-from __future__ import annotations
-
 import cmath
 import math
-import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import mul
+from random import Random
 from typing import NamedTuple
 
-from factor_extras.methods.graphs import linked_sets
+from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, linked_sets, sampled_variances
 from factor_extras.methods.patterns import Pattern
-from factor_extras.methods.variances import DRAWS, MOST_INVERTED, sampled_variances
-from factor_models import (
-    Curvature,
-    Likelihood,
-    Vector,
-    best_scores,
-    dot,
-    log_loss,
-    mean,
-    ml_appetite,
-    scaled,
-    score_errors,
-    shifted,
-    sigmoid,
-)
+from factor_models import Curvature, Likelihood, Vector, best_scores, dot, log_loss, mean, ml_appetite, scaled
+from factor_models import score_errors, shifted, sigmoid
 
 MOST_PAIRS = 2_000_000  # of items within booklets, that the exact errors may visit
 
@@ -159,7 +144,7 @@ def appeal_errors(people: Sequence[Pattern], z: Vector) -> Vector:
     pairs = sum(len(answered) ** 2 for answered, _ in booklets)
     if len(z) > MOST_INVERTED or pairs > MOST_PAIRS:
         cliques = [clique_of(answered, given.chances(), users) for answered, users, given in givens]
-        curvature, rng = clique_curvature(cliques, len(z)), random.Random(0)
+        curvature, rng = clique_curvature(cliques, len(z)), Random(0)
         noises = (clique_noise(rng, cliques, len(z)) for _ in range(DRAWS))
         return list(map(math.sqrt, sampled_variances(curvature, noises, curvature.diagonal, mean)))
     links: dict[tuple[int, int], float] = defaultdict(float)  # minus the covariance of two items' totals
@@ -172,7 +157,7 @@ def appeal_errors(people: Sequence[Pattern], z: Vector) -> Vector:
     return score_errors(links, len(z), 0)
 
 
-def clique_noise(rng: random.Random, cliques: Sequence[Clique], items: int) -> Vector:
+def clique_noise(rng: Random, cliques: Sequence[Clique], items: int) -> Vector:
     """A draw of how far chance moves each item's total."""
     noise = [0.0] * items
     for answered, v, total in cliques:

@@ -1,15 +1,13 @@
 """Judging models on data that they have not seen: folds, gains and what is at stake (§3.3, §5.3)."""
 
-from __future__ import annotations
-
 import math
-import random
 from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from random import Random
 from typing import Any, Callable, NamedTuple
 
-from factor_extras.methods.distributions import student_95
+from factor_extras.methods.numerics import student_95
 from factor_models import Factors, Vector, mean, shifted, sigmoid
 
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # map, or a map on several cores
@@ -46,7 +44,7 @@ def numbered(units: Iterable[Hashable]) -> Sequence[int]:
     return array("i", (number.setdefault(unit, len(number)) for unit in units))
 
 
-def make_folds(rng: random.Random, units: Sequence[Hashable]) -> list[list[int]]:
+def make_folds(rng: Random, units: Sequence[Hashable]) -> list[list[int]]:
     """The positions of each fold's test rows. Rows of one unit are dealt to one fold."""
     shuffled = list(dict.fromkeys(units))
     rng.shuffle(shuffled)

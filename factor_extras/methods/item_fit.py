@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from random import Random
 from typing import Callable, NamedTuple
 
 from factor_extras.methods.conditional import fit_conditional
-from factor_extras.methods.distributions import chi_square_p, quantile
+from factor_extras.methods.numerics import chi_square_p, quantile
 from factor_extras.methods.patterns import Estimate, Pattern, comparable, patterns_of
 from factor_models import Matrix, Vector, centred, dot, mean, sigmoid
-
-# ------------------------------------------------------------------------------ Infit and outfit
 
 
 class ItemFit(NamedTuple):
@@ -38,8 +36,6 @@ def item_fits(people: Sequence[Pattern], appetites: Sequence[Estimate], z: Vecto
     ]
 
 
-# ------------------------------------------------------------------------------ A test by shuffling
-
 SHUFFLES = 200
 MOST_ITEMS, MOST_USERS = 50, 2000  # a part of a Rasch table is a Rasch table, so a part can be tested
 
@@ -52,7 +48,7 @@ def count_bits(users: int) -> int:
 how_many: Callable[[int], int] = getattr(int, "bit_count", count_bits)
 
 
-def some_of(rng: random.Random, users: int, count: int) -> int:
+def some_of(rng: Random, users: int, count: int) -> int:
     """`count` of the users, at random. Take a random half if it is not too many, or else look within it."""
     chosen = 0
     while count:
@@ -65,7 +61,7 @@ def some_of(rng: random.Random, users: int, count: int) -> int:
     return chosen
 
 
-def shuffles(rng: random.Random, answered: list[int], accepted: list[int], count: int) -> Iterator[list[int]]:
+def shuffles(rng: Random, answered: list[int], accepted: list[int], count: int) -> Iterator[list[int]]:
     """Tables that each differ from the last by trades, which keep every user's and item's total.
 
     In a trade, the users who accepted exactly one of two items are dealt out to the two again.
@@ -89,7 +85,7 @@ class Shuffled(NamedTuple):
     odd: list[int]  # the items that stray further than any does in 95% of the shuffled tables
 
 
-def shuffle_test(rng: random.Random, people: Sequence[Pattern]) -> Shuffled | None:
+def shuffle_test(rng: Random, people: Sequence[Pattern]) -> Shuffled | None:
     """Under the Rasch model, all tables with the same totals are equally likely. Is this one typical?
 
     For each pair of items, count the users who accept both. Taste, a second trait or unequal slopes
@@ -126,9 +122,6 @@ def shuffle_test(rng: random.Random, people: Sequence[Pattern]) -> Shuffled | No
     p = mean(x >= overall[0] - 1e-9 for x in overall)
     odd = [j for j in by_item if by_item[j][0] > quantile(worst, 0.95) + 1e-9]
     return Shuffled(len(by_item), p, sorted(odd, key=lambda j: -by_item[j][0]))
-
-
-# -------------------------------------------------------------------------------- Andersen's test
 
 
 MOST_WORK = 1_000_000  # groups × items², past which the separate fits would take minutes

@@ -8,41 +8,20 @@ Taste is the last, so factors get the credit only for what nothing simpler expla
 from __future__ import annotations
 
 import math
-import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import partial
+from random import Random
 from statistics import NormalDist
 from typing import Any, Callable, NamedTuple, Union
 
-from factor_extras.methods.distributions import quantile
 from factor_extras.methods.evidence import Gain, Rows, Spread, gain, is_large, make_folds, numbered
-from factor_extras.methods.graphs import strong_sets
+from factor_extras.methods.numerics import quantile, strong_sets
 from factor_extras.methods.rivals import OneRanking, Pulls, Row, all_alike, fit_from_counts, fit_one_ranking
 from factor_extras.methods.starts import one_wider
-from factor_models import (
-    PINNED,
-    SEARCH_TOL,
-    Duel,
-    Factors,
-    Penalty,
-    Shape,
-    Vector,
-    choose_l2,
-    columns,
-    correlation,
-    fit_factor_bt,
-    fit_global_bt,
-    fit_mf,
-    log_loss,
-    log_loss_derivatives,
-    mean,
-    packed,
-    rasch_model,
-    sigmoid,
-    strongest,
-    tally,
-)
+from factor_models import PINNED, SEARCH_TOL, Duel, Factors, Penalty, Shape, Vector, choose_l2, columns
+from factor_models import correlation, fit_factor_bt, fit_global_bt, fit_mf, log_loss, log_loss_derivatives
+from factor_models import mean, packed, rasch_model, sigmoid, strongest, tally
 
 USER, ITEM = 0, 1  # where each stands in a row
 STEP = 1.5  # from one l2 of the factors to the next
@@ -93,13 +72,11 @@ def thinned(trial: Trial, share: float) -> Trial:
     A larger share holds a smaller one.
     """
     count = max(trial.units) + 1
-    dropped = set(random.Random(trial.seed).sample(range(count), count)[round(share * count) :])
+    dropped = set(Random(trial.seed).sample(range(count), count)[round(share * count) :])
     return trial._replace(unused=frozenset(n for n, unit in enumerate(trial.units) if unit in dropped))
 
 
-def make_trial(
-    rng: random.Random, rows: Sequence[Row], shape: Shape, units: Sequence[Hashable] = ()
-) -> Trial:
+def make_trial(rng: Random, rows: Sequence[Row], shape: Shape, units: Sequence[Hashable] = ()) -> Trial:
     """Unless `units` are given, a unit is one user's rows about one item, or about one pair."""
     numbers = numbered(units or ((row[0], *sorted(row[1:-1])) for row in rows))
     return Trial(Rows(rows), shape, numbers, make_folds(rng, numbers), rng.getrandbits(32))
@@ -399,15 +376,11 @@ def refit(ladder_pulls: Pulls, trial: Trial, k: int, tuned: Rung, factor: float)
         starts = [without_taste(trial, model) for model in starts]
     elif factor < 1:
         # A dimension that the stronger penalty erased would never wake (§3.2), so start it afresh.
-        starts = [
-            model._replace(factors=strongest(model.factors, live_dimensions(model.factors)))
-            for model in starts
-        ]
+        alive = [strongest(model.factors, live_dimensions(model.factors)) for model in starts]
+        starts = [model._replace(factors=factors) for model, factors in zip(starts, alive)]
     l2 = tuned.l2 * factor
-    models = [
-        fit_tastes(pulls, k, trial.seed, trial.train(n), l2, start, SEARCH_TOL)
-        for n, start in enumerate(starts)
-    ]
+    fit = partial(fit_tastes, pulls, k, trial.seed)
+    models = [fit(trial.train(fold), l2, start, SEARCH_TOL) for fold, start in enumerate(starts)]
     return judged(trial, l2, models)
 
 

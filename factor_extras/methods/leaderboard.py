@@ -9,31 +9,17 @@ such unit pulls on the estimate (the sandwich), and not from the model's own p(1
 from __future__ import annotations
 
 import math
-import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from random import Random
 from typing import NamedTuple
 
-from factor_extras.methods.distributions import Z_95, student_95
 from factor_extras.methods.evidence import numbered
-from factor_extras.methods.graphs import strong_sets
-from factor_extras.methods.variances import DRAWS, MOST_INVERTED, inverse, sampled_variances
-from factor_models import (
-    PINNED,
-    Curvature,
-    Duel,
-    Likelihood,
-    Vector,
-    best_scores,
-    dot,
-    mean,
-    measure_wins,
-    packed,
-    shifted,
-    sigmoid,
-    tally,
-)
+from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, Z_95, inverse, sampled_variances, strong_sets
+from factor_extras.methods.numerics import student_95
+from factor_models import PINNED, Curvature, Duel, Likelihood, Vector, best_scores, dot, mean, measure_wins
+from factor_models import packed, shifted, sigmoid, tally
 
 FEW_UNITS = 5  # a sandwich needs this many users or prompts
 WEAK_L2 = 0.1  # for scores that have no finite maximum likelihood estimate
@@ -112,7 +98,7 @@ class SidedBT:
 
     def sampled(self, pulls: Sequence[float], units: Sequence[int], anchors: list[int]) -> Vector:
         """Every score's sandwich, without the inverse. Each draw gives each unit's pulls a random sign."""
-        rng, count = random.Random(0), max(units) + 1
+        rng, count = Random(0), max(units) + 1
         own = [0.0] * len(self.x)  # for each score: every unit's total pull on it, squared
         for _, rows in groupby(sorted(range(len(units)), key=units.__getitem__), key=units.__getitem__):
             totals: dict[int, float] = defaultdict(float)
@@ -176,9 +162,7 @@ class Board(NamedTuple):
     lead: Interval  # of the first over the second
     side: Interval | None
     units: list[str]
-    loglik: float
-    penalised: bool
-    converged: bool
+    fit: SidedBT
 
 
 def seen_seldom(duels: Sequence[Duel]) -> set[int]:
@@ -218,17 +202,5 @@ def rank_items(duels: Sequence[Duel], items: int, prompts: Sequence[int], sided:
     gap[order[0]], gap[order[1]] = 1.0, -1.0
     lead = fit.interval(gap, units, wary=not wary.isdisjoint(order[:2]))
     independent = list(map(math.sqrt, own))
-    return Board(
-        order,
-        seldom,
-        z,
-        se,
-        independent,
-        student_95(max(1, min(map(max, units)))),
-        lead,
-        side,
-        list(ways),
-        fit.loglik,
-        fit.penalised,
-        fit.converged,
-    )
+    reach = student_95(max(1, min(map(max, units))))
+    return Board(order, seldom, z, se, independent, reach, lead, side, list(ways), fit)

@@ -4,29 +4,16 @@ So it can also give each item its own slope (2PL) and its own rate of guessing (
 scaled so that the population is N(0, 1).
 """
 
-from __future__ import annotations
-
 import math
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from factor_extras.methods.distributions import log_sum_exp, mean_and_variance, softmax
+from factor_extras.methods.numerics import log_sum_exp, mean_and_variance, softmax
 from factor_extras.methods.patterns import Estimate, Pattern
-from factor_models import (
-    Matrix,
-    Vector,
-    columns,
-    descend,
-    dot,
-    information,
-    mean,
-    scaled,
-    shifted,
-    sigmoid,
-    solve,
-)
+from factor_models import Matrix, Vector, columns, descend, dot, information, mean, scaled, shifted, sigmoid
+from factor_models import solve
 
 STEEPEST, FURTHEST = 6.0, 20.0  # a slope or an intercept beyond these is pulled back
 

@@ -1,29 +1,15 @@
 """Reading a fitted taste model: its axes, what they match, and how groups of users differ (§5.2, §6.3)."""
 
-from __future__ import annotations
-
 import math
-import random
 from collections import defaultdict
 from collections.abc import Sequence
+from random import Random
 from statistics import NormalDist
 from typing import NamedTuple
 
 from factor_extras.methods.rivals import Row
-from factor_models import (
-    Factors,
-    Matrix,
-    Vector,
-    centred,
-    columns,
-    dot,
-    mean,
-    scaled,
-    shifted,
-    sigmoid,
-    strongest,
-    transform,
-)
+from factor_models import Factors, Matrix, Vector, centred, columns, dot, mean, orthogonalise, scaled, sigmoid
+from factor_models import strongest, transform
 
 
 def principal(model: Factors) -> Factors:
@@ -40,18 +26,14 @@ class Match(NamedTuple):
     chance: float  # the mean r when the items are shuffled
 
 
-def match(rng: random.Random, V: Matrix, feature: Vector, shuffles: int) -> Match:
+def match(rng: Random, V: Matrix, feature: Vector, shuffles: int) -> Match:
     """How well the items' vectors hold a known feature. No rotation changes it.
 
     The best direction is the regression of the feature on the vectors. More dimensions would match
     anything better, so r is judged against the same feature on shuffled items.
     """
-    axes: Matrix = []  # at right angles and of length 1, so that r² adds up over them
-    for dimension in map(centred, columns(V)):
-        for done in axes:
-            dimension = shifted(dimension, done, -dot(dimension, done))
-        if math.hypot(*dimension) > 0.01:  # not erased by the penalty
-            axes.append(scaled(dimension, 1 / math.hypot(*dimension)))
+    turned, _ = orthogonalise(list(map(centred, columns(V))))  # so that r² adds up over the axes
+    axes = [scaled(x, 1 / math.hypot(*x)) for x in turned if math.hypot(*x) > 0.01]  # not those erased
     y = centred(feature)
     if not axes or len(y) < len(axes) + 3 or len(set(feature)) < 2:
         return Match(math.nan, math.nan, math.nan)

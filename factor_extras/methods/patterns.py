@@ -1,13 +1,11 @@
 """Each user's pattern of answers, from which item response theory starts."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from factor_extras.methods.graphs import strong_sets
+from factor_extras.methods.numerics import strong_sets
 from factor_models import Cell, Vector, ml_appetite, sigmoid
 
 

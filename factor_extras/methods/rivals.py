@@ -11,26 +11,11 @@ s and r average 1, are pulled towards it, and may not fall below 0. A negative o
 down, and that is taste.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from factor_models import (
-    PINNED,
-    Cell,
-    Matrix,
-    Shape,
-    Vector,
-    centred,
-    descend,
-    dot,
-    log_loss,
-    log_loss_derivatives,
-    mean,
-    scaled,
-    shifted,
-)
+from factor_models import PINNED, Cell, Matrix, Shape, Vector, centred, descend, dot, log_loss
+from factor_models import log_loss_derivatives, mean, scaled, shifted
 
 Row = tuple[Any, ...]  # a Cell or a Duel
 

@@ -4,8 +4,6 @@ A vote weighs two outcomes, −(u − x_yea)² + (u − x_nay)². By §4.3's ide
 The user's own bias is on both sides and cancels, so there is no appetite.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 

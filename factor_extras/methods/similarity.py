@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from factor_extras.methods.variances import inverse
+from factor_extras.methods.numerics import inverse
 from factor_extras.scripts import script
 from factor_models import Matrix, Vector, centred, cholesky, columns, dot, information, shifted, solve
 
@@ -70,8 +70,7 @@ def jackknife(
     `shown` has each row's items. None if the weights leave no room for an error.
     """
     xs = row_gradients(design, model, equal_weights)
-    logits = tversky.combine(design.features(model.w), tversky.coefficients(model))
-    residuals, curvatures = design.derivatives(logits)
+    residuals, curvatures = design.derivatives(design.features(model.w), tversky.coefficients(model))
     size, reported = len(xs[0]), 4 if design.directed else 2
     H = information(columns(xs), curvatures, [0.0] * size)
     if any(math.isinf(row[-1]) for row in cholesky(H)[-reported:]):

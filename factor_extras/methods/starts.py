@@ -1,31 +1,17 @@
 """Where a fit starts. A small file can afford several random starts, and a large one needs one good one."""
 
-from __future__ import annotations
-
 import math
-import random
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from operator import truediv
+from random import Random
 from typing import Callable
 
 from factor_extras.methods.evidence import Spread, is_large
 from factor_extras.methods.rivals import Row
-from factor_models import (
-    LOG_LOSS,
-    TOL,
-    Cell,
-    Factors,
-    Loss,
-    Penalty,
-    Shape,
-    Vector,
-    fit_mf,
-    mf_objective,
-    scaled,
-    shifted,
-)
+from factor_models import LOG_LOSS, TOL, Cell, Factors, Loss, Penalty, Shape, Vector, fit_mf, mf_objective
+from factor_models import scaled, shifted
 
 
 def power_method(times: Callable[[Vector], Vector], start: Vector, steps: int) -> Vector:
@@ -80,7 +66,7 @@ def strongest_pattern(
             back[j] += pull * u[i]
         return list(map(truediv, back, of_item))
 
-    rng = random.Random(seed)
+    rng = Random(seed)
     v = scaled(power_method(there_and_back, [rng.gauss(0, 1) for _ in range(items)], steps), math.sqrt(items))
     return scaled(users_from(v), 0.7), scaled(v, 0.5)  # a modest size: the fit sets the real one
 

@@ -1,7 +1,5 @@
 """--save: a run as a folder, with a page, an SVG for each picture and a CSV for each table."""
 
-from __future__ import annotations
-
 import csv
 import hashlib
 import io
@@ -15,13 +13,10 @@ from factor_extras.blocks import PICTURES
 from factor_extras.output.records import plain, tables_in
 from factor_extras.output.svg import as_svg
 from factor_extras.output.web_page import as_html
-from factor_extras.problem import Problem
+from factor_extras.wording import Problem
 from toy_world import Page, Table, Value, printable
 
 RECORD = ".saved-files.json"  # each file that a save wrote, with its SHA-256
-
-
-# --------------------------------------------------------------------------------------- The tables
 
 
 def inert(value: Value) -> Value:
@@ -38,9 +33,6 @@ def as_csv(keys: Sequence[str], records: Sequence[dict[str, Value]]) -> str:
     # Quoted, so that no semicolon can start a cell.
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return "\ufeff" + text.getvalue()  # by this mark Excel knows UTF-8
-
-
-# --------------------------------------------------------------------------------------- The folder
 
 
 def fingerprint(content: bytes) -> str:
@@ -77,11 +69,8 @@ class Folder:
                 f"{record} was not written by --save. Choose another folder.",
                 f"{record} 不是 --save 写的，请换一个文件夹。",
             ) from None
-        files = [
-            file
-            for file in self.path.iterdir()
-            if file.name in saved and file.is_file() and not file.is_symlink()
-        ]
+        named = (file for file in self.path.iterdir() if file.name in saved)
+        files = [file for file in named if file.is_file() and not file.is_symlink()]
         return [record, *(file for file in files if saved[file.name] == fingerprint(file.read_bytes()))]
 
     def write(self, name: str, content: bytes) -> str:

@@ -1,7 +1,5 @@
 """A page as records for programs: its figures and tables by name, and all of it as JSON."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
@@ -50,11 +48,8 @@ def summary_record(block: Summaries, summary: Summary) -> Record:
     record |= {"low": plain(low), "high": plain(high)}
     if block.knob:
         return {"value": value, **record, "demo": block.demo}
-    return {
-        "demo": block.demo,
-        **record,
-        "lecture": None if figure.lecture is None else float(figure.lecture),
-    }
+    quoted = None if figure.lecture is None else float(figure.lecture)
+    return {"demo": block.demo, **record, "lecture": quoted}
 
 
 def tables_in(blocks: Iterable[Block]) -> dict[str, list[Record]]:

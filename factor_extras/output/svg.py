@@ -64,11 +64,11 @@ class Canvas:
         pairs = (f'{key.replace("_", "-")}="{value}"' for key, value in zip(attributes, values))
         self.parts.append(f"<{tag} {' '.join(pairs)}>{html.escape(printable(content))}</{tag}>")
 
-    def text(self, x: float, y: float, words: str, anchor: str = "start", colour: str = INK) -> None:
-        self.add("text", words, x=x, y=y + 0.35 * FONT, text_anchor=anchor, fill=colour)
+    def text(self, x: float, y: float, words: str, anchor: str = "start") -> None:
+        self.add("text", words, x=x, y=y + 0.35 * FONT, text_anchor=anchor, fill=INK)
 
-    def line(self, x1: float, y1: float, x2: float, y2: float, colour: str = FAINT, width: float = 1) -> None:
-        self.add("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour, stroke_width=width)
+    def line(self, x1: float, y1: float, x2: float, y2: float, stroke: str = FAINT, width: float = 1) -> None:
+        self.add("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=stroke, stroke_width=width)
 
     def caption(self, words: str, centred: bool = False) -> None:
         for line in wrap(words, int((SVG_WIDTH - 20) / CELL)):
@@ -79,7 +79,7 @@ class Canvas:
 
     def marker(self, x: float, y: float, n: int, size: float = 4.5, opacity: float = 1) -> None:
         """Series n's own shape as well as its colour."""
-        paint: dict[str, float | str] = {"fill": COLOURS[n % len(COLOURS)], "fill_opacity": opacity}
+        paint: dict[str, float | str] = {"fill": colour(n), "fill_opacity": opacity}
         if n % 4 == 0:
             self.add("circle", "", cx=x, cy=y, r=size, **paint)
             return
@@ -88,21 +88,13 @@ class Canvas:
             [(0, -1.3), (1.2, 0.9), (-1.2, 0.9)],
             [(0, -1.3), (1.3, 0), (0, 1.3), (-1.3, 0)],
         ]
-        self.add(
-            "polygon",
-            "",
-            points=path([(x + size * dx, y + size * dy) for dx, dy in corners[n % 4 - 1]]),
-            **paint,
-        )
+        points = [(x + size * dx, y + size * dy) for dx, dy in corners[n % 4 - 1]]
+        self.add("polygon", "", points=path(points), **paint)
 
     def curve(self, points: Sequence[tuple[float, float]], n: int) -> None:
+        line, dashes = path(points), DASHES[n % 4]
         self.add(
-            "polyline",
-            points=path(points),
-            fill="none",
-            stroke=COLOURS[n % len(COLOURS)],
-            stroke_width=2.5,
-            stroke_dasharray=DASHES[n % 4],
+            "polyline", points=line, fill="none", stroke=colour(n), stroke_width=2.5, stroke_dasharray=dashes
         )
 
     def upright_lines(self, across: Axis, top: float, bottom: float) -> None:
@@ -124,6 +116,10 @@ class Canvas:
             f'<title>{html.escape(printable(title))}</title><rect width="100%" height="100%" fill="#ffffff"/>'
         )
         return "\n".join([head, paper, *self.parts, "</svg>"]) + "\n"
+
+
+def colour(n: int) -> str:
+    return COLOURS[n % len(COLOURS)]
 
 
 def path(points: Sequence[tuple[float, float]]) -> str:
@@ -173,11 +169,9 @@ def draw_plot(canvas: Canvas, plot: Plot) -> None:
 def draw_series(canvas: Canvas, series: Series, n: int, across: Axis, up: Axis) -> None:
     for (x, _), (low, high) in zip(series.points, series.spans):
         if math.isfinite(x + low + high):
-            canvas.line(across.at(x), up.at(low), across.at(x), up.at(high), COLOURS[n % len(COLOURS)], 1.5)
+            canvas.line(across.at(x), up.at(low), across.at(x), up.at(high), colour(n), 1.5)
             for y in low, high:
-                canvas.line(
-                    across.at(x) - 4, up.at(y), across.at(x) + 4, up.at(y), COLOURS[n % len(COLOURS)], 1.5
-                )
+                canvas.line(across.at(x) - 4, up.at(y), across.at(x) + 4, up.at(y), colour(n), 1.5)
     points = [(across.at(x), up.at(y)) for x, y in series.points if math.isfinite(x + y)]
     if series.joined:
         canvas.curve(points, n)
@@ -264,14 +258,8 @@ def draw_strips(canvas: Canvas, strips: Strips) -> None:
         canvas.text(across.start - 6, top, str(tallest), "end")
         for place, count in sorted(counts.items()):
             height = 70 * count / tallest
-            canvas.add(
-                "rect",
-                x=across.start + place * width,
-                y=floor - height,
-                width=width - 1,
-                height=height,
-                fill=COLOURS[n % len(COLOURS)],
-            )
+            left = across.start + place * width
+            canvas.add("rect", x=left, y=floor - height, width=width - 1, height=height, fill=colour(n))
         canvas.line(across.start, floor, across.end, floor, INK)
         canvas.y = floor
     canvas.bottom_axis(across, strips.label)
@@ -304,14 +292,8 @@ def draw_grid(canvas: Canvas, grid: Grid) -> None:
     canvas.y += 4
     for row in grid.rows:
         for n, y in enumerate(row):
-            canvas.add(
-                "rect",
-                x=left + n * size,
-                y=canvas.y,
-                width=size - 1.5,
-                height=size - 1.5,
-                fill=COLOURS[0] if y else FAINT,
-            )
+            fill = colour(0) if y else FAINT
+            canvas.add("rect", x=left + n * size, y=canvas.y, width=size - 1.5, height=size - 1.5, fill=fill)
         canvas.y += size
     canvas.y += 4
     canvas.caption(grid.x_label, centred=True)

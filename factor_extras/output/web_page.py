@@ -1,7 +1,5 @@
 """A page as HTML, with no script and nothing to fetch."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Sequence
 from itertools import groupby
@@ -68,10 +66,8 @@ def table_html(table: Table) -> str:
         words = isinstance(cells[0], str)
         kinds.append(' class="words long"' if longest > 14 else ' class="words"' if words else "")
     lines = ["".join(f"<th{kind}>{safe(title)}</th>" for kind, title in zip(kinds, table.head.values()))]
-    lines += [
-        "".join(f"<td{kind}>{safe(show(x, table.digits))}</td>" for kind, x in zip(kinds, row))
-        for row in rows
-    ]
+    for row in rows:
+        lines.append("".join(f"<td{kind}>{safe(show(x, table.digits))}</td>" for kind, x in zip(kinds, row)))
     body = "\n".join(f"<tr>{line}</tr>" for line in lines)
     return f'<div class="wide"><table>\n{body}\n</table></div>' + (
         f'<p class="aside">{safe(footnote)}</p>' if footnote else ""

@@ -1,7 +1,7 @@
 """From a file to responses, comparisons or similarities, in steps that each return a record.
 
     1  table.py                                         a FileTable: a header, and columns of text
-    2  roles.py, with wishes.py and wide.py             Roles: which column is the user, the item, …
+    2  roles.py, and wide.py for a wide file            Roles: which column is the user, the item, …
     3  values.py                                        Meanings: which value is a yes, and which a no
     4  responses.py, comparisons.py, similarities.py    the records of data.py, each with an Account
 

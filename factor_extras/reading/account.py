@@ -1,7 +1,5 @@
 """An account of what was read: each column's role, and each value's count and meaning."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -45,11 +43,8 @@ def account_of(
 def column_roles(roles: Roles) -> list[tuple[str, str]]:
     role_of = {n: role for role, columns in roles.at.items() for n in columns}
     role_of.update(dict.fromkeys(roles.items, "responses"))
-    return [
-        (name, role_of.get(n, "unused"))
-        for n, name in enumerate(roles.header)
-        if name or n in role_of or any(roles.table.columns[n])
-    ]
+    real = [n for n, name in enumerate(roles.header) if name or n in role_of or any(roles.table.columns[n])]
+    return [(roles.header[n], role_of.get(n, "unused")) for n in real]
 
 
 def describe_columns(roles: Roles, columns: list[tuple[str, str]]) -> str:
@@ -69,25 +64,13 @@ def describe_columns(roles: Roles, columns: list[tuple[str, str]]) -> str:
 
 
 def describe_values(values: Sequence[Counted]) -> str:
-    chinese = {
-        "yes": "是",
-        "no": "否",
-        "half": "算一半",
-        "skipped": "跳过",
-        "missing": "缺失",
-        "first wins": "前者胜",
-        "second wins": "后者胜",
-        "tie": "平局，各算半次获胜",
-    }
+    chinese = {"yes": "是", "no": "否", "half": "算一半", "skipped": "跳过", "missing": "缺失"}
+    chinese |= {"first wins": "前者胜", "second wins": "后者胜", "tie": "平局，各算半次获胜"}
     parts = []
     for value, times, meaning in values:
         english = "a tie, half a win each" if meaning == "tie" else meaning
-        parts.append(
-            t(
-                f"{value[:40] or 'blank'} = {english} ({times:,})",
-                f"{value[:40] or '空白'} = {chinese[meaning]}（{times:,} 个）",
-            )
-        )
+        shown = value[:40] or t("blank", "空白")
+        parts.append(t(f"{shown} = {english} ({times:,})", f"{shown} = {chinese[meaning]}（{times:,} 个）"))
     return t(f"Values: {listing(parts, 20)}.", f"取值：{listing(parts, 20)}。")
 
 

@@ -50,11 +50,8 @@ def comparisons_in(source: Source, roles: Roles) -> Comparisons:
     judged = (((user, prompts[row]), a, b, ys[row]) for user, a, b, row in zip(who, firsts, seconds, rows))
     doubt_counts(roles, bool(roles.unused()) and len(rows) <= LARGEST_SUMMARY and is_summary(list(judged)))
     counts = row_counts(roles, [1] * len(roles.table))
-    kept = [
-        (user, spelling[a], spelling[b], row)
-        for user, a, b, row in zip(who, firsts, seconds, rows)
-        if counts[row]
-    ]
+    named = zip(who, firsts, seconds, rows)
+    kept = [(user, spelling[a], spelling[b], row) for user, a, b, row in named if counts[row]]
     different = [duel for duel in kept if duel[1] != duel[2]]
     if not different:
         raise roles.problem(
@@ -84,9 +81,6 @@ def is_summary(rows: Sequence[tuple[object, str, str, float]]) -> bool:
     """Whether each outcome of each pair has just one row, and most pairs have several: a table of counts."""
     pairs = Counter((who, frozenset((a, b))) for who, a, b, _ in rows)
     return 2 < len(rows) == len(set(rows)) and sum(n > 1 for n in pairs.values()) >= 0.8 * len(pairs)
-
-
-# ----------------------------------------------------------------------------------------- Who won?
 
 
 def by_winner_and_loser(roles: Roles, codes: Codes) -> Outcomes:

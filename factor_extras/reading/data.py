@@ -9,9 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from factor_extras.problem import Problem
 from factor_extras.reading.account import Account
-from factor_extras.wording import listing
+from factor_extras.wording import Problem, listing
 from factor_models import Cell, Duel, Shape
 from toy_world import T
 
@@ -65,12 +64,10 @@ class Responses(People):
         item = numbering(sorted({j for _, j, _ in cells}))
         if (len(user), len(item)) == self.shape:  # no number changes, so the cells need no copies
             return replace(self, cells=list(cells))
+        users, groups = [self.users[i] for i in user], [self.groups[i] for i in user]
+        renumbered = [(user[i], item[j], y) for i, j, y in cells]
         return replace(
-            self,
-            users=[self.users[i] for i in user],
-            items=[self.items[j] for j in item],
-            groups=[self.groups[i] for i in user],
-            cells=[(user[i], item[j], y) for i, j, y in cells],
+            self, users=users, items=[self.items[j] for j in item], groups=groups, cells=renumbered
         )
 
 

@@ -1,12 +1,8 @@
 """What the reader knows: the usual names of columns, the published layouts, and the spellings of values."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import NamedTuple, Optional
-
-# --------------------------------------------------------------------------------------- Columns
 
 # A role's usual column names, without case, spaces, punctuation or a final "id".
 # A name before a slash wins over one after it; two names of the same rank are ambiguous.
@@ -71,8 +67,6 @@ BACKGROUND = re.compile(
     r"|.*(firstclick|lastclick|pagesubmit|clickcount)"
 )
 
-# ---------------------------------------------------------------------------------------- Values
-
 SKIPPED = -1.0  # the meaning of a value that is neither a yes nor a no, such as a pass
 Code = Mapping[str, Optional[float]]  # what each value means. None is missing
 NO_NAME = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
@@ -85,8 +79,6 @@ LEVELS: Code = {**ANSWERS, "helpful": 1.0, "somewhat_helpful": 0.5, "not_helpful
 POLIS: Code = {"1": 1.0, "-1": 0.0, "0": SKIPPED}
 VOTEVIEW: Code = {**dict.fromkeys("123", 1.0), **dict.fromkeys("456", 0.0), **dict.fromkeys("0789")}
 TIES = {"tie", "tiebothbad", "tieinconsistent", "bothbad", "draw", "equal", "平", "平局"}
-
-# --------------------------------------------------------------------------------------- Layouts
 
 
 class Layout(NamedTuple):

@@ -1,7 +1,5 @@
 """The names of users, items and groups."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -22,11 +20,9 @@ def names_in(roles: Roles, role: str, rows: Sequence[int]) -> list[str]:
         return names
     title, distinct = roles.title(role), set(names)
     if "" in distinct:
-        optional = role in KINDS[roles.kind][1].split()
+        spare = role in KINDS[roles.kind][1].split()
         way = (
-            t(f" Fill it in, or use --columns {role}=", f"请补上，或者写 --columns {role}=")
-            if optional
-            else ""
+            t(f" Fill it in, or use --columns {role}=", f"请补上，或者写 --columns {role}=") if spare else ""
         )
         raise roles.problem(
             f"the name in the column '{title}' is empty.{way}",

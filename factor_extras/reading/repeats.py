@@ -1,14 +1,12 @@
 """Each user's last word on each item."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from factor_extras.problem import Problem
 from factor_extras.reading.roles import Roles
 from factor_extras.reading.spellings import moment
+from factor_extras.wording import Problem
 from toy_world import t
 
 
@@ -33,12 +31,8 @@ def latest(roles: Roles, votes: Votes) -> dict[tuple[str, str], float]:
         (times[row], row, (user, item), y) for user, item, y, row in zip(*votes) if (user, item) in changed
     ]
     unordered = len(contested) - len({(time, key) for time, _, key, _ in contested})
-    if (
-        unordered >= 5
-        and replaced >= len(votes.ys) / 5
-        and 2 * unordered >= len(changed)
-        and "time" not in roles.wishes.named
-    ):
+    mostly_unordered = unordered >= 5 and 2 * unordered >= len(changed)
+    if mostly_unordered and replaced >= len(votes.ys) / 5 and "time" not in roles.wishes.named:
         raise many_replaced(roles, votes, replaced)
     if "time" in roles.at:
         last.update(by_time(roles, contested))
@@ -77,10 +71,8 @@ def many_replaced(roles: Roles, votes: Votes, replaced: int) -> Problem:
         if not name or len(set(cells)) > 0.9 * len(cells):
             continue
         if len(set(zip(cells, votes.items))) > 0.95 * len(cells):
-            advice = (
-                t(f"'{name}' would not repeat: ", f"以“{name}”为用户就不重复了：")
-                + f'--columns "user={name}".'
-            )
+            flag = f'--columns "user={name}"'
+            advice = t(f"'{name}' would not repeat: {flag}.", f"以“{name}”为用户就不重复了：{flag}。")
             break
         if user and len(set(zip(votes.users, cells, votes.items))) > 0.95 * len(cells):
             advice = t(

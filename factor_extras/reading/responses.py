@@ -1,24 +1,21 @@
 """Step 4, for responses: a long or a wide table as cells, unless the data contradict that reading."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
-from factor_extras.problem import Problem
 from factor_extras.reading.account import account_of
 from factor_extras.reading.data import Responses, numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING, SKIPPED
 from factor_extras.reading.names import names_in, one_spelling
 from factor_extras.reading.repeats import Votes, latest
-from factor_extras.reading.roles import Roles
+from factor_extras.reading.roles import Roles, columns_called
 from factor_extras.reading.second_files import data_roles, groups_of
 from factor_extras.reading.spellings import natural, number, token, whole_number
 from factor_extras.reading.table import Source, check_responses
 from factor_extras.reading.values import Codes, Counted, count_or_not, decode, doubt_counts, row_counts
 from factor_extras.reading.wide import holds_responses, names_its_users, with_items
-from factor_extras.reading.wishes import columns_called
+from factor_extras.wording import Problem
 from toy_world import t
 
 UNPAIRED = ["long", "wide"]  # the kinds of file that hold responses
@@ -64,9 +61,8 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
     if min(len(users), len(items)) < 2:
         how = " ".join(account.sentences[1:3])[:250]
         raise roles.problem(
-            f"a model needs 2 or more users and 2 or more items; the file has {len(users)} and"
-            f" {len(items)}. {how} If that is wrong, use --yes and --no, or --columns"
-            " user=NAME,item=NAME,response=NAME.",
+            f"a model needs 2 or more users and 2 or more items; the file has {len(users)} and {len(items)}."
+            f" {how} If that is wrong, use --yes and --no, or --columns user=NAME,item=NAME,response=NAME.",
             f"模型至少需要 2 个用户和 2 个选项，文件里分别是 {len(users)} 个和 {len(items)} 个。{how}"
             "如果不对，请用 --yes 和 --no，或 --columns user=列名,item=列名,response=列名。",
         )
@@ -80,9 +76,6 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
     cells = sorted((i[user], j[item], y) for (user, item), y in last.items())
     places = positions_of(roles, votes) if "position" in roles.at else {}
     return Responses(users, items, [groups.of.get(user, "") for user in users], account, cells, places)
-
-
-# --------------------------------------------------------------------------------------- Long files
 
 
 def long_ballots(roles: Roles, codes: Codes) -> Ballots:
@@ -133,10 +126,8 @@ def one_response_each(roles: Roles, codes: Codes) -> Problem:
         repeating = [n for n in unused if len(set(roles.table.columns[n])) < rows]
         best = max(repeating, key=lambda n: len(set(zip(roles.table.columns[n], items))), default=None)
         name = "NAME" if best is None else roles.header[best]
-        advice = (
-            t("Name the column of the users, as in ", "请指明用户所在的列，例如 ")
-            + f'--columns "user={name}"'
-        )
+        flag = f'--columns "user={name}"'
+        advice = t(f"Name the column of the users, as in {flag}", f"请指明用户所在的列，例如 {flag}")
     return roles.problem(
         f"with '{roles.title('user')}' as the user, every user has one response, which compares nothing."
         f" {advice}",
@@ -158,9 +149,6 @@ def positions_of(roles: Roles, votes: Votes) -> dict[str, float]:
                 row,
             )
     return places
-
-
-# --------------------------------------------------------------------------------------- Wide files
 
 
 def has_reversed_signs(roles: Roles) -> bool:

@@ -1,7 +1,5 @@
 """The files that go with the data: --groups, and --features."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
@@ -66,11 +64,8 @@ def read_item_numbers(source: Source, items: Sequence[str]) -> tuple[dict[str, d
         roles = roles.giving("item", 0 if roles.header[0] or len(roles.header) < 3 else 1)
     place = {folded(item): j for j, item in enumerate(items)} | numbering(items)
     names = roles.cells("item")
-    rows = {
-        row: j
-        for row, name in enumerate(names)
-        if (j := place.get(name, place.get(folded(name)))) is not None
-    }
+    found = (place.get(name, place.get(folded(name))) for name in names)
+    rows = {row: j for row, j in enumerate(found) if j is not None}
     twice = [items[j] for j, times in Counter(rows.values()).items() if times > 1]
     if twice or not rows:
         some = listing(twice or items, 3)
@@ -113,19 +108,11 @@ def read_features(source: Source) -> dict[str, set[str]]:
         source, ["features"], leave=["target", "chosen", "other", "a", "b", "same", "total", "count"]
     )
     cells = roles.cells("feature")
-    listed = [
-        re.split(
-            r"(?<!\d),|,(?!\d)|[;|，；、]", re.sub(r'^\[|\]$|"', "", cell) if cell.startswith("[") else cell
-        )
-        for cell in cells
-    ]
+    bare = (re.sub(r'^\[|\]$|"', "", cell) if cell.startswith("[") else cell for cell in cells)
+    listed = [re.split(r"(?<!\d),|,(?!\d)|[;|，；、]", cell) for cell in bare]
     rows = [row for row, names in enumerate(listed) if any(token(name) not in NO_NAME for name in names)]
-    pairs = [
-        (item, tidy(name))
-        for item, row in zip(names_in(roles, "item", rows), rows)
-        for name in listed[row]
-        if token(name) not in NO_NAME
-    ]
+    named = zip(names_in(roles, "item", rows), rows)
+    pairs = [(item, tidy(name)) for item, row in named for name in listed[row] if token(name) not in NO_NAME]
     spelling, _ = one_spelling((name for _, name in pairs), pairs)
     lists = defaultdict(set)
     for item, name in pairs:

@@ -1,8 +1,5 @@
 """Step 4, for judgments of similarity: a table as forced choices or directed judgments."""
 
-from __future__ import annotations
-
-from factor_extras.problem import Problem
 from factor_extras.reading.account import account_of, skipped
 from factor_extras.reading.data import Similarities, numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, SKIPPED
@@ -12,6 +9,7 @@ from factor_extras.reading.second_files import read_features
 from factor_extras.reading.spellings import folded, letters, natural, token, whole_number
 from factor_extras.reading.table import Source, check_responses
 from factor_extras.reading.values import Codes, Counted, decode, doubt_counts, row_counts
+from factor_extras.wording import Problem
 
 
 def similarities_from(source: Source, features: str) -> Similarities:
@@ -26,12 +24,10 @@ def similarities_from(source: Source, features: str) -> Similarities:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
     lists = read_features(source._replace(data=features))
     by_fold = {folded(item): item for item in sorted(lists)}
-    if (
-        "total" in roles.at
-        and "total" not in roles.wishes.named
-        and letters(roles.title("total")) == "n"
-        and set(map(token, roles.cells("same"))) <= set(ANSWERS)
-    ):
+    called_n = (
+        "total" in roles.at and "total" not in roles.wishes.named and letters(roles.title("total")) == "n"
+    )
+    if called_n and set(map(token, roles.cells("same"))) <= set(ANSWERS):
         raise roles.problem(
             "'n' could be the total that 'same' is out of, a count of the rows, or neither. Use --columns"
             " total=n, --columns count=n or --columns ignore=n.",

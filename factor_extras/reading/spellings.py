@@ -1,7 +1,5 @@
 """The many ways of writing one name, number or time."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import re

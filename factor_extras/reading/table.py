@@ -5,24 +5,31 @@ The file's name says what it is: .json, .jsonl or .ndjson, or else CSV; and any 
 
 from __future__ import annotations
 
-import contextlib
 import csv
 import gzip
+import io
 import json
 import os
 import re
 import zlib
 from array import array
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, Callable, NamedTuple
 
-from factor_extras.problem import Problem
 from factor_extras.reading.spellings import tidy
+from factor_extras.wording import Problem
 
 MAX_RESPONSES, MAX_MEGABYTES, MAX_CELLS = 2_000_000, 500, 50_000_000
 LONGEST = 2000  # of a longer cell, such as a whole conversation, only the start and a checksum are kept
+
+CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x19]")  # which no text has
+
+Lines = Callable[[], Iterator[str]]  # gives a file's lines, from the start
+IsHeader = Callable[[list[str]], bool]
+Needed = Callable[[list[str]], Iterable[int]]
 
 
 class Source(NamedTuple):
@@ -89,59 +96,35 @@ def check_size(name: str, rows: int, columns: int) -> None:
         raise over_limit(name, MAX_CELLS, "cells", "个单元格")
 
 
-def load_table(
-    source: Source, knows: Callable[[list[str]], bool], needed: Callable[[list[str]], Iterable[int]]
-) -> FileTable:
+def load_table(source: Source, knows: IsHeader, needed: Needed) -> FileTable:
     """`knows` says whether a row is a familiar header, and `needed` which columns of that to keep."""
-    name = source.data
-    opener: Callable[..., Any] = gzip.open if name.lower().endswith(".gz") else open
-    ending = os.path.splitext(name.lower().removesuffix(".gz"))[1]
-    with plain_messages(source):
-        check_bytes(name, opener)
-        with opener(name, "rt", encoding=source.encoding) as file:
-            if ending == ".json":
-                return json_table(FileTable(name, in_records=True), array_records(name, file.read()))
-            if ending in (".jsonl", ".ndjson"):
-                return json_table(FileTable(name), line_records(name, file))
-            try:
-                return csv_table(name, file, knows, needed, csv.QUOTE_MINIMAL)
-            except StrayQuote as stray:
-                if stray.separator != "\t":
-                    raise
-                file.seek(0)  # between tabs, many programs write a quotation mark as it is
-                return csv_table(name, file, knows, needed, csv.QUOTE_NONE)
-
-
-@contextlib.contextmanager
-def plain_messages(source: Source) -> Iterator[None]:
-    name, encoding = source.data, source.encoding
-    if os.path.isdir(name):
-        raise Problem(f"{name} is a folder. Name one file in it.", f"{name} 是文件夹，请指定其中的一个文件。")
     try:
-        "".encode(encoding)
+        "".encode(source.encoding)
     except (LookupError, ValueError):
         raise Problem(
-            f"--encoding {encoding} is not an encoding that Python knows. Usual ones: utf-8, gbk, cp1252,"
-            " utf-16.",
-            f"Python 不认识 --encoding {encoding}。常用的有 utf-8、gbk、cp1252、utf-16。",
+            f"--encoding {source.encoding} is not an encoding that Python knows. Try gbk, cp1252 or utf-16.",
+            f"Python 不认识 --encoding {source.encoding}。常用的有 gbk、cp1252、utf-16。",
         ) from None
+    name, content = source.data, contents(source.data)
+    ending = os.path.splitext(name.lower().removesuffix(".gz"))[1]
+
+    def lines() -> Iterator[str]:
+        for line in io.TextIOWrapper(io.BytesIO(content), source.encoding):
+            if "\0" in line:
+                raise UnicodeError
+            yield line.lstrip("\ufeff")
+
     try:
-        yield
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise Problem(
-            f"{name} is not a whole gzip file. Download it again, or drop .gz from its name if it is"
-            " unpacked.",
-            f"{name} 不是完整的 gzip 文件。请重新下载；如果已经解压，请去掉文件名里的 .gz。",
-        ) from None
-    except OSError as error:
-        raise Problem(f"Cannot read {name}: {error.strerror}.", f"找不到或无法读取 {name}。") from None
+        if ending == ".json":
+            records = parsed(name, "".join(lines()))
+            listed = records if isinstance(records, list) else [None]
+            return json_table(FileTable(name, in_records=True), enumerate(listed, 1))
+        if ending in (".jsonl", ".ndjson"):
+            filled = ((n, line) for n, line in enumerate(lines(), 1) if line.strip())
+            return json_table(FileTable(name), ((n, parsed(name, line, n)) for n, line in filled))
+        return csv_table(name, lines, find_header(name, lines, knows), needed)
     except UnicodeError:
-        raise Problem(
-            f"{name} is not {encoding} text. Try --encoding gbk for Chinese Windows, --encoding cp1252 for"
-            " Western Windows, or --encoding utf-16.",
-            f"{name} 不是 {encoding} 文本。中文 Windows 请试试 --encoding gbk，西文 Windows 试试 --encoding"
-            " cp1252，或者 --encoding utf-16。",
-        ) from None
+        raise not_text(source, content) from None
     except RecursionError:
         raise Problem(
             f"{name} is JSON nested too deeply to read. Give one flat record a row.",
@@ -149,134 +132,125 @@ def plain_messages(source: Source) -> Iterator[None]:
         ) from None
 
 
-def check_bytes(name: str, opener: Callable[..., Any]) -> None:
-    """Refuse an archive, and a file that is too large once unpacked, without holding any of it."""
-    with opener(name, "rb") as file:
-        start = file.read(4)
-        if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-            raise Problem(
-                f"{name} is a zip archive or a workbook. Unpack it, or save it as CSV (UTF-8).",
-                f"{name} 是 zip 压缩包或工作簿。请先解压，或另存为 CSV（UTF-8）。",
-            )
-        if start.startswith(b"\x1f\x8b"):
-            raise Problem(
-                f"{name} is packed by gzip. Add .gz to its name.",
-                f"{name} 是 gzip 压缩的，请在文件名后加上 .gz。",
-            )
-        size = len(start)
-        while chunk := file.read(2**20):
-            size += len(chunk)
-            if size > MAX_MEGABYTES * 10**6:
-                raise over_limit(name, MAX_MEGABYTES, "MB, unpacked", "MB（解压后）")
+def contents(name: str) -> bytes:
+    """The file is read once, from start to end, so it may be a pipe."""
+    if os.path.isdir(name):
+        raise Problem(f"{name} is a folder. Name one file in it.", f"{name} 是文件夹，请指定其中的一个文件。")
+    opener: Callable[..., Any] = gzip.open if name.lower().endswith(".gz") else open
+    try:
+        with opener(name, "rb") as file:
+            content: bytes = file.read(MAX_MEGABYTES * 10**6 + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise Problem(
+            f"{name} is not a whole gzip file. Download it again; or, if it is unpacked, drop its .gz.",
+            f"{name} 不是完整的 gzip 文件。请重新下载；如果已经解压，请去掉文件名里的 .gz。",
+        ) from None
+    except OSError as error:
+        raise Problem(f"Cannot read {name}: {error.strerror}.", f"找不到或无法读取 {name}。") from None
+    if len(content) > MAX_MEGABYTES * 10**6:
+        raise over_limit(name, MAX_MEGABYTES, "MB, unpacked", "MB（解压后）")
+    return content
+
+
+def not_text(source: Source, content: bytes) -> Problem:
+    name, encoding = source.data, source.encoding
+    if CONTROL_BYTE.search(content, 0, 4096) and not content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return Problem(
+            f"{name} is not a text file. Save a workbook or Parquet as CSV (UTF-8), and unpack an archive"
+            " such as zip or bz2. Add .gz to the name of a gzip file.",
+            f"{name} 不是文本文件。工作簿或 Parquet 请另存为 CSV（UTF-8）；zip、bz2 等压缩包请先解压；"
+            "gzip 文件请在文件名后加上 .gz。",
+        )
+    return Problem(
+        f"{name} is not {encoding} text. Try --encoding gbk for Chinese Windows, --encoding cp1252 for"
+        " Western Windows, or --encoding utf-16.",
+        f"{name} 不是 {encoding} 文本。中文 Windows 请试试 --encoding gbk，西文 Windows 试试 --encoding"
+        " cp1252，或者 --encoding utf-16。",
+    )
 
 
 # ------------------------------------------------------------------------------------------- CSV
 
 
-class StrayQuote(Problem):
-    separator = ""
+class Dialect(NamedTuple):
+    separator: str
+    skipped: int  # lines above the header
+    quoting: Any = csv.QUOTE_MINIMAL
 
 
-def text_lines(file: Iterable[str]) -> Iterator[str]:
-    """The lines, without spaces after closing quotes, which the csv module refuses."""
-    for line in file:
-        if "\0" in line:
-            raise UnicodeError
-        yield re.sub(r'" +(?=[,;\t]|$)', '"', line) if '" ' in line else line
+def csv_records(lines: Lines, dialect: Dialect, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    """Each record, and the line on which it ends. The csv module refuses spaces after a closing quote."""
+    csv.field_size_limit(10**9)  # a cell may hold a whole conversation
+    separator, skipped, quoting = dialect
+    text = (re.sub(r'" +(?=[,;\t]|$)', '"', x) if '" ' in x else x for x in islice(lines(), skipped, None))
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict, quoting=quoting)
+    return ((skipped + reader.line_num, record) for record in reader)
 
 
-def find_header(name: str, top: Sequence[str], knows: Callable[[list[str]], bool]) -> tuple[str, int]:
-    """The separator and the header's line: the first known header, or else the first mostly full line."""
-    grids = {
-        mark: [
-            next(csv.reader([line[:1_000_000]], delimiter=mark, skipinitialspace=True), []) for line in top
-        ]
-        for mark in "\t;,"
-    }
-    for n in range(min(len(top), 30)):
-        for mark, grid in grids.items():
-            if len(grid[n]) > 1 and knows(grid[n]):
-                return mark, n
-    if "".join(top).lstrip().startswith(("{", "[")):
+def find_header(name: str, lines: Lines, knows: IsHeader) -> Dialect:
+    """The first header that is known, or else the first record that is mostly full."""
+    tops = {mark: [(0, []), *islice(csv_records(lines, Dialect(mark, 0), False), 100)] for mark in "\t;,"}
+    for n in range(1, 31):
+        for mark, top in tops.items():
+            if n < len(top) and len(top[n][1]) > 1 and knows(top[n][1]):
+                return Dialect(mark, top[n - 1][0])
+    if "".join(islice(lines(), 100)).lstrip().startswith(("{", "[")):
         raise Problem(
             f"{name} looks like JSON. End its name in .jsonl for a record a line, or in .json for one array.",
             f"{name} 像是 JSON。每行一条记录请把文件名改成 .jsonl 结尾，整个是一个数组请改成 .json 结尾。",
         )
-    for mark, grid in grids.items():
-        filled = [sum(bool(cell.strip()) for cell in row) for row in grid]
-        if 2 * sum(len(row) > 1 for row in grid) > sum(map(bool, filled)) and max(filled) > 1:
-            return mark, next(n for n, count in enumerate(filled) if count > max(1, max(filled) / 2))
+    for mark, top in tops.items():
+        filled = [sum(bool(cell.strip()) for cell in record) for _, record in top]
+        if 2 * sum(len(record) > 1 for _, record in top) > sum(map(bool, filled)) and max(filled) > 1:
+            n = next(n for n, count in enumerate(filled) if count > max(1, max(filled) / 2))
+            return Dialect(mark, top[n - 1][0])
     raise Problem(
         f"{name} has no header with two or more columns, split by commas, semicolons or tabs.",
         f"{name} 中找不到用逗号、分号或制表符分开的、至少两列的表头。",
     )
 
 
-def csv_table(
-    name: str,
-    file: Iterable[str],
-    knows: Callable[[list[str]], bool],
-    needed: Callable[[list[str]], Iterable[int]],
-    quoting: Any,
-) -> FileTable:
-    csv.field_size_limit(10**9)  # a cell may hold a whole conversation
-    text = text_lines(file)
-    top = [line.lstrip("\ufeff") for line in islice(text, 100)]
-    separator, start = find_header(name, top, knows)
-    reader = csv.reader(
-        chain(top[start:], text), delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
-    )
-    table, header, line, lines = FileTable(name), list[str](), start, array("q")
+def csv_table(name: str, lines: Lines, dialect: Dialect, needed: Needed) -> FileTable:
+    records, places, line = csv_records(lines, dialect, strict=True), array("q"), dialect.skipped
 
-    def stray_quote() -> StrayQuote:
-        where = table.problem(
-            "a quotation mark opens a cell and is not closed in it. Remove it, or put the cell in quotes"
-            " and double it.",
-            "单元格开头的引号没有在这个单元格里配对。请删掉它，或者给整个单元格加引号并把它写成两个。",
-            line + 1,
-        )
-        stray = StrayQuote(str(where))
-        stray.separator = separator
-        return stray
-
-    def rows() -> Iterator[list[str]]:
+    def rows(header: list[str]) -> Iterator[list[str]]:
         """The rows that hold anything, each as wide as the header."""
         nonlocal line
         width = len(header)
-        for row in reader:
-            if start + reader.line_num > line + 1 and swallows_rows(row, separator, width):
-                raise stray_quote()
-            first, line = line + 1, start + reader.line_num
+        for end, row in records:
+            if end > line + 1 and dialect.separator == "\t" and "\t" in "".join(row):
+                raise csv.Error  # a stray quotation mark has swallowed other rows
+            first, line = line + 1, end
             if len(row) != width:
                 if "".join(row[width:]).strip():
-                    raise table.problem(
-                        f"more cells than the header's {width}. Is a separator left unquoted?",
-                        f"单元格多于表头的 {width} 个。是不是有分隔符没加引号？",
-                        first,
+                    en = f"more cells than the header's {width}. Is a separator left unquoted?"
+                    raise FileTable(name).problem(
+                        en, f"单元格多于表头的 {width} 个。有分隔符没加引号吗？", first
                     )
                 row = (row + [""] * width)[:width]
             if row != header and "".join(row).strip():
-                lines.append(first)
+                places.append(first)
                 yield row
 
     try:
-        header = next(reader)
-        titles, line = list(map(tidy, header)), start + reader.line_num
-        kept, body, known = list(needed(titles)), rows(), dict[str, str]()
-        columns: list[list[str]] = [[] for _ in header]
+        line, header = next(records)
+        titles, body, known = list(map(tidy, header)), rows(header), dict[str, str]()
+        kept, columns = list(needed(titles)), [list[str]() for _ in header]
         while batch := list(islice(body, 1 + 50_000 // len(header))):
-            check_size(name, len(lines), len(kept))
+            check_size(name, len(places), len(kept))
             by_column = list(zip(*batch))
             for n in kept:
                 columns[n] += tidied(by_column[n], known)
     except csv.Error:
-        raise stray_quote() from None
-    return FileTable(name, titles, columns, lines)
-
-
-def swallows_rows(row: list[str], separator: str, width: int) -> bool:
-    """Whether a row that spans several lines is really several rows, each complete."""
-    return all(line.count(separator) == width - 1 for line in separator.join(row).split("\n") if line)
+        if dialect.separator == "\t" and dialect.quoting != csv.QUOTE_NONE:  # many programs write it as it is
+            return csv_table(name, lines, dialect._replace(quoting=csv.QUOTE_NONE), needed)
+        raise FileTable(name).problem(
+            "a quotation mark opens a cell and is not closed in it. Remove it, or put the cell in quotes"
+            " and double it.",
+            "单元格开头的引号没有在这个单元格里配对。请删掉它，或者给整个单元格加引号并把它写成两个。",
+            line + 1,
+        ) from None
+    return FileTable(name, titles, columns, places)
 
 
 # ------------------------------------------------------------------------------------------ JSON
@@ -285,7 +259,7 @@ def swallows_rows(row: list[str], separator: str, width: int) -> bool:
 def parsed(name: str, text: str, line: int = 0) -> Any:
     """Numbers stay as they were written, just as in a CSV file."""
     try:
-        return json.loads(text.lstrip("\ufeff"), parse_int=str, parse_float=str, parse_constant=str)
+        return json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
         raise FileTable(name).problem(
             f"this is not JSON ({error.msg}). A .jsonl file has a record a line, and a .json file one array"
@@ -293,17 +267,6 @@ def parsed(name: str, text: str, line: int = 0) -> Any:
             f"这不是有效的 JSON（{error.msg}）。.jsonl 文件每行一条记录，.json 文件是一个由记录组成的数组。",
             line or error.lineno,
         ) from None
-
-
-def array_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
-    records = parsed(name, text)
-    return enumerate(records if isinstance(records, list) else [None], 1)
-
-
-def line_records(name: str, file: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    return (
-        (line, parsed(name, text, line)) for line, text in enumerate(file, 1) if text.strip("\ufeff \t\n")
-    )
 
 
 def flat(record: dict[str, Any]) -> dict[str, str]:

@@ -9,12 +9,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from factor_extras.problem import Problem
 from factor_extras.reading.layouts import MAYBE_COUNTS, MISSING, SKIPPED, Code
 from factor_extras.reading.roles import Roles
 from factor_extras.reading.spellings import folded, is_numbering, natural, number, token, whole_number
 from factor_extras.reading.table import check_responses
-from factor_extras.wording import listing
+from factor_extras.wording import Problem, listing
 from toy_world import t
 
 
@@ -33,11 +32,8 @@ class Listed:
         return "," in phrase and math.isnan(number(cell)) and f",{phrase}," in self.text
 
     def has(self, cell: str) -> bool:
-        return (
-            token(cell) in self.words
-            or self.has_phrase(cell)
-            or any(low <= number(cell) <= high for low, high in self.ranges)
-        )
+        in_range = any(low <= number(cell) <= high for low, high in self.ranges)
+        return in_range or token(cell) in self.words or self.has_phrase(cell)
 
 
 class Codes:
@@ -158,9 +154,6 @@ def check_flags(roles: Roles, codes: Codes, meanings: Mapping[str, float | None]
                 )
 
 
-# ------------------------------------------------------------------------------------------- Counts
-
-
 def row_counts(roles: Roles, weights: Iterable[int]) -> list[int]:
     """How many times each row counts. `weights` has each row's number of responses."""
     cells = roles.cells("count")
@@ -186,17 +179,11 @@ def doubt_counts(roles: Roles, summarised: bool) -> None:
     for n in roles.unused():
         name, column = roles.header[n], roles.table.columns[n]
         words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).casefold()
-        if (
-            name
-            and not roles.is_background(n)
-            and (summarised or MAYBE_COUNTS.match(words) or words.endswith(("count", "freq")))
-        ):
+        by_name = MAYBE_COUNTS.match(words) or words.endswith(("count", "freq"))
+        if name and not roles.is_background(n) and (summarised or by_name):
             values = [whole_number(cell) for cell in set(column)]
-            if (
-                all(x >= 0 and x.is_integer() for x in values)
-                and max(values) > 1
-                and not is_numbering(column)
-            ):
+            all_whole = all(x >= 0 and x.is_integer() for x in values)
+            if all_whole and max(values) > 1 and not is_numbering(column):
                 raise count_or_not(roles, name)
 
 

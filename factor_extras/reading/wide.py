@@ -1,7 +1,5 @@
 """Step 2, for a wide file: which column names the rows, and which columns hold responses."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -9,10 +7,9 @@ from dataclasses import replace
 from itertools import permutations
 
 from factor_extras.reading.layouts import SKIPPED, SUMS, WAVES
-from factor_extras.reading.roles import Roles
+from factor_extras.reading.roles import Roles, claims, columns_called
 from factor_extras.reading.spellings import letters
 from factor_extras.reading.values import Codes
-from factor_extras.reading.wishes import claims, columns_called
 
 
 def with_items(roles: Roles, codes: Codes) -> Roles:
@@ -96,19 +93,11 @@ def names_its_users(roles: Roles) -> bool:
 def doubt_wide(roles: Roles) -> None:
     """A few columns of responses, beside two that cross like users and items, are a long file."""
     rows, columns = len(roles.table), roles.table.columns
-    if (
-        len(roles.items) > 4
-        or roles.layout.name
-        or "user" in roles.wishes.named
-        or rows < 8
-        or names_its_users(roles)
-    ):
+    is_sure = roles.layout.name or "user" in roles.wishes.named or names_its_users(roles)
+    if is_sure or len(roles.items) > 4 or rows < 8:
         return
-    keys = [
-        n
-        for n in [*roles.at.get("user", []), *roles.at.get("item", []), *roles.unused()][:12]
-        if not roles.is_background(n)
-    ]
+    candidates = [*roles.at.get("user", []), *roles.at.get("item", []), *roles.unused()][:12]
+    keys = [n for n in candidates if not roles.is_background(n)]
     sizes = {n: len(set(columns[n])) for n in keys}
     for user, item in permutations(
         sorted((n for n in keys if 1 < sizes[n] <= rows / 2), key=lambda n: -sizes[n]), 2

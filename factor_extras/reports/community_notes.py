@@ -9,27 +9,19 @@ from functools import partial
 from typing import Any
 
 from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
-from factor_extras.methods.bridging import (
-    HELPFUL_FROM,
-    SQUARED,
-    core_objective,
-    core_penalty,
-    count_peaks,
-    enough_ratings,
-    intercept_errors,
-    status,
-)
-from factor_extras.methods.distributions import Z_95
+from factor_extras.methods.bridging import HELPFUL_FROM, SQUARED, core_objective, core_penalty, count_peaks
+from factor_extras.methods.bridging import enough_ratings, intercept_errors, status
 from factor_extras.methods.evidence import Rows
 from factor_extras.methods.ladder import FINE_TOL, Ladder, call, is_thin
+from factor_extras.methods.numerics import Z_95
 from factor_extras.methods.starts import fit_line
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
-from factor_extras.reports.sections.account import groups_or_all, largest_set, name_extremes, show_account
+from factor_extras.reports.sections.account import by_group, largest_set, name_extremes, show_account
 from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, too_thin, unless_clear
 from factor_extras.scripts import script
-from factor_extras.wording import listing, status_name
+from factor_extras.wording import listing, status_name, titled
 from factor_extras.work import Work
 from factor_models import Cell, Factors, auc
 from toy_world import Page, Series, t, top
@@ -88,24 +80,18 @@ def describe_raters(data: Responses, found: Any, ladder: Ladder | None) -> tuple
     peaks = count_peaks([f_u for u, f_u in enumerate(bridging.stances(found.model)) if counts[u] >= enough])
     sentences = [t("The raters' stances have two peaks: two camps.", "评价者的立场有两个峰：分成两派。")]
     if peaks != 2:
-        sentences = [
-            t(
-                "The raters' stances do not show just two peaks, so the midpoint lies between two sides,"
-                " not two camps.",
-                "评价者的立场并非恰好两个峰，所以中点只是两侧之间的位置，不是两派之间的。",
-            )
-        ]
+        en = "The raters' stances do not show just two peaks, so the midpoint is between sides, not camps."
+        sentences = [t(en, "评价者的立场并非恰好两个峰，所以中点只是两侧之间的位置，不是两派之间的。")]
     if 2 not in ladder.factors:
         return sentences, {"camps": peaks == 2, "one_line": None}
     second = ladder.trial.gain(ladder.factors[1], ladder.factors[2])
     if second.shown:
-        sentences.append(
-            t(
-                f"A second factor predicts clearly better, by {in_words(second)}: a third camp, off this"
-                " line, may be overruled.",
-                f"再加一个因子，预测明显更好，收益 {in_words(second)}：不在这条线上的第三派可能被压过。",
-            )
+        warning = t(
+            f"A second factor predicts clearly better, by {in_words(second)}: a third camp, off this"
+            " line, may be overruled.",
+            f"再加一个因子，预测明显更好，收益 {in_words(second)}：不在这条线上的第三派可能被压过。",
         )
+        sentences.append(warning)
     return [*sentences, unless_clear(second)], {"camps": peaks == 2, "one_line": not second.shown}
 
 
@@ -120,14 +106,9 @@ def show_rankings(page: Page, data: Responses, found: Any) -> str:
     last, f_n, f_u = list(names)[-1], bridging.leans(found.model), bridging.stances(found.model)
     order = top(found.rankings[last], len(data.items))
     rows = [(data.items[n], f_n[n], *(found.rankings[key][n] for key in names)) for n in order]
-    page.table("rankings", {"item": t("Item", "选项"), "factor": t("Factor", "因子"), **names}, rows)
+    page.table("rankings", titled("item", "factor") | names, rows)
     page.plot(t("factor", "因子"), names[last], [Series("o", "", list(zip(f_n, found.rankings[last])))])
-    page.add(
-        Strips(
-            t("raters' factors", "评价者的因子"),
-            {name: [f_u[u] for u in who] for name, who in groups_or_all(data).items()},
-        )
-    )
+    page.add(Strips(t("raters' factors", "评价者的因子"), by_group(data, f_u)))
     bridging.show_camps(page, found, lecture={})
     if found.camps:
         n = min(8, len(data.items))
@@ -149,35 +130,19 @@ def show_core(page: Page, data: Responses, core: Factors) -> str:
     se, f_u, f_n = intercept_errors(cells, core), bridging.stances(core), bridging.leans(core)
     statuses = list(map(status, core.z, f_n))
     order = top(core.z, notes)
-    head = {
-        "item": t("Item", "选项"),
-        "intercept": t("Intercept", "截距"),
-        "se": t("se", "标准误"),
-        "factor": t("Factor", "因子"),
-        "status": t("Status", "状态"),
-    }
-    page.table(
-        "notes", head, [(data.items[n], core.z[n], se[n], f_n[n], status_name(statuses[n])) for n in order]
-    )
-    head = {
-        "user": t("User", "用户"),
-        "intercept": head["intercept"],
-        "factor": head["factor"],
-        "group": t("Group", "群体"),
-    }
-    rows = [(data.users[u], core.a[u], f_u[u], data.groups[u] or None) for u in range(raters)]
-    page.add(Unprinted("raters", head, rows))
+    head = titled("item", "intercept", "se", "factor", "status")
+    rows = [(data.items[n], core.z[n], se[n], f_n[n], status_name(statuses[n])) for n in order]
+    page.table("notes", head, rows)
+    head = titled("user", "intercept", "factor", "group")
+    people = [(data.users[u], core.a[u], f_u[u], data.groups[u] or None) for u in range(raters)]
+    page.add(Unprinted("raters", head, people))
     page.figure("objective", core_objective(cells, core), "The core's objective", "核心算法的目标函数")
     page.figure("global_intercept", core.mu, "Its global intercept", "它的全局截距")
     if len(data.members()) > 1:
         *_, one, other = sorted(data.members().values(), key=len)
         apart = auc([f_u[u] for u in one + other], [0] * len(one) + [1] * len(other))
-        page.figure(
-            "group_auc",
-            max(apart, 1 - apart),
-            "Two largest groups told apart, AUC",
-            "因子区分最大两个群体的 AUC",
-        )
+        apart = max(apart, 1 - apart)
+        page.figure("group_auc", apart, "Two largest groups told apart, AUC", "因子区分最大两个群体的 AUC")
     helpful = [n for n in order if statuses[n] == "helpful"]
     clear = sum(core.z[n] - Z_95 * se[n] > HELPFUL_FROM for n in helpful)
     names = f" ({listing([data.items[n] for n in helpful], 3)})" if helpful else ""

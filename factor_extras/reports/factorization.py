@@ -1,15 +1,14 @@
 """Script 02's report: leniency or taste? And what to recommend to one user."""
 
-from __future__ import annotations
-
 from factor_extras.blocks import give_answer
-from factor_extras.methods.graphs import item_sets
 from factor_extras.methods.ladder import fit_all_rows
+from factor_extras.methods.numerics import item_sets
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import name_extremes, name_sets, show_account
 from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes
+from factor_extras.wording import titled
 from factor_extras.work import Work
 from factor_models import Factors, sigmoid
 from toy_world import Page, t
@@ -49,5 +48,5 @@ def recommend(page: Page, data: Responses, sets: list[list[int]], model: Factors
         f"{who} 有 {len(unseen)} 个选项没见过，其中最好的：",
     )
     best = sorted(unseen, key=lambda j: -model.logit(i, j))[:5]
-    head = {"item": t("Item", "选项"), "probability": t("Probability", "接受概率")}
+    head = titled("item", "probability")
     page.table("recommendations", head, [(data.items[j], sigmoid(model.logit(i, j))) for j in best])

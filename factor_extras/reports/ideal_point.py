@@ -8,33 +8,19 @@ from functools import partial
 from typing import Any, Callable
 
 from factor_extras.blocks import Strips, give_answer
-from factor_extras.methods.distributions import Z_95
 from factor_extras.methods.ladder import Rung, Trial, is_thin
+from factor_extras.methods.numerics import Z_95
 from factor_extras.methods.roll_calls import majority_rate, point_errors
 from factor_extras.methods.starts import fit_line
-from factor_extras.problem import Problem
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
-from factor_extras.reports.sections.account import (
-    explain_dashes,
-    groups_or_all,
-    largest_set,
-    name_extremes,
-    show_account,
-)
-from factor_extras.reports.sections.testing import (
-    LEAST_ROWS,
-    climb_file,
-    how_tested,
-    in_words,
-    rows_by_group,
-    too_thin,
-    trial_of,
-    unless_clear,
-)
+from factor_extras.reports.sections.account import by_group, explain_dashes, largest_set, name_extremes
+from factor_extras.reports.sections.account import show_account
+from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, how_tested, in_words, rows_by_group
+from factor_extras.reports.sections.testing import too_thin, trial_of, unless_clear
 from factor_extras.scripts import script
-from factor_extras.wording import everyone, gain_head
+from factor_extras.wording import Problem, everyone, titled
 from factor_extras.work import Work
 from factor_models import PINNED, Cell, Penalty, Vector, auc, centred, log_loss, majority_sign, mean
 from toy_world import Page, t
@@ -64,9 +50,6 @@ def report(page: Page, work: Work, source: Source, positive: str = "") -> None:
     give_answer(page, [*sentences, place_voters(page, work, data, positive, line)], {"line": line})
 
 
-# ---------------------------------------------------------------------- The positions are not known
-
-
 def judge_line(page: Page, work: Work, data: Responses) -> tuple[list[str], bool | None]:
     """Any votes can be put on a line. It is real only if it predicts votes that it has not seen."""
     if len(data.cells) < LEAST_ROWS:
@@ -79,12 +62,10 @@ def judge_line(page: Page, work: Work, data: Responses) -> tuple[list[str], bool
         f"{how_tested(ladder.trial)}这条线必须胜过 Rasch 模型（投票者只有宽严之分），"
         "以及再允许有人乱投的模型。它在测试损失上的收益：",
     )
-    page.table("gains", gain_head(), [found[:3]], digits=4)
+    page.table("gains", titled("gain", "low", "high"), [found[:3]], digits=4)
     if found.shown:
-        return [
-            t(f"A line is shown: it gains {in_words(found)}.", f"存在一条线：收益 {in_words(found)}。"),
-            unless_clear(found),
-        ], True
+        verdict = t(f"A line is shown: it gains {in_words(found)}.", f"存在一条线：收益 {in_words(found)}。")
+        return [verdict, unless_clear(found)], True
     verdict = t(
         "No line is shown, so the points may be noise, or mere leniency.",
         "没有显示出一条线，这些理想点可能只是噪声或宽严。",
@@ -116,15 +97,11 @@ def place_voters(page: Page, work: Work, data: Responses, positive: str, line: b
         "标准误把选项的参数当作已知。",
     )
     order = sorted(range(len(points)), key=lambda i: points[i])
-    head = {"user": t("User", "用户"), "ideal_point": ideal.name("ideal_point"), "se": t("se", "标准误")}
+    head = titled("user", "ideal_point", "se")
     if any(data.groups):
         head["group"] = t("Group", "群体")
     page.table("users", head, [(data.users[i], points[i], se[i], data.groups[i])[: len(head)] for i in order])
-    page.add(
-        Strips(
-            head["ideal_point"], {name: [points[i] for i in who] for name, who in groups_or_all(data).items()}
-        )
-    )
+    page.add(Strips(head["ideal_point"], by_group(data, points)))
     page.figure("classification_rate", rate, "Votes classified, in sample", "样本内分类正确率")
     page.figure(
         "majority_baseline", baseline, "The same, guessing each item's majority", "总猜多数一方的正确率"
@@ -141,18 +118,7 @@ def place_voters(page: Page, work: Work, data: Responses, positive: str, line: b
     )
 
 
-# -------------------------------------------------------------- The file gives each item's position
-
-
 CurveFitter = Callable[[list[Any]], Callable[[float], float]]  # one user's ratings give that user's curve
-
-
-def fit_peaks(users: Sequence[list[Any]], c: float) -> list[Any]:
-    return [ideal.fit_peak(ratings, c) for ratings in users]
-
-
-def peak_at(ratings: list[Any], c: float) -> Any:
-    return ideal.fit_peak(ratings, c).peak
 
 
 def held_out_logits(trial: Trial, xs: Vector, fit: CurveFitter) -> Vector:
@@ -173,7 +139,7 @@ def by_user(cells: Sequence[Cell], xs: Vector, users: int) -> list[list[Any]]:
 
 def best_rungs(work: Work, trial: Trial, xs: Vector, c: float) -> dict[str, Rung]:
     """Each model on the test rows. Each rival gets its best l2."""
-    fits: list[tuple[str, CurveFitter]] = [("ideal_point", partial(peak_at, c=c))]
+    fits: list[tuple[str, CurveFitter]] = [("ideal_point", partial(ideal.peak_of, c=c))]
     for name, degree in DEGREES.items():
         fits += [(name, partial(ideal.fit_polynomial, degree=degree, l2=l2)) for l2 in (0.03, 0.3, 3)]
     ys = [y for _, _, y in trial.tested()]
@@ -198,15 +164,10 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
     trial = trial_of(page, work, data)
     xs = [(data.positions[item] - low) / (high - low) for item in data.items]
     everything = by_user(data.cells, xs, len(data.users))
-    peaks = ideal.likeliest(work.spread(partial(fit_peaks, everything), CURVATURES))
-    head = {
-        "user": t("User", "用户"),
-        "ideal_point": ideal.name("ideal_point"),
-        "appetite": t("Appetite", "胃口"),
-    }
-    page.table(
-        "users", head, [(name, low + peak.u * (high - low), peak.a) for name, peak in zip(data.users, peaks)]
-    )
+    peaks = ideal.likeliest(work.spread(partial(ideal.fit_peaks, everything), CURVATURES))
+    head = titled("user", "ideal_point", "appetite")
+    rows = [(name, low + peak.u * (high - low), peak.a) for name, peak in zip(data.users, peaks)]
+    page.table("users", head, rows)
     page.figure("c", peaks[0].c, "c chosen from 1 to 48", "从 1 到 48 中选出的 c")
 
     tested, best = trial.tested(), best_rungs(work, trial, xs, peaks[0].c)
@@ -220,18 +181,13 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
         aucs[group] = [
             auc([best[name].logits[n] for n in own], [tested[n][-1] for n in own]) for name in models
         ]
-    page.table(
-        "auc",
-        {"group": t("Group", "群体"), **{name: ideal.name(name) for name in models}},
-        [(group, *aucs[group]) for group in aucs],
-    )
+    head = titled("group") | {name: ideal.name(name) for name in models}
+    page.table("auc", head, [(group, *aucs[group]) for group in aucs])
     explain_dashes(page, [row[0] for row in aucs.values()])
     found = trial.gain(min(best["none"], best["linear"], key=lambda rung: rung.loss), best["ideal_point"])
-    better = (
-        t("predict better than", "好于")
-        if found.shown
-        else t("are not shown to predict better than", "未见好于")
-    )
+    better = t("are not shown to predict better than", "未见好于")
+    if found.shown:
+        better = t("predict better than", "好于")
     sentence = t(
         f"Single peaks {better} straight lines. Their gain in test loss is {in_words(found)}.",
         f"单峰模型的预测{better}单调模型：测试损失上的收益是 {in_words(found)}。",

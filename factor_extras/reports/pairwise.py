@@ -1,13 +1,11 @@
 """Script 05's report: which item leads, and is one Bradley-Terry enough?"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from factor_extras.blocks import Findings, Intervals, give_answer
-from factor_extras.methods.graphs import linked_sets, strong_sets
 from factor_extras.methods.ladder import Ladder, Rung
 from factor_extras.methods.leaderboard import WEAK_L2, Board, rank_items
+from factor_extras.methods.numerics import linked_sets, strong_sets
 from factor_extras.reading.comparisons import comparisons_from
 from factor_extras.reading.data import Comparisons, People
 from factor_extras.reading.table import Source
@@ -15,7 +13,7 @@ from factor_extras.reports.sections.account import SMALL_GROUP, name_sets, show_
 from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes
 from factor_extras.reports.sections.testing import rows_by_group, units_of
 from factor_extras.scripts import script
-from factor_extras.wording import everyone, listing
+from factor_extras.wording import everyone, listing, titled
 from factor_extras.work import Work
 from factor_models import ByPair, Duel, mean, scaled, tally
 from toy_world import Page, t, thirds
@@ -58,46 +56,21 @@ def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> None:
         third_of_row += [third_of[duel[0]] for duel in ladder.trial.test(fold)]
     everything = list(range(len(tested)))
     parts = [(everyone(), everything)]
-    parts += [
-        (name, [n for n in everything if third_of_row[n] == third])
-        for third, name in enumerate(pairwise.third_names())
-    ]
+    for third, name in enumerate(pairwise.third_names()):
+        parts.append((name, [n for n in everything if third_of_row[n] == third]))
     members = data.members()
-    parts += [
-        (group, own)
-        for group, own in rows_by_group(data, ladder.trial).items()
-        if len(members[group]) >= SMALL_GROUP
-    ]
+    groups = rows_by_group(data, ladder.trial).items()
+    parts += [(group, own) for group, own in groups if len(members[group]) >= SMALL_GROUP]
     page.say(
         "Held-out accuracy, ties left out. The thirds are by fitted distance from the mean taste.",
         "留出数据上的正确率（不含平局）。三组用户按拟合的口味离平均口味的远近划分。",
     )
-    head = {
-        "users": t("Users", "用户"),
-        "rows": t("Rows", "条数"),
-        "global": t("Global", "全局 BT"),
-        "factor": t("Factor", "因子 BT"),
-    }
-    page.table(
-        "accuracy",
-        head,
-        [(name, len(own), hit_rate(ladder.plain, own), hit_rate(personal, own)) for name, own in parts],
-    )
-    page.figure(
-        "global_accuracy",
-        hit_rate(ladder.plain, everything),
-        "Held-out accuracy of global BT",
-        "全局 BT 的留出正确率",
-    )
-    page.figure(
-        "factor_accuracy",
-        hit_rate(personal, everything),
-        "Held-out accuracy of factor BT",
-        "因子 BT 的留出正确率",
-    )
-
-
-# ---------------------------------------------------------------------------------- The leaderboard
+    head = titled("users", "rows", "global") | {"factor": t("Factor", "因子 BT")}
+    rows = [(name, len(own), hit_rate(ladder.plain, own), hit_rate(personal, own)) for name, own in parts]
+    page.table("accuracy", head, rows)
+    _, _, shared, factor = rows[0]
+    page.figure("global_accuracy", shared, "Held-out accuracy of global BT", "全局 BT 的留出正确率")
+    page.figure("factor_accuracy", factor, "Held-out accuracy of factor BT", "因子 BT 的留出正确率")
 
 
 def rank_each_set(data: Comparisons, sets: list[list[int]]) -> list[Board]:
@@ -121,27 +94,22 @@ def show_leaderboard(page: Page, work: Work, data: Comparisons) -> tuple[list[st
     sets = linked_sets(len(data.items), {duel[1:3] for duel in data.duels})
     name_sets(page, data, sets, t("Each is ranked on its own.", "每个集合单独排名。"))
     boards = rank_each_set(data, sets)
-    page.check(*boards)
-    if any(board.penalised for board in boards):
+    page.check(*(board.fit for board in boards))
+    if any(board.fit.penalised for board in boards):
         explain_penalty(page, data, tally(data.duels))
     rows = []
     for n, (members, board) in enumerate(zip(sets, boards), 1):
         rows += [
             (data.items[members[j]], board.z[j], board.se[j], board.se_independent[j], n) for j in board.order
         ]
-    head = {
-        "item": t("Item", "选项"),
-        "score": t("Score", "分数"),
-        "se": t("se", "标准误"),
-        "se_independent": t("se if independent", "若各行独立"),
-    }
+    head = titled("item", "score", "se", "se_independent")
     if len(sets) > 1:
         head["set"] = t("Set", "集合")
     page.table("items", head, [row[: len(head)] for row in rows])
 
     board, names = boards[0], [data.items[j] for j in sets[0]]
     draw_board(page, board, names)
-    page.figure("loglik", sum(board.loglik for board in boards), "Log-likelihood", "对数似然")
+    page.figure("loglik", sum(board.fit.loglik for board in boards), "Log-likelihood", "对数似然")
     findings = {"leader_clear": is_clear(board), "side": board.side.clear if board.side else None}
     return [leader(page, board, names, len(sets)), side_advantage(page, board)], findings
 

@@ -8,17 +8,15 @@ from collections.abc import Sequence
 
 from factor_extras.blocks import Findings, Strips, give_answer
 from factor_extras.methods.conditional import appeal_errors, fit_conditional
-from factor_extras.methods.distributions import Z_95, chi_square_p
-from factor_extras.methods.graphs import item_sets
 from factor_extras.methods.item_fit import andersen_test, item_fits, shuffle_test
 from factor_extras.methods.marginal import FURTHEST, STEEPEST, Curves, fit_curves, posterior_appetites
+from factor_extras.methods.numerics import Z_95, chi_square_p, item_sets
 from factor_extras.methods.patterns import Estimate, Pattern, comparable, ml_appetites, patterns_of
-from factor_extras.problem import Problem
 from factor_extras.reading.data import People, Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import SMALL_GROUP, largest_set, name_extremes, show_account
-from factor_extras.wording import listing, show_p
+from factor_extras.wording import Problem, listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import centred
 from toy_world import Page, show, t
@@ -67,10 +65,6 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
 # ---------------------------------------------------------------------------- Appeals and appetites
 
 
-def curve_head() -> dict[str, str]:
-    return {"intercept": t("Intercept", "截距"), "slope": t("Slope", "区分度"), "guess": t("Guess", "猜对率")}
-
-
 def sizeable_groups(data: People) -> dict[str, list[int]]:
     return {name: who for name, who in data.members().items() if len(who) >= SMALL_GROUP}
 
@@ -98,7 +92,7 @@ def fit_populations(
             "各群体的胃口明显不同，所以各有各的均值（以群体内的标准差为单位）：",
         )
         rows = list(zip([*groups, t("(others)", "（其他）")], fits[-1].means))
-        page.table("group_means", {"group": t("Group", "群体"), "mean": t("Mean appetite", "平均胃口")}, rows)
+        page.table("group_means", titled("group", "mean"), rows)
     return people, fits
 
 
@@ -114,22 +108,15 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
         z = centred([curve.intercept for curve in marginal.curves])
         page.figure("sd", marginal.curves[0].slope, "Standard deviation of appetite", "胃口的标准差")
     se, appetites = appeal_errors(people, z), ml_appetites(people, z)
-    head = {
-        "item": t("Item", "选项"),
-        "appeal": t("Appeal", "吸引力"),
-        "se": t("se", "标准误"),
-        "infit": "Infit",
-        "outfit": "Outfit",
-    }
+    head = titled("item", "appeal", "se", "infit", "outfit")
     rows = [[data.items[j], z[j], se[j], *fit] for j, fit in enumerate(item_fits(people, appetites, z))]
     if model == "mml":
-        head |= curve_head()
+        head |= titled("intercept", "slope", "guess")
         rows = [[*row, *curve] for row, curve in zip(rows, marginal.curves)]
     page.table("items", head, rows)
     page.say(
-        "Appeals sum to zero. Infit and outfit are near 1 for an item that follows the model, and"
-        " higher for a noisy one. In the map, an item stands at the appetite that accepts it half"
-        " the time.",
+        "Appeals sum to zero. Infit and outfit are near 1 for an item that follows the model, and higher for"
+        " a noisy one. In the map, an item stands at the appetite that accepts it half the time.",
         "吸引力之和为 0。符合模型的选项，Infit 和 Outfit 接近 1，噪声大的选项则更高。"
         "图中每个选项画在恰好有一半概率接受它的胃口处。",
     )
@@ -148,17 +135,10 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
 
 
 def show_users(page: Page, data: People, people: Sequence[Pattern], appetites: Sequence[Estimate]) -> None:
-    head = {
-        "user": t("User", "用户"),
-        "score": t("Score", "接受数"),
-        "answered": t("Answered", "回答数"),
-        "appetite": t("Appetite", "胃口"),
-        "se": t("se", "标准误"),
-    }
+    head = titled("user") | {"score": t("Score", "接受数")} | titled("answered", "appetite", "se")
     order = sorted(range(len(people)), key=lambda i: math.isnan(appetites[i].value))
-    page.table(
-        "users", head, [(data.users[i], people[i].score, len(people[i].ys), *appetites[i]) for i in order]
-    )
+    rows = [(data.users[i], people[i].score, len(people[i].ys), *appetites[i]) for i in order]
+    page.table("users", head, rows)
 
 
 def show_curves(page: Page, data: Responses, people: list[Pattern], parameters: int) -> tuple[str, Findings]:
@@ -172,7 +152,7 @@ def show_curves(page: Page, data: Responses, people: list[Pattern], parameters: 
             f"区分度超过 {STEEPEST:g} 或截距超过 {FURTHEST:g} 时可能没有有限的估计，已被压住：{runaways}。",
         )
     rows = [(name, *curve) for name, curve in zip(data.items, fit.curves)]
-    page.table("items", {"item": t("Item", "选项"), **curve_head()}, rows)
+    page.table("items", titled("item", "intercept", "slope", "guess"), rows)
     page.say(
         "P = guess + (1 - guess) sigmoid(intercept + slope a). Appetites are posterior means,"
         " shrunk towards the population's N(0, 1).",
@@ -182,21 +162,14 @@ def show_curves(page: Page, data: Responses, people: list[Pattern], parameters: 
     lr = max(0, 2 * (fit.loglik - simpler.loglik))
     df = len(data.items) - 1 if parameters == 2 else len(data.items)  # 1PL already has one slope
     p = chi_square_p(lr, df)
-    page.figure(
-        "ratio_p",
-        p,
-        f"p-value of {parameters - 1}PL against {parameters}PL",
-        f"{parameters - 1}PL 对 {parameters}PL 的 p 值",
-    )
-    verdict = (
-        t("fits better than", "的拟合好于")
-        if p < 0.05
-        else t("is not shown to fit better than", "的拟合未见好于")
-    )
+    old, new = f"{parameters - 1}PL", f"{parameters}PL"
+    page.figure("ratio_p", p, f"p-value of {old} against {new}", f"{old} 对 {new} 的 p 值")
+    verdict = t("is not shown to fit better than", "的拟合未见好于")
+    if p < 0.05:
+        verdict = t("fits better than", "的拟合好于")
     finding = t(
-        f"{parameters}PL {verdict} {parameters - 1}PL: likelihood ratio {lr:.1f} on {df} degrees of"
-        f" freedom, {show_p(p)}.",
-        f"{parameters}PL {verdict} {parameters - 1}PL：似然比 {lr:.1f}，自由度 {df}，{show_p(p)}。",
+        f"{new} {verdict} {old}: likelihood ratio {lr:.1f} on {df} degrees of freedom, {show_p(p)}.",
+        f"{new} {verdict} {old}：似然比 {lr:.1f}，自由度 {df}，{show_p(p)}。",
     )
     return finding, {"discrimination" if parameters == 2 else "guessing": p < 0.05}
 
@@ -248,12 +221,8 @@ def show_fit(page: Page, work: Work, data: Responses, people: list[Pattern]) -> 
     faults = []
     if shuffled and shuffled.p <= 0.05 / tests:
         odd = listing([data.items[j] for j in shuffled.odd], 4)
-        faults.append(
-            t(
-                "items go together in ways that one appetite cannot explain",
-                "选项之间的关联不是一个胃口能解释的",
-            )
-        )
+        en = "items go together in ways that one appetite cannot explain"
+        faults.append(t(en, "选项之间的关联不是一个胃口能解释的"))
         if odd:
             faults[0] += t(f", most clearly {odd}", f"，最明显的是 {odd}")
     if andersen is not None and andersen <= 0.05 / tests:

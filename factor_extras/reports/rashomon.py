@@ -1,21 +1,20 @@
 """Script 04's report: how much depends on which of the good models is chosen?"""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
 from factor_extras.methods.evidence import stakes
-from factor_extras.methods.graphs import linked_sets
 from factor_extras.methods.ladder import Ladder, Rung, candidates
+from factor_extras.methods.numerics import linked_sets
 from factor_extras.reading.comparisons import either_from
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
 from factor_extras.reports.sections.testing import Data, climb_file, how_tested, units_of
 from factor_extras.scripts import script
+from factor_extras.wording import titled
 from factor_extras.work import Work
 from factor_models import mean, sigmoid, tally
 from toy_world import Page, Table, t
@@ -35,11 +34,8 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
         data = largest_set(page, data)
     units, obstacle = units_of(data)
     if obstacle:
-        give_answer(
-            page,
-            [obstacle, t("So there are no personal models to compare.", "所以没有个性化的模型可比。")],
-            {"multiple": None},
-        )
+        so = t("So there are no personal models to compare.", "所以没有个性化的模型可比。")
+        give_answer(page, [obstacle, so], {"multiple": None})
         return
     ladder = climb_file(page, work, data, units, ks=[k] if k else (1, 2, 3), rivals=(), l2=l2)
     give_answer(page, *show_rashomon(page, work, data, ladder))
@@ -58,9 +54,8 @@ def show_rashomon(page: Page, work: Work, data: Data, ladder: Ladder) -> tuple[l
         f"{how_tested(ladder.trial)}从 0 起的每个 K 各选最好的 l2；排在前面的再用更弱和更强的 l2"
         " 各拟合一次。其中不同的模型如下：",
     )
-    page.table(
-        "models", rashomon.rivals_head(), [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in different]
-    )
+    rows = [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in different]
+    page.table("models", rashomon.rivals_head(), rows)
     good = [rival for rival in different if rival.loss <= best * (1 + MARGIN)]
     return show_range(page, data, ladder, [found[rivals.index(rival)] for rival in good])
 
@@ -76,18 +71,9 @@ def show_range(
     moved = [mean(own.moved) for own, _ in each_fold]
     matter = [mean(stake > MATTERS for stake in own) for _, own in each_fold]
     gaps = [gap for own, _ in each_fold for gap in own.gaps]
-    head = {
-        "within": t("Within", "范围"),
-        "models": t("Models", "模型数"),
-        **rashomon.range_head(),
-        "users_moved_far": t("By over 0.05", "相差超过 0.05"),
-    }
-    page.table(
-        "rashomon",
-        head,
-        [(f"{MARGIN:.0%}", len(good), mean(flips), max(gaps), mean(moved), mean(matter))],
-        follow=list(head)[1:],
-    )
+    head = titled("within", "models") | rashomon.range_head() | titled("users_moved_far")
+    row = f"{MARGIN:.0%}", len(good), mean(flips), max(gaps), mean(moved), mean(matter)
+    page.table("rashomon", head, [row], follow=list(head)[1:])
     if len(good) > 1:
         title = t("highest probability minus lowest, among the good models", "好模型之间最高与最低概率之差")
         page.add(Strips(title, {t("test rows", "测试数据"): gaps}))
@@ -101,12 +87,10 @@ def show_range(
     )
     if len(good) == 1:
         k, _ = good[0]
-        return [
-            t(
-                f"One model stands alone, with K = {k}: no other that was tried comes within 1% of it.",
-                f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。",
-            )
-        ], {"multiple": False}
+        en = f"One model stands alone, with K = {k}: no other that was tried comes within 1% of it."
+        return [t(en, f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。")], {
+            "multiple": False
+        }
     sentence = t(
         f"{len(good)} different models lie within 1% of the best. The choice among them flips"
         f" {over_folds(flips)} of the predictions, and changes the first pick of {over_folds(moved)} of the"
@@ -122,11 +106,9 @@ def show_range(
 def menu_of(data: Data) -> list[int]:
     """The most seen items, among the largest set that the rows link."""
     counts = Counter(j for row in data.rows for j in row[1:-1])
-    linked = (
-        linked_sets(len(data.items), tally(data.duels))[0]
-        if isinstance(data, Comparisons)
-        else sorted(counts)
-    )
+    linked = sorted(counts)
+    if isinstance(data, Comparisons):
+        linked = linked_sets(len(data.items), tally(data.duels))[0]
     return sorted(sorted(linked, key=lambda j: -counts[j])[:MENU])
 
 
@@ -164,15 +146,8 @@ def show_touched(
             "The users and items that those models disagree on, most first:",
             "这些模型在各用户、各选项上的分歧，从大到小：",
         )
-    head = {
-        "test_cells": t("Test rows", "测试条数"),
-        "mean_gap": t("Mean gap", "平均差别"),
-        "cells_flipped": rashomon.range_head()["cells_flipped"],
-    }
-    for name, first, owners in (
-        ("users", {"user": t("User", "用户")}, of_user),
-        ("items", {"item": t("Item", "选项")}, of_item),
-    ):
+    head = titled("test_cells", "mean_gap") | {"cells_flipped": rashomon.range_head()["cells_flipped"]}
+    for name, first, owners in (("users", titled("user"), of_user), ("items", titled("item"), of_item)):
         gap = {owner: mean(gaps[n] for n in own) for owner, own in owners.items()}
         order = sorted(owners, key=lambda owner: -gap[owner])
         rows = [

@@ -8,17 +8,16 @@ from functools import partial
 from typing import Any
 
 from factor_extras.blocks import Findings, Intervals, Unprinted, give_answer
-from factor_extras.methods.distributions import chi_square_p, student_95, student_p
 from factor_extras.methods.evidence import FOLDS, Gain, gain, make_folds
+from factor_extras.methods.numerics import chi_square_p, student_95, student_p
 from factor_extras.methods.similarity import MOST_STEPS, Jackknife, compare_orders, jackknife, told_apart
-from factor_extras.problem import Problem
 from factor_extras.reading.data import Similarities
 from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import show_account
 from factor_extras.reports.sections.testing import in_words
 from factor_extras.scripts import script
-from factor_extras.wording import listing, show_p
+from factor_extras.wording import Problem, listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import Vector, identity, log_loss
 from toy_world import Page, label, show, t, top
@@ -44,7 +43,7 @@ def report(page: Page, work: Work, source: Source, features: str = "", equal_wei
     show_parameters(page, design, model, knife)
     if not equal_weights:
         order = top([round(weight, 6) for weight in model.w], len(names))
-        head = {"feature": t("Feature", "特征"), "weight": t("Weight", "权重")}
+        head = titled("feature", "weight")
         page.table("weights", head, [(names[n], model.w[n]) for n in order])
         page.say("The weights have mean 1.", "权重的均值为 1。")
     saved = in_words(against_jaccard(page, work, data, equal_weights))
@@ -98,7 +97,7 @@ def show_parameters(page: Page, design: Any, model: Any, knife: Jackknife | None
         words = name.replace("_plus_", " + ")
         page.figure(name, value, f"{words} (se {show(se)})", f"{symbols[name]}（标准误 {show(se)}）")
         rows.append((name, value, se))
-    head = {"parameter": t("Parameter", "参数"), "estimate": t("Estimate", "估计值"), "se": t("se", "标准误")}
+    head = titled("parameter", "estimate", "se")
     page.add(Unprinted("parameters", head, rows))
     if knife:
         reach = student_95(len(knife.by_item) - 1)
@@ -124,12 +123,7 @@ def judge_asymmetry(
         statistic, df = compare_orders(judgments_of(data), data.shown)
         if df >= 3:
             p["orders"] = chi_square_p(statistic, df)
-            page.figure(
-                "orders_chi_square",
-                statistic,
-                "The two orders of each pair: chi-square",
-                "每对物品的两种顺序：卡方值",
-            )
+            page.figure("orders_chi_square", statistic, "A pair's two orders: chi-square", "两种顺序：卡方值")
             page.figure("orders_df", df, "Degrees of freedom", "自由度")
             page.figure("orders_p", p["orders"], "p-value", "p 值")
     if not p:
@@ -139,29 +133,23 @@ def judge_asymmetry(
         )
         return [none], {"asymmetric": None, "alpha_differs": None}
     found = {test: p[test] < 0.05 / len(p) for test in p}
+    asymmetric = any(found.values())
     sentences = [
-        t("Asymmetric.", "不对称。")
-        if any(found.values())
-        else t("No asymmetry is shown.", "没有显示出不对称。")
+        t("Asymmetric.", "不对称。") if asymmetric else t("No asymmetry is shown.", "没有显示出不对称。")
     ]
+    unshown = t("are not shown to differ", "未见差别")
     if "orders" in p:
-        verb = (
-            t("get different answers", "得到的回答不同")
-            if found["orders"]
-            else t("are not shown to differ", "未见差别")
-        )
+        verb = t("get different answers", "得到的回答不同") if found["orders"] else unshown
+        value = show_p(p["orders"])
         sentences.append(
-            t(
-                f"The two orders of a pair {verb} ({show_p(p['orders'])}).",
-                f"同一对物品的两种顺序{verb}（{show_p(p['orders'])}）。",
-            )
+            t(f"The two orders of a pair {verb} ({value}).", f"同一对物品的两种顺序{verb}（{value}）。")
         )
     if "model" in p:
-        verb = t("differ", "不同") if found["model"] else t("are not shown to differ", "未见差别")
+        verb = t("differ", "不同") if found["model"] else unshown
         sentences.append(
             t(f"Alpha and beta {verb} ({show_p(p['model'])}).", f"α 与 β {verb}（{show_p(p['model'])}）。")
         )
-    return sentences, {"asymmetric": any(found.values()), "alpha_differs": found.get("model")}
+    return sentences, {"asymmetric": asymmetric, "alpha_differs": found.get("model")}
 
 
 def fold_logits(data: Similarities, equal_weights: bool, fold: list[int]) -> tuple[Vector, Vector]:

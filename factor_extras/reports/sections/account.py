@@ -1,16 +1,14 @@
 """What was read, and what is awkward about it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
 from factor_extras.blocks import Unprinted
-from factor_extras.methods.graphs import item_sets
-from factor_extras.problem import Problem
+from factor_extras.methods.numerics import item_sets
 from factor_extras.reading.account import Account
 from factor_extras.reading.data import People, Responses
-from factor_extras.wording import everyone, listing
+from factor_extras.wording import Problem, everyone, listing, titled
+from factor_models import Vector
 from toy_world import Page, t
 
 SMALL_GROUP = 10  # a group with fewer users bears no figure of its own
@@ -19,8 +17,8 @@ SMALL_GROUP = 10  # a group with fewer users bears no figure of its own
 def show_account(page: Page, account: Account) -> None:
     for sentence in account.sentences:
         page.notice(sentence)
-    page.add(Unprinted("columns", {"column": t("Column", "列"), "role": t("Role", "角色")}, account.columns))
-    head = {"value": t("Value", "取值"), "count": t("Count", "个数"), "meaning": t("Meaning", "含义")}
+    page.add(Unprinted("columns", titled("column", "role"), account.columns))
+    head = titled("value", "count", "meaning")
     page.add(Unprinted("values", head, account.values))
 
 
@@ -29,10 +27,8 @@ def name_extremes(page: Page, data: Responses, fate: str = "") -> set[int]:
     users = {i for i, _, y in data.cells if y > 0} ^ {i for i, _, y in data.cells if y < 1}
     items = {j for _, j, y in data.cells if y > 0} ^ {j for _, j, y in data.cells if y < 1}
     parts = []
-    for found, names, kind in (
-        (users, data.users, t("users", "用户")),
-        (items, data.items, t("items", "选项")),
-    ):
+    sides = (users, data.users, t("users", "用户")), (items, data.items, t("items", "选项"))
+    for found, names, kind in sides:
         if found:
             some = listing([names[n] for n in sorted(found)], 4)
             parts.append(t(f"{len(found):,} of the {kind} ({some})", f"{len(found):,} 个{kind}（{some}）"))
@@ -51,9 +47,7 @@ def name_sets(page: Page, data: People, sets: Sequence[Sequence[int]], fate: str
             f"选项分成 {len(sets):,} 个无法互相比较的集合。{fate}",
         )
         rows = [(n, len(s), listing([data.items[j] for j in s])) for n, s in enumerate(sets, 1)]
-        page.table(
-            "sets", {"set": t("Set", "集合"), "size": t("Size", "大小"), "items": t("Items", "选项")}, rows
-        )
+        page.table("sets", titled("set", "size", "items"), rows)
 
 
 def largest_set(page: Page, data: Responses, sets: Sequence[Sequence[int]] = ()) -> Responses:
@@ -70,8 +64,9 @@ def largest_set(page: Page, data: Responses, sets: Sequence[Sequence[int]] = ())
     return data
 
 
-def groups_or_all(data: People) -> dict[str, list[int]]:
-    return data.members() or {everyone(): list(range(len(data.users)))}
+def by_group(data: People, values: Vector) -> dict[str, Vector]:
+    """The users' values in each group, or all together if there are no groups."""
+    return {name: [values[i] for i in who] for name, who in data.members().items()} or {everyone(): values}
 
 
 def explain_dashes(page: Page, aucs: Sequence[float]) -> None:

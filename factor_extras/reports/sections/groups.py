@@ -1,7 +1,5 @@
 """§6.3 on a file: how each group of users fares."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,8 +11,8 @@ from factor_extras.methods.meaning import departures
 from factor_extras.methods.rivals import Row
 from factor_extras.reports.sections.account import SMALL_GROUP
 from factor_extras.reports.sections.sources import model_name
-from factor_extras.reports.sections.testing import Data, loss_and_auc, marks_head, rows_by_group
-from factor_extras.wording import gain_head
+from factor_extras.reports.sections.testing import Data, loss_and_auc, rows_by_group
+from factor_extras.wording import titled
 from factor_models import mean, shifted, sigmoid
 from toy_world import Page, t
 
@@ -51,15 +49,7 @@ def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
         f"各群体在共用的模型和个性化的模型下的留出损失，95% 区间以用户为单元。不到 {SMALL_GROUP}"
         " 人的群体不给数值。",
     )
-    head = {
-        "group": t("Group", "群体"),
-        "model": t("Model", "模型"),
-        "rows": t("Rows", "条数"),
-        "test_loss": marks_head()["test_loss"],
-        "low": gain_head()["low"],
-        "high": gain_head()["high"],
-        "auc": "AUC",
-    }
+    head = titled("group", "model", "rows", "test_loss", "low", "high", "auc")
     page.table("groups", head, rows)
     if 1 < len(points) <= 12:
         title = t("what the personal model saves each group", "个性化的模型给各群体少掉的损失")
@@ -68,27 +58,24 @@ def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
 
 
 def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
-    by_group: dict[str, list[Row]] = defaultdict(list)
+    of_group: dict[str, list[Row]] = defaultdict(list)
     for row in data.rows:
-        by_group[data.groups[row[0]]].append(row)
+        of_group[data.groups[row[0]]].append(row)
     members, paired, rows = data.members(), ladder.trial.paired, []
     for group, who in members.items():
-        own, leniency = by_group[group], (math.nan, math.nan, math.nan)
+        own, leniency = of_group[group], (math.nan, math.nan, math.nan)
         if not paired:
             usual = ladder.biases["popularity"].models[0].predict(own)
             leniency = with_margin(
                 [row[-1] - sigmoid(logit) for row, logit in zip(own, usual)], [row[0] for row in own]
             )
-        gaps = (
-            departures(own, ladder.plain.models[0].predict(own), len(members) * len(data.items))
-            if len(who) >= SMALL_GROUP
-            else {}
-        )
+        looks = len(members) * len(data.items)
+        gaps = departures(own, ladder.plain.models[0].predict(own), looks) if len(who) >= SMALL_GROUP else {}
         above = max((j for j in gaps if gaps[j] > 0), key=lambda j: gaps[j], default=None)
         below = min((j for j in gaps if gaps[j] < 0), key=lambda j: gaps[j], default=None)
         named = ["-" if j is None else f"{data.items[j]} ({gaps[j]:+.2f})" for j in (above, below)]
         rows.append((group, len(who), *(() if paired else leniency), *named))
-    lenient = {"leniency": t("Leniency", "宽严"), "low": t("Low", "下限"), "high": t("High", "上限")}
+    lenient = titled("leniency", "low", "high")
     explained = t(
         "Leniency is how much more often a group accepts than everyone does, on the same items. ",
         "“宽严”是该群体在同样的选项上比全体多接受的比例。",
@@ -98,10 +85,5 @@ def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
         + "Where a group clearly departs from everyone, its largest gap in probability each way is named.",
         ("" if paired else explained) + "若某群体的排序明显不同于全体，表中给出概率相差最大的选项。",
     )
-    head = {"group": t("Group", "群体"), "users": t("Users", "人数"), **({} if paired else lenient)}
-    page.table(
-        "group_profiles",
-        head | {"likes_more": t("Likes more", "更喜欢"), "likes_less": t("Likes less", "更不喜欢")},
-        rows,
-        digits=2,
-    )
+    head = titled("group") | {"users": t("Users", "人数")} | ({} if paired else lenient)
+    page.table("group_profiles", head | titled("likes_more", "likes_less"), rows, digits=2)

@@ -9,28 +9,15 @@ from factor_extras.methods.evidence import Gain
 from factor_extras.methods.ladder import Ladder, Rung, contrarians, is_thin
 from factor_extras.reading.data import Responses
 from factor_extras.reports.sections.account import explain_dashes
-from factor_extras.reports.sections.testing import (
-    Data,
-    how_tested,
-    in_words,
-    loss_and_auc,
-    marks_head,
-    too_thin,
-    unless_clear,
-)
-from factor_extras.wording import gain_head, listing
+from factor_extras.reports.sections.testing import Data, how_tested, in_words, loss_and_auc, too_thin
+from factor_extras.reports.sections.testing import unless_clear
+from factor_extras.wording import listing, titled
 from toy_world import Page, label, t
 
 
 def source_name(source: str) -> str:
-    chinese = {
-        "popularity": "只看流行度",
-        "leniency": "宽严",
-        "discrimination": "区分度",
-        "side": "位置偏好",
-        "reliability": "可靠程度",
-        "taste": "口味",
-    }
+    chinese = {"popularity": "只看流行度", "leniency": "宽严", "discrimination": "区分度"}
+    chinese |= {"side": "位置偏好", "reliability": "可靠程度", "taste": "口味"}
     return label(source, chinese[source])
 
 
@@ -54,11 +41,11 @@ def show_models(page: Page, ladder: Ladder) -> None:
     rows = [
         (model_name(ladder, name), rung.l2, *loss_and_auc(ladder, rung, everything)) for name, rung in rungs
     ]
-    page.table("models", {"model": t("Model", "模型"), "l2": "l2", **marks_head()}, rows)
+    page.table("models", titled("model", "l2", "test_loss", "auc"), rows)
     explain_dashes(page, [rows[0][-1]])
     k = ladder.best_k
     total = ladder.trial.gain(ladder.plain, ladder.factors[k])
-    head = {"model": t("Model", "模型"), "against": t("Against", "对手"), **gain_head()}
+    head = titled("model", "against", "gain", "low", "high")
     page.table("gains", head, [(model_name(ladder, k), model_name(ladder, 0), *total[:3])], digits=4)
 
 
@@ -85,7 +72,7 @@ def show_sources(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Fin
         f"每一级加入用户之间的一种差别；它的收益是比前面最好的一级少掉的测试损失，附 95% 区间。{legend}。",
     )
     rows = [(source_name(x), *(gains[x][:3] if x in gains else [math.nan] * 3)) for x in possible]
-    page.table("sources", {"source": t("Source", "来源"), **gain_head()}, rows, digits=4)
+    page.table("sources", titled("source", "gain", "low", "high"), rows, digits=4)
     title = t("gain in test loss, with its 95% interval", "测试损失上的收益及其 95% 区间")
     page.add(
         Intervals(title, [(source_name(x), gain.mean, gain.low, gain.high) for x, gain in gains.items()])
@@ -116,12 +103,8 @@ def sizes(shown: list[str], gains: dict[str, Gain]) -> list[str]:
     main, *others = shown
     name, size = source_name(main), in_words(gains[main])
     if not others:
-        return [
-            t(
-                f"The one difference shown is {name}: it gains {size}.",
-                f"显示出来的差别只有{name}：收益 {size}。",
-            )
-        ]
+        en = f"The one difference shown is {name}: it gains {size}."
+        return [t(en, f"显示出来的差别只有{name}：收益 {size}。")]
     beside = listing([f"{source_name(x)} {gains[x].mean / gains[main].mean:.0%}" for x in others])
     return [
         t(f"Mainly {name}: it gains {size}.", f"主要是{name}：收益 {size}。"),
@@ -139,10 +122,6 @@ def on_taste(gains: dict[str, Gain], thin: bool) -> list[str]:
         )
         sentences.append(too_thin() if thin else could)
     elif any(x in gains and gains[x].shown for x in ("discrimination", "reliability")):
-        sentences.append(
-            t(
-                "The rungs before taste can imitate part of it, so its gain is a floor and theirs a ceiling.",
-                "前面几级能模仿一部分口味，所以口味的收益是下限，它们的是上限。",
-            )
-        )
+        en = "The rungs before taste can imitate part of it, so its gain is a floor and theirs a ceiling."
+        sentences.append(t(en, "前面几级能模仿一部分口味，所以口味的收益是下限，它们的是上限。"))
     return [*sentences, unless_clear(taste)]

@@ -20,7 +20,7 @@ from factor_extras.reading.table import Source
 from factor_extras.reports.sections.groups import show_groups
 from factor_extras.reports.sections.sources import show_models, show_sources
 from factor_extras.reports.sections.testing import Data, climb_file
-from factor_extras.wording import gain_head, listing, show_p
+from factor_extras.wording import listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import Factors, columns, mean
 from toy_world import Page, Series, t, top
@@ -50,14 +50,8 @@ def known_numbers(page: Page, source: Source, path: str, data: Data) -> Features
         return {}
     features, others = read_item_numbers(source._replace(data=path), data.items)
     covered, names = len({j for values in features.values() for j in values}), listing(list(features), 20)
-    unused = (
-        t(
-            f" Not numbers, so unused: {listing(others, 20)}.",
-            f"不是数值、未使用的列：{listing(others, 20)}。",
-        )
-        if others
-        else ""
-    )
+    words = listing(others, 20)
+    unused = t(f" Not numbers, so unused: {words}.", f"不是数值、未使用的列：{words}。") if others else ""
     page.notice(
         f"Features for {covered:,} of the {len(data.items):,} items: {names}.{unused}",
         f"{len(data.items):,} 个选项中有 {covered:,} 个带特征：{names}。{unused}",
@@ -92,21 +86,15 @@ def study_tastes(page: Page, work: Work, data: Data, units: Sequence[Hashable], 
     return TasteStudy(ladder, model, sentences, findings)
 
 
-# ------------------------------------------------------------------------------------ The vectors
-
-
 def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[float], shown: bool) -> None:
     dimensions = {f"dim_{n}": t(f"Dim {n}", f"第 {n} 维") for n in range(1, model.k + 1)}
-    bias = {"bias": t("Bias", "偏置")}
+    bias = titled("bias")
     users = [(name, *U_i, a) for name, U_i, a in zip(data.users, model.U, user_biases)]
     items = [(name, *V_j, model.mu + z) for name, V_j, z in zip(data.items, model.V, model.z)]
-    page.add(Unprinted("user_vectors", {"user": t("User", "用户"), **dimensions, **bias}, users))
-    page.add(Unprinted("item_vectors", {"item": t("Item", "选项"), **dimensions, **bias}, items))
-    doubt = (
-        ""
-        if shown
-        else t(" Taste is not shown, so they may be noise.", "口味并未显示出来，所以它们可能只是噪声。")
-    )
+    page.add(Unprinted("user_vectors", titled("user") | dimensions | bias, users))
+    page.add(Unprinted("item_vectors", titled("item") | dimensions | bias, items))
+    noise = t(" Taste is not shown, so they may be noise.", "口味并未显示出来，所以它们可能只是噪声。")
+    doubt = "" if shown else noise
     page.say(
         f"The model with K = {model.k}, fitted on all the rows; --json and --save have its vectors.{doubt}"
         " The axes are turned so that the strongest comes first. Any other rotation predicts the same"
@@ -116,34 +104,20 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
     )
     styles, count = columns(model.V), min(3, len(data.items) // 2)
     orders = [top(style, len(style)) for style in styles]
-    ends = [
-        (
-            n,
-            listing([data.items[j] for j in order[::-1][:count]]),
-            listing([data.items[j] for j in order[:count]]),
-        )
-        for n, order in enumerate(orders, 1)
-    ]
-    head = {
-        "dimension": t("Dimension", "维度"),
-        "negative_end": t("Negative end", "负的一端"),
-        "positive_end": t("Positive end", "正的一端"),
-    }
+    ends = []
+    for n, order in enumerate(orders, 1):
+        names = [data.items[j] for j in order]
+        ends.append((n, listing(names[::-1][:count]), listing(names[:count])))
+    head = titled("dimension", "negative_end", "positive_end")
     page.table("dimensions", head, ends)
-    tagged = (
-        {j for order in orders[:2] for j in order[:2] + order[-2:]}
-        if len(data.items) > 15
-        else range(len(data.items))
-    )
+    extremes = {j for order in orders[:2] for j in order[:2] + order[-2:]}
+    tagged = extremes if len(data.items) > 15 else range(len(data.items))
     tags = [name if j in tagged else "" for j, name in enumerate(data.items)]
     heights, y_label = (
         (styles[1], t("dimension 2", "第 2 维")) if model.k > 1 else (model.z, t("appeal", "吸引力"))
     )
-    page.plot(
-        t("dimension 1; each point is an item", "第 1 维；每个点是一个选项"),
-        y_label,
-        [Series("o", "", list(zip(styles[0], heights)), tags=tags)],
-    )
+    points = Series("o", "", list(zip(styles[0], heights)), tags=tags)
+    page.plot(t("dimension 1; each point is an item", "第 1 维；每个点是一个选项"), y_label, [points])
 
 
 def show_alignment(page: Page, work: Work, model: Factors, features: Features, shown: bool) -> str:
@@ -160,12 +134,7 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Features, s
         "对每个特征，r 是它与口味空间里最贴合它的那个方向的相关；p"
         " 是把选项随机打乱之后也能达到这个相关的比例。",
     )
-    head = {
-        "feature": t("Feature", "特征"),
-        "r": "r",
-        "p": "p",
-        "r_by_chance": t("r by chance", "随机时的 r"),
-    }
+    head = titled("feature", "r", "p", "r_by_chance")
     page.table("alignment", head, [(name, *found[name]) for name in found])
     related = [name for name in found if found[name].p <= 0.05 / len(found)]  # the features share the 5%
     chances = [x.chance for x in found.values() if not math.isnan(x.chance)]
@@ -183,9 +152,6 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Features, s
             f"与拟合的向量有关的特征（这些向量反映的未必是口味）：{names}。",
         )
     return t(f"Related to the taste space: {names}.", f"与口味空间有关的特征：{names}。")
-
-
-# ----------------------------------------------------------------------- How much data it takes
 
 
 def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) -> str:
@@ -206,19 +172,9 @@ def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) ->
         "减少每个模型的训练数据（并重新选 l2）之后口味的收益。测试数据保持不变。",
     )
     rows_per_user = t("Training rows per user", "每人的训练数据")
-    page.table(
-        "curve",
-        {"rows_per_user": rows_per_user, **gain_head()},
-        [(n, *gain[:3]) for n, gain in at.items()],
-        digits=4,
-    )
-    curve = Series(
-        "o",
-        "",
-        [(n, gain.mean) for n, gain in at.items()],
-        joined=True,
-        spans=[(gain.low, gain.high) for gain in at.values()],
-    )
+    rows = [(n, gain.mean, gain.low, gain.high) for n, gain in at.items()]
+    page.table("curve", titled("rows_per_user", "gain", "low", "high"), rows, digits=4)
+    curve = Series("o", "", [row[:2] for row in rows], joined=True, spans=[row[2:] for row in rows])
     page.plot(
         rows_per_user, t("taste's gain, with its 95% interval", "口味的收益及其 95% 区间"), [curve], height=11
     )

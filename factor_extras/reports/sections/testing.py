@@ -1,7 +1,5 @@
 """Cross-validating a file, and putting a gain into words."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Union
@@ -9,8 +7,8 @@ from typing import Union
 from factor_extras.methods.evidence import Gain, numbered
 from factor_extras.methods.ladder import Ladder, Rung, Trial, are_rankings, climb, make_trial
 from factor_extras.methods.leaderboard import FEW_UNITS
-from factor_extras.problem import Problem
 from factor_extras.reading.data import Comparisons, Responses
+from factor_extras.wording import Problem
 from factor_extras.work import Work
 from factor_models import auc, mean
 from toy_world import Page, show, t
@@ -100,10 +98,6 @@ def loss_and_auc(ladder: Ladder, rung: Rung, positions: Sequence[int]) -> tuple[
     return mean(rung.losses[n] for n in positions), auc(
         [rung.logits[n] for n in decided], [tested[n][-1] for n in decided]
     )
-
-
-def marks_head() -> dict[str, str]:
-    return {"test_loss": t("Test loss", "测试损失"), "auc": t("AUC", "测试 AUC")}
 
 
 def rows_by_group(data: Data, trial: Trial) -> dict[str, list[int]]:

@@ -1,0 +1,145 @@
+"""Numerical tools that the lecture does not need: distributions, variances, and linked sets."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Callable
+
+from factor_models import Cell, Curvature, Matrix, Shape, Vector, cholesky, dot, forward, identity, mean
+
+Z_95 = 1.959964  # a normal variable lies within this many standard deviations 95% of the time
+
+
+def log_sum_exp(xs: Sequence[float]) -> float:
+    """log Σ e^x, in a form that cannot overflow."""
+    top = max(xs)
+    return top + math.log(sum([math.exp(x - top) for x in xs]))
+
+
+def softmax(xs: Sequence[float]) -> Vector:
+    """Each e^x as a share of their sum."""
+    top = max(xs)
+    terms = [math.exp(x - top) for x in xs]
+    total = sum(terms)
+    return [term / total for term in terms]
+
+
+def mean_and_variance(shares: Sequence[float], points: Sequence[float]) -> tuple[float, float]:
+    """Of the distribution that puts these shares on these points."""
+    centre = dot(shares, points)
+    return centre, dot(shares, [(x - centre) ** 2 for x in points])
+
+
+def quantile(values: Iterable[float], share: float) -> float:
+    """The value below which that share of the finite values lies, by linear interpolation."""
+    known = sorted(filter(math.isfinite, values))
+    if not known:
+        return math.nan
+    place = share * (len(known) - 1)
+    below, above = known[math.floor(place)], known[math.ceil(place)]
+    return below + place % 1 * (above - below)
+
+
+def chi_square_p(statistic: float, df: int) -> float:
+    """The chance that a χ² with df degrees of freedom exceeds the statistic."""
+    if statistic <= 0:
+        return 1.0
+    half = statistic / 2
+    powers = [n + df % 2 / 2 for n in range(df // 2)]
+    tail = sum(math.exp(s * math.log(half) - half - math.lgamma(s + 1)) for s in powers)
+    if df % 2:
+        tail += math.erfc(math.sqrt(half))
+    return min(1.0, tail)
+
+
+def student_p(statistic: float, df: int) -> float:
+    """The chance that Student's t with df degrees of freedom lies further from 0 than the statistic."""
+    angle = math.atan(abs(statistic) / math.sqrt(df))
+    term, series = math.cos(angle) ** (df % 2), 0.0
+    for power in range(df % 2, df - 1, 2):
+        series += term
+        term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
+    inside = math.sin(angle) * series
+    return max(0.0, 1 - ((angle + inside) * 2 / math.pi if df % 2 else inside))
+
+
+def student_95(df: float) -> float:
+    """Student's t in place of Z_95. Fisher's series in 1/df, with a last term that makes df = 1 right."""
+    return Z_95 + 2.372 / df + 2.823 / df**2 + 2.556 / df**3 + 1.590 / df**4 + 1.405 / df**5
+
+
+MOST_INVERTED = 300  # items. An inverse takes time in the cube of their number
+DRAWS = 30  # of noise, from which sampled_variances estimates what it cannot compute
+
+
+def inverse(A: Sequence[Sequence[float]]) -> Matrix:
+    """The inverse of a symmetric A with no negative curvature."""
+    L = cholesky(A)
+    halves = [forward(L, unit) for unit in identity(len(L))]
+    lower = [[dot(x[n:], y[n:]) for y in halves[: n + 1]] for n, x in enumerate(halves)]
+    return [row + [below[n] for below in lower[n + 1 :]] for n, row in enumerate(lower)]
+
+
+def sampled_variances(
+    curvature: Curvature, noises: Iterable[Vector], own: Vector, zero: Callable[[Vector], float]
+) -> Vector:
+    """Each score's variance about zero(scores), for more items than a matrix could be inverted for.
+
+    A noise in the gradient moves the scores by H⁻¹·noise. Most of a score's move is its own noise
+    over its own curvature, and `own` has those noises' exact variances. Only the rest is sampled.
+    """
+    diagonal = [d or math.nan for d in curvature.diagonal]
+    rests = []
+    for noise in noises:
+        move = curvature.solve(noise, 0.01)
+        origin = zero(move)
+        rests.append([(x - origin) ** 2 - (g / d) ** 2 for x, g, d in zip(move, noise, diagonal)])
+    return [max(v / d**2 + mean(rest), v / d**2 / 2) for v, d, rest in zip(own, diagonal, zip(*rests))]
+
+
+def strong_sets(nodes: int, arrows: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """The sets in which arrows lead from every node to every other, largest first (Kosaraju).
+
+    With an arrow from each winner to its loser, finite scores exist within these sets only.
+    """
+    ahead: list[list[int]] = [[] for _ in range(nodes)]
+    behind: list[list[int]] = [[] for _ in range(nodes)]
+    for j, k in arrows:
+        ahead[j].append(k)
+        behind[k].append(j)
+    order = list(chain.from_iterable(explore(range(nodes), ahead)))
+    sets = [sorted(found) for found in explore(reversed(order), behind)]
+    return sorted(sets, key=lambda found: (-len(found), found))
+
+
+def explore(roots: Iterable[int], paths: list[list[int]]) -> Iterator[list[int]]:
+    """For each new root, the new nodes that it leads to, in the order that a depth-first search ends them."""
+    seen: set[int] = set()
+    for root in roots:
+        if root in seen:
+            continue
+        seen.add(root)
+        trail, finished = [(root, iter(paths[root]))], []
+        while trail:
+            here, onward = trail[-1]
+            node = next((k for k in onward if k not in seen), None)
+            if node is None:
+                finished.append(here)
+                trail.pop()
+            else:
+                seen.add(node)
+                trail.append((node, iter(paths[node])))
+        yield finished
+
+
+def linked_sets(nodes: int, pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """The sets of nodes that chains of the pairs join, largest first."""
+    return strong_sets(nodes, (arrow for j, k in pairs for arrow in ((j, k), (k, j))))
+
+
+def item_sets(cells: Sequence[Cell], shape: Shape) -> list[list[int]]:
+    """The sets of answered items that shared users link, largest first."""
+    anchor = {i: j for i, j, _ in cells}  # one item of each user's
+    answered = {j for _, j, _ in cells}
+    sets = linked_sets(shape[1], ((anchor[i], j) for i, j, _ in cells))
+    return [items for items in sets if items[0] in answered]

@@ -1,0 +1,39 @@
+"""Gains and their intervals."""
+
+import math
+import random
+import statistics
+
+from factor_extras.methods.evidence import gain, stakes
+from factor_extras.methods.numerics import chi_square_p, student_95
+from factor_models import Factors, sigmoid
+from tests.support import Case
+from toy_world import normals
+
+
+class Gains(Case):
+    def test_student_against_the_tables(self):
+        for df, value in (1, 12.706), (2, 4.303), (5, 2.571), (30, 2.042):
+            self.assertAlmostEqual(student_95(df) / value, 1, delta=0.01)
+
+    def test_chi_square_against_the_tables(self):
+        for statistic, df in (3.8415, 1), (5.9915, 2), (11.0705, 5), (124.3421, 100):
+            self.assertAlmostEqual(chi_square_p(statistic, df), 0.05, places=4)
+
+    def test_a_gain_on_separate_rows_is_students_interval(self):
+        saved = [0.3, -0.1, 0.8, 0.4, 0.2, 0.5]
+        found = gain(saved, [0] * 6, range(6))
+        self.assertAlmostEqual(found.high - found.mean, 2.5706 * statistics.stdev(saved) / math.sqrt(6), 3)
+
+    def test_gain_interval_covers_with_related_rows(self):
+        rng, users, covered = random.Random(0), sorted(list(range(15)) * 6), 0
+        for _ in range(1000):
+            shared = normals(rng, 15)
+            _, low, high, _ = gain([0.3 + shared[i] + rng.gauss(0, 1) for i in users], [0] * 90, users)
+            covered += low < 0.3 < high
+        self.assertAlmostEqual(covered, 950, delta=25)
+
+    def test_stakes_are_what_a_model_would_lose(self):
+        one, other = (Factors([0], z, [[]], [[], []]) for z in ([2, 0], [0, 0.1]))
+        self.assert_close(stakes([one, other], [[0], [1]], False), [sigmoid(2) - 0.5], 1e-12)
+        self.assertEqual(stakes([one, one], [[0], [0]], True), [0])

@@ -1,0 +1,82 @@
+"""Folds, and the rivals of taste."""
+
+import random
+
+from factor_extras.methods.evidence import make_folds
+from factor_extras.methods.ladder import add_rivals, fit_tastes, make_trial, pulls_of, thinned, without_taste
+from factor_extras.methods.rivals import OneRanking, Pulls, all_alike, fit_from_counts, fit_one_ranking
+from factor_models import PINNED, Penalty, dot, fit_mf, log_loss, mean
+from tests import worlds
+from tests.support import Case, slopes
+from toy_world import compare, observe, taste_world
+
+
+class Folds(Case):
+    def test_every_row_is_tested_once_and_repeats_stay_together(self):
+        rng = random.Random(0)
+        duels = compare(rng, taste_world(rng, 9, 5), 30)
+        trial = make_trial(rng, duels, (9, 5))
+        self.assertEqual(sorted(trial.tested()), sorted(duels))
+        for fold in range(5):
+            train, test = (
+                {(i, frozenset((j, k))) for i, j, k, _ in x(fold)} for x in (trial.train, trial.test)
+            )
+            self.assertEqual(train & test, set())
+        self.assertEqual([len(fold) for fold in make_folds(rng, range(20_005))], [4001])
+
+    def test_a_test_row_never_trains_its_own_prediction(self):
+        rng = random.Random(0)
+        trial = make_trial(rng, observe(rng, taste_world(rng, 40, 10), 1), (40, 10))
+        spoilt = [(i, j, 1 - y if n in trial.folds[4] else y) for n, (i, j, y) in enumerate(trial.rows)]
+        biases = add_rivals(trial, {}, ["popularity", "leniency"])
+        start = without_taste(trial, all_alike(trial.shape))
+        fits = [
+            fit_tastes(pulls_of(biases), 1, 0, x.train(4), 2, start, 1e-3)
+            for x in (trial, trial._replace(rows=spoilt))
+        ]
+        self.assertEqual(*fits)
+
+    def test_thinning_keeps_the_test_rows_and_nests_the_training_rows(self):
+        rng = random.Random(9)
+        trial = make_trial(rng, observe(rng, taste_world(rng, 40, 20), 1), (40, 20))
+        half, quarter = thinned(trial, 0.5), thinned(trial, 0.25)
+        self.assertEqual(quarter.tested(), trial.tested())
+        self.assertTrue(set(quarter.train(0)) < set(half.train(0)) < set(trial.train(0)))
+        self.assertAlmostEqual(len(half.train(0)) / len(trial.train(0)), 0.5, delta=0.05)
+
+
+class Rivals(Case):
+    def test_the_gradient_vanishes_where_the_bounds_allow(self):
+        rng = random.Random(0)
+        world, pulls = worlds.careless(rng, 6, 9), Pulls(0, 1, 0.5, 3, 2)
+        for rows in observe(rng, world, 1), compare(rng, world, 30):
+            fit = fit_one_ranking(rows, pulls, all_alike((6, 9)), 1e-8)
+
+            def loss(x, rows=rows):
+                model = OneRanking(x[0], x[1:7], x[7:16], x[16:25], x[25:])
+                away = dot(model.a, model.a) + 0.5 * dot(model.z, model.z)
+                away += 3 * sum((s - 1) ** 2 for s in model.s) + 2 * sum((r - 1) ** 2 for r in model.r)
+                return sum(map(log_loss, model.predict(rows), [row[-1] for row in rows])) + away / 2
+
+            gradient = slopes(loss, [fit.mu, *fit.a, *fit.z, *fit.s, *fit.r])
+            self.assertLess(max(map(abs, gradient[:16])), 1e-4)
+            for part, own in (fit.s, gradient[16:25]), (fit.r, gradient[25:]):
+                free = [slope for x, slope in zip(part, own) if x > 1e-6]
+                self.assert_close([mean(part), max(free) - min(free)], [1, 0], 1e-4)
+
+    def test_popularity_from_counts_is_the_fit_from_rows(self):
+        rng = random.Random(0)
+        cells = [(i, j, y) for i, j, y in observe(rng, taste_world(rng, 30, 8), 0.6) if j > 1]
+        cells += [(i, 1, 1) for i in range(9)] + [(0, 2, 0.5)]  # item 0 is unseen, and item 1 unanimous
+        start = all_alike((30, 8))
+        for l2 in 0.01, 1, 30:
+            quick = fit_from_counts(cells, l2, start, 1e-9)
+            slow = fit_mf(cells, 0, Penalty(PINNED, l2, 1, 1, mu=0), tol=1e-9)
+            self.assertTrue(quick.converged)
+            self.assert_close([quick.mu, *quick.z], [slow.mu, *slow.z], 1e-5)
+
+    def test_no_slope_falls_below_zero(self):
+        rng = random.Random(0)
+        cells = [(i, j, 1 - y if i == 0 else y) for i, j, y in observe(rng, taste_world(rng, 20, 60, 0), 1)]
+        fit = fit_one_ranking(cells, Pulls(0, 1, 1, 9, 1), all_alike((20, 60)), 1e-4)
+        self.assertEqual((min(fit.r), fit.r[0]), (0, 0))

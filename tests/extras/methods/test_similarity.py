@@ -1,0 +1,35 @@
+"""The contrast model's errors and tests."""
+
+import random
+
+from factor_extras.methods.similarity import compare_orders, jackknife
+from tests.support import Case, lesson
+from toy_world import flip
+
+tversky = lesson(7)
+
+
+class Errors(Case):
+    def test_the_jackknife_is_close_to_real_refits(self):
+        rng = random.Random(0)
+        garments, truth = lesson(7).make_world(rng, 20, 0.6, 0.2)
+        shown = [rng.sample(range(20), 2) for _ in range(1500)]
+        rows = [
+            tversky.Judgment((garments[a], garments[b]), flip(rng, truth.S(garments[a], garments[b])))
+            for a, b in shown
+        ]
+        design = tversky.Design(rows, 22)
+        model = tversky.fit_contrast(design, True)
+        knife = jackknife(design, model, shown, True)
+        without = [
+            tversky.fit_contrast(tversky.Design([x for x, own in zip(rows, shown) if j not in own], 22), True)
+            for j in range(20)
+        ]
+        self.assert_close(
+            sorted(move[0] for move in knife.by_item), sorted(model.theta - x.theta for x in without), 0.01
+        )
+
+    def test_two_orders_are_a_two_by_two_table(self):
+        rows = [tversky.Judgment((), 0.75, 40), tversky.Judgment((), 0.375, 40)]
+        pearson = 80 * (30 * 25 - 10 * 15) ** 2 / (40 * 40 * 45 * 35)
+        self.assert_close(compare_orders(rows, [[0, 1], [1, 0]]), [pearson * 79 / 80, 1], 1e-9)

@@ -1,0 +1,62 @@
+"""Every command of the manual runs, and prints what the manual says."""
+
+import re
+import shlex
+import tempfile
+from pathlib import Path
+
+from tests.support import ROOT, Case, handed_to_run, outputs
+from tests.test_manual import PAGES, READMES, blocks
+
+
+def commands(page):
+    """The lessons that the page's shell blocks run, as (lesson, *flags). Each script must exist."""
+    lines = (shlex.split(x, comments=True) for block in blocks(page, "sh") for x in block.splitlines())
+    return [(int((ROOT / x[1]).resolve(strict=True).name[:2]), *x[2:]) for x in lines if x[1] != "-m"]
+
+
+class Commands(Case):
+    @classmethod
+    def setUpClass(cls):
+        rest = {command for page in PAGES for command in commands(page)}
+        rest = sorted(rest | {(n, *handed_to_run(n).example.split()) for n in range(1, 8)})
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.folder = Path(folder.name)
+        aside = [[cls.folder / x if str(x).startswith("project/") else x for x in words] for words in rest]
+        cls.printed = dict(zip(rest, outputs(aside)))
+
+    def test_the_final_project_comes_out_as_its_page_says(self):
+        page = ROOT / "docs" / "final-project.md"
+        text = page.read_text(encoding="utf-8")
+        tastes, rashomon = (" ".join(self.printed[command].split()) for command in commands(page))
+        for in_page, in_output in [
+            ("gains 0.156", "taste: it gains 0.156"),
+            ("by 0.33", "Milano (+0.33)"),
+            ("1.3 rows a user", "already at 1.3 rows a user"),
+            ("r = 0.97", "latitude 0.967"),
+            ("does not call it related", "The items are too few"),
+        ]:
+            self.assertIn(in_page, text)
+            self.assertIn(in_output, tastes)
+        self.assertIn("One model stands alone", rashomon)
+        for name in "index.html", "figure-1.svg", "item_vectors.csv", "sources.csv", "group_profiles.csv":
+            self.assertTrue((self.folder / "project" / "tastes" / name).exists())
+
+    def test_the_figures_at_the_top_are_what_their_command_saves(self):
+        outputs([3, "--demo", 5, "--lang", x, "--save", self.folder / x] for x in ("en", "zh"))
+        for language, name in ("en", "figure.svg"), ("zh", "figure.zh.svg"):
+            saved = (self.folder / language / "figure-1.svg").read_text(encoding="utf-8")
+            self.assertEqual(saved, (ROOT / "docs" / name).read_text(encoding="utf-8"))
+
+    def test_the_samples_are_what_the_first_command_prints(self):
+        for page in READMES:
+            (sample,) = blocks(page, "text")
+            for part in sample.split("\n\n"):
+                self.assertIn(part, self.printed[commands(page)[0]])
+
+    def test_the_exercises_come_out_as_the_lecture_says(self):
+        _, seven, eight, *_ = (self.printed[command] for command in commands(READMES[0]))
+        taus = re.findall(r"\n  (?:Intercept|Midpoint intercept) +([\d.]+)", seven)
+        self.assertAlmostEqual(*map(float, taus), delta=0.05)
+        self.assertAlmostEqual(float(re.search(r"\n +2 +([\d.]+)", eight)[1]), 2, delta=0.1)
