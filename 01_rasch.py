@@ -19,7 +19,8 @@ from typing import NamedTuple
 
 from factor_models import MAX_SWEEPS, ByPair, Cell, Factors, Shape, Vector, centred, columns, correlation, dot
 from factor_models import fit_bradley_terry, fit_mf, mean, ml_appetite, rasch_model, shifted, sigmoid
-from toy_world import Grid, Page, Series, flip, label, normals, observe, run, show_all, t, thirds, top
+from toy_world import Grid, Page, Series, flip, label, normals, observe, require, run, show_all, t, thirds
+from toy_world import top
 
 # ---------------------------------------------------------------------------------- The worlds 世界
 
@@ -34,6 +35,7 @@ Answers = list[list[int]]  # the matrix Y
 
 def exam(rng: Random, users: int, n: int) -> tuple[Vector, Answers]:
     """n appeals spaced evenly on [−1, 1], and everyone's answers to them all. 所有人回答同样的 n 题。"""
+    require(n >= 2, "n >= 2")
     z = [2 * j / (n - 1) - 1 for j in range(n)]
     return z, [[flip(rng, a + z_j) for z_j in z] for a in normals(rng, users)]
 

@@ -17,14 +17,14 @@ from typing import NamedTuple
 
 from factor_models import PINNED, SEARCH_TOL, Cell, Factors, Penalty, Shape, auc, cell_loss, fit_mf, mean
 from factor_models import random_start, rasch_model, sigmoid
-from toy_world import Page, Series, label, observe, run, split, t, taste_world, top
+from toy_world import Page, Series, label, observe, require, run, split, t, taste_world, top
 
 # ----------------------------------------------------------------------------------- The world 世界
 
 USERS, ITEMS = 200, 40
 TRUE_K = 2  # the world's dimensions of style: detail, and then formality
 OBSERVED = 0.6  # the share of the cells that is seen
-L2 = 3.0
+L2 = 3.0  # keep it above 0.1 or so: with no penalty, the best fit is infinite
 KS = [1, 2, 3, 5, 8]  # the K's that demo 1 tries
 SHARES_SEEN = [0.15, 0.3, 0.6, 0.9]  # of the cells, in demo 2
 DETAIL = 0  # its place in a vector of style
@@ -227,17 +227,16 @@ def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, 
     rows = [(f"{share:.0%}", x.rows_a_user, x.rasch, x.taste, x.gain) for share, x in at.items()]
     page.table("cold_start", head, rows, follow=["gain"])
     curve = Series("o", "", [(x.rows_a_user, x.gain) for x in at.values()], joined=True)
-    page.plot(
-        head["rows_a_user"], t("what K = 2 saves over Rasch", "K = 2 相对 Rasch 的收益"), [curve], height=7
-    )
+    y_label = t("what K = 2 saves over Rasch", "K = 2 相对 Rasch 的收益")
+    page.plot(head["rows_a_user"], y_label, [curve], height=7)
     few, many = at[min(at)], at[max(at)]
     page.observe(
         few.gain < 0.02,
         f"With the fewest responses ({few.rows_a_user:.0f} each), personalizing gains next to nothing"
-        f" ({few.gain:+.3f}). So few cannot place a user in two dimensions, and the penalty leaves them"
+        f" ({few.gain:+.3f}). So few cannot pin down a taste, and the penalty leaves them"
         " near the average. That is the cold start.",
         f"数据最少时（每人 {few.rows_a_user:.0f} 条），个性化几乎没有收益（{few.gain:+.3f}）。"
-        "这么几条定不下两维口味，正则化只好把他留在平均人附近。这就是冷启动问题。",
+        "这么几条定不下口味，正则化只好把他留在平均人附近。这就是冷启动问题。",
     )
     page.observe(
         many.gain > max(few.gain, 0) + 0.005,
@@ -284,7 +283,8 @@ def recommending(
         "用户感觉得到差别吗？每个模型推荐它的前 3 名。括号里是选项真实的详细程度，负数表示简洁。"
         "没有哪个模型被告知有这个维度。",
     )
-    world = taste_world(rng, users, items, max(1, TRUE_K))  # this demo needs a dimension of detail
+    require(TRUE_K >= 1, "TRUE_K >= 1")  # for a dimension of detail
+    world = taste_world(rng, users, items, TRUE_K)
     train, _ = responses(rng, world, observed)
     popular = fit_popularity(train, world.shape, l2)
     personal = fit_factors(rng, train, world.shape, 2, l2)

@@ -18,15 +18,15 @@ from typing import Callable, NamedTuple, cast
 
 from factor_models import Matrix, Vector, auc, centred, columns, dot, log_loss, logreg_newton, orthogonalise
 from factor_models import sigmoid
-from toy_world import Page, Series, Value, flip, label, normals, run, show_all, t
+from toy_world import Page, Series, Value, flip, label, normals, require, run, show_all, t
 
 # ----------------------------------------------------------------------------------- The world 世界
 
 USERS, ANSWERS = 300, 60
-TRAIN, TEST = 20, 15  # answers that each user rates. Together they may be at most ANSWERS
+TRAIN, TEST = 20, 15  # answers that each user rates
 CURVATURE = 16  # the true c: how fussy the users are
-SHARES = {"concise": 0.35, "moderate": 0.30, "detailed": 0.35}  # of the three types of user
-CENTRES = {"concise": 0.2, "moderate": 0.5, "detailed": 0.85}  # of their ideal points
+SHARES = {"concise": 0.35, "moderate": 0.30, "detailed": 0.35}  # of the types of user
+CENTRES = {"concise": 0.2, "moderate": 0.5, "detailed": 0.85}  # of their ideal points, type by type
 
 Curve = Callable[[float], float]  # a user's logit as a function of x, without the offset
 Models = dict[str, Sequence[Curve]]  # for each model's name, its curve for each user
@@ -72,6 +72,7 @@ def make_world(
     rng: Random, users: int, c: float, train: int, draw: Callable[..., tuple[str, Peak]] = draw_person
 ) -> list[User]:
     """The lecture's world, draw for draw. 与讲义完全相同的世界。"""
+    require(train + TEST <= ANSWERS, "TRAIN + TEST <= ANSWERS")
     xs = [rng.random() for _ in range(ANSWERS)]
     offsets = [1.5 * quality for quality in normals(rng, ANSWERS, 0.5)]
     people = [draw(rng, c) for _ in range(users)]
@@ -107,15 +108,14 @@ def fit_appetite(logits: Vector, accepted: float, a: float, l2: float = 0.1) -> 
         ps = [sigmoid(a + logit) for logit in logits]
         expected = sum(ps)
         slope = accepted - expected - l2 * a
-        curvature = expected - dot(ps, ps) + l2  # Σ p(1 − p), and the penalty's
-        step = slope / curvature
+        step = slope / (expected - dot(ps, ps) + l2)  # over the second derivative, Σ p(1 − p) + l2
         if abs(step) < 1e-3:  # the next step would be about this one squared
             return a + step
         a += max(-1, min(1, step))
 
 
 def next_in_line(values: Vector) -> float:
-    """Guess the next of some smooth values, from the parabola through the last three. 猜下一个值。"""
+    """For speed only: continue the parabola through the last three values. 只为加速：外推牛顿法的起点。"""
     if len(values) < 3:
         return values[-1] if values else 0.0
     return values[-3] + 3 * (values[-1] - values[-2])
@@ -135,7 +135,7 @@ def fit_peak(ratings: list[Rating], c: float) -> Found:
     appetites: Vector = []
     logliks = []
     for u in U_GRID:
-        logits = [offset - c * (x - u) * (x - u) for x, offset in zip(xs, offsets)]
+        logits = [offset - c * (x - u) * (x - u) for x, offset in zip(xs, offsets)]  # as in Peak
         a = fit_appetite(logits, accepted, next_in_line(appetites))  # a close start saves half the time
         appetites.append(a)
         logliks.append(-sum([log_loss(a + logit, y) for logit, y in zip(logits, ys)]))
@@ -144,7 +144,7 @@ def fit_peak(ratings: list[Rating], c: float) -> Found:
 
 
 def peak_of(ratings: list[Rating], c: float) -> Peak:
-    """That peak alone. With a c of your choice, it makes a rival. 给定 c 时一个用户的峰。"""
+    """That peak alone, as a curve. 给定 c 时一个用户的峰，可以当作曲线用。"""
     return fit_peak(ratings, c).peak
 
 
@@ -165,7 +165,10 @@ def likeliest(tries: list[list[Found]]) -> list[Peak]:
 
 
 def fit_models(data: list[list[Rating]]) -> Models:
-    """For each model, a curve for each user. A new rival is one more line. 加一个对手只需加一行。"""
+    """For each model, a curve for each user. A new rival is one more line. 加一个对手只需加一行。
+
+    Try  "fixed_c": [peak_of(ratings, 16) for ratings in data].  The observations need the four below.
+    """
     return {
         "none": [fit_polynomial(ratings, degree=0) for ratings in data],
         "linear": [fit_polynomial(ratings, degree=1) for ratings in data],
@@ -200,7 +203,7 @@ NAMES = {  # a name that is not here prints as it is
     "ideal_point": ("Ideal point", "理想点"),
     "oracle": ("Oracle", "上帝视角"),
 }
-LECTURE_AUC: dict[str, dict[str, Value]] = {
+LECTURE_AUC: dict[str, dict[str, Value]] = {  # a figure in quotes keeps its final 0
     "concise": {"none": 0.695, "linear": 0.789, "quadratic": 0.821, "ideal_point": 0.871, "oracle": 0.894},
     "moderate": {"none": "0.710", "linear": 0.719, "quadratic": 0.724, "ideal_point": 0.792, "oracle": 0.818},
     "detailed": {"none": 0.622, "linear": 0.713, "quadratic": 0.755, "ideal_point": 0.857, "oracle": 0.882},
@@ -241,9 +244,8 @@ def compare_models(
 
     titles = {model: name(model) for model in [*models, "oracle"]}
     rows = [(name(kind), *aucs[kind].values()) for kind in aucs]
-    page.table(
-        "auc", {"type": t("Type", "用户类型"), **titles}, rows, follow=list(titles), lecture=LECTURE_AUC
-    )
+    head = {"type": t("Type", "用户类型"), **titles}
+    page.table("auc", head, rows, follow=list(titles), lecture=LECTURE_AUC)
     show_peaks(page, world, models["linear"], cast(list[Peak], models["ideal_point"]))
     explain_peaks(page, aucs)
 
@@ -292,19 +294,20 @@ def explain_peaks(page: Page, aucs: dict[str, dict[str, float]]) -> None:
         f"远大于对喜欢适中的用户（{line['moderate']:+.2f}）。斜线画不出“中间高、两头低”。",
     )
     rivals = [model for model in aucs["moderate"] if model not in ("ideal_point", "oracle")]
-    leads = [gain for rival in rivals for gain in lead("ideal_point", rival).values()]
-    over_quadratic = show_all(lead("ideal_point", "quadratic").values())
+    closest = min(rivals, key=lambda rival: min(lead("ideal_point", rival).values()))
+    leads = lead("ideal_point", closest).values()
     page.observe(
         all(gain > 0 for gain in leads),
-        f"The ideal point model beats all its rivals for every type (the quadratic by {over_quadratic}). The"
-        " quadratic could draw the same peak, but must learn its steepness from one user's answers, against a"
-        " penalty. The ideal point model borrows that from everyone.",
-        f"对每一类用户，理想点模型都胜过所有对手（比自由二次高 {over_quadratic}）。自由二次也画得出这个峰，"
-        "但要顶着正则化、只凭一个人的数据学出它有多陡；理想点模型的曲率是从所有人那里借来的。",
+        f"The ideal point model beats all its rivals for every type ({name(closest)} comes closest:"
+        f" {show_all(leads, 3)}). The quadratic could draw the same peak, but must learn its steepness from"
+        " one user's answers, against a penalty. The ideal point model borrows that from everyone.",
+        f"对每一类用户，理想点模型都胜过所有对手（比最接近的{name(closest)}高 {show_all(leads, 3)}）。"
+        "自由二次也画得出这个峰，但要顶着正则化、只凭一个人的数据学出它有多陡；"
+        "理想点模型的曲率是从所有人那里借来的。",
     )
     over_line = lead("ideal_point", "linear")
     page.observe(
-        over_line["moderate"] > max(over_line["concise"], over_line["detailed"]),
+        over_line["moderate"] > max(over_line["concise"], over_line["detailed"], 0),
         "Moderate users gain most from it (over a line: concise"
         f" {over_line['concise']:+.3f}, moderate {over_line['moderate']:+.3f}, detailed"
         f" {over_line['detailed']:+.3f}). They are the ones whom a line cannot serve.",

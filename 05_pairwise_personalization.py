@@ -4,7 +4,7 @@
     P(user i prefers j to k) = σ(z_j − z_k + U_i·(V_j − V_k))
 
     z_j   appeal 吸引力      U_i   the user's taste 口味向量      V_j   the item's style 特征向量
-    duel  one comparison 一次比较                                 m     duels a user 每人比较的次数
+    duel  one comparison 一次比较                                 m     duels per user 每人比较的次数
 
 fit_global_bt and fit_factor_bt are in factor_models.py. Try: set TASTE_SD to 0, or rewrite make_world.
 fit_global_bt 和 fit_factor_bt 在 factor_models.py 里。试一试：把 TASTE_SD 改成 0，或改写 make_world。
@@ -23,7 +23,7 @@ from toy_world import Page, Series, compare, label, run, split, t, taste_world, 
 USERS, ITEMS = 200, 40
 TRUE_K = 2  # the world's dimensions of taste
 TASTE_SD = 1.0  # how much the users' tastes differ. At 0 they all agree
-FEW, SOME, MANY = 5, 20, 80  # comparisons a user
+FEW, SOME, MANY = 5, 20, 80  # comparisons per user
 K, L2 = 2, 1.0  # of the factor BT that is fitted
 
 
@@ -213,7 +213,7 @@ def three_models(page: Page, rng: Random, users: int = USERS, items: int = ITEMS
 def explain_race(page: Page, few: Race, some: Race, many: Race, items: int) -> None:
     """What demo 2 shows. 演示 2 的观察。"""
     page.observe(
-        many.one_bt - some.one_bt < 0.02,
+        many.one_bt - some.one_bt < 0.02 and many.factor > many.one_bt,
         f"Global BT levels off ({some.one_bt:.3f} at m = {SOME}, and {many.one_bt:.3f} at {MANY}). It can"
         " only learn the average user.",
         f"全局 BT 有上限（m = {SOME} 时 {some.one_bt:.3f}，m = {MANY} 时 {many.one_bt:.3f}）。"
@@ -226,6 +226,7 @@ def explain_race(page: Page, few: Race, some: Race, many: Race, items: int) -> N
         f" factor BT only {K} numbers.",
         f"从每人 {SOME} 次起，因子 BT 胜过另外两种（{some.factor:.3f}，对 {some.one_bt:.3f} 和"
         f" {some.per_user:.3f}）。每人单独的 BT 要只凭自己的数据学 {items} 个分数，因子 BT 只需学 {K} 个数。",
+        otherwise=t("Where tastes hardly differ, one BT is right.", "口味相差不大时，一个 BT 就是对的。"),
     )
     page.observe(
         few.factor < few.one_bt and few.tuned > few.factor,
@@ -309,6 +310,9 @@ def explain_served(page: Page, mainstream: Served, niche: Served) -> None:
         f" {mainstream.one_bt:.2f}). It has learned the average user, and they are the furthest from that.",
         f"全局 BT 对小众用户比对接近平均的用户差（{niche.one_bt:.2f} 对 {mainstream.one_bt:.2f}）。"
         "它学到的是平均人，而他们离平均人最远。",
+        otherwise=t(
+            "Perhaps no taste here is far more niche than another.", "也许这里没有谁的口味特别小众。"
+        ),
     )
     niche_rose = niche.factor > niche.one_bt + global_gap / 2  # a gap also shrinks if the mainstream falls
     page.observe(

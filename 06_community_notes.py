@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from factor_models import Cell, Factors, Penalty, Vector, centred, concordance, correlation, fit_mf
 from factor_models import majority_sign, mean, random_start, shifted
-from toy_world import Page, Series, label, normals, observe, run, t, top
+from toy_world import Page, Series, label, normals, observe, require, run, t, top
 
 # ----------------------------------------------------------------------------------- The world 世界
 
@@ -42,6 +42,7 @@ def side_of(note: int) -> int:
 
 def make_world(rng: Random, users: int, items: int, share: float) -> tuple[Factors, list[Cell]]:
     """The true model and its ratings. A rater is in camp A with chance `share`. 真实的模型及其评价数据。"""
+    require(share >= 0.5, "MAJORITY_SHARE >= 0.5")
     f_u = [(CAMP_A if rng.random() < share else CAMP_B) + rng.gauss(0, 0.4) for _ in range(users)]
     f_n = [PARTISANSHIP * (side_of(note) + rng.gauss(0, 0.2)) for note in range(items)]
     leniency, quality = normals(rng, users, 0.5), normals(rng, items, 0.8)
@@ -269,7 +270,7 @@ def explain_majority(page: Page, world: Factors, found: Study, share: float) -> 
         "有用率按人头算，人多的一派自然胜出。",
     )
     page.observe(
-        midpoint > max(intercept, rate),
+        midpoint > max(intercept, rate) + 0.01,
         f"Moving the zero to the midpoint ranks best (tau {midpoint:.2f}; {intercept:.2f} for the plain"
         f" intercept, {rate:.2f} for the rate). An intercept is the view of a rater at stance 0. The"
         " penalty pulls 0 towards the mean rater, who leans to the majority.",

@@ -258,7 +258,7 @@ class Penalty(NamedTuple):
 
 
 class Answered(NamedTuple):
-    """The items that one user answered, or the users who answered one item. 一个用户或选项的全部数据。"""
+    """The items that one user answered, or the users who answered one item. 一个用户（或选项）的数据。"""
 
     others: list[int]
     ys: Vector
@@ -443,6 +443,7 @@ def regress_tastes(model: Factors, by_user: list[list[Duel]], habits: Vector, pe
     """With the items fixed, each user is a small logistic regression. 固定选项，每个用户是一个小回归。
 
     The weights are U_i, and each duel is a row with the offset z_j − z_k and the features V_j − V_k.
+    A habit, such as favouring the item shown first, adds to the offset. In the lecture it is 0.
     """
     z, styles, U = packed(model.z), packed_columns(model.V), []
     for U_i, habit, duels in zip(model.U, habits, by_user):
@@ -461,7 +462,7 @@ class Bouts:
         self.ys, self.head_starts = array("d"), array("d")
 
     def add(self, i: int, opponent: int, y: float, head_start: float) -> None:
-        """One more duel, with a known addition to its logit. 记下一次比较。"""
+        """One more duel. The head start is the user's habit, for or against this item. 记下一次比较。"""
         self.users.append(i)
         self.opponents.append(opponent)
         self.ys.append(y)
@@ -469,7 +470,7 @@ class Bouts:
 
 
 def regress_styles(model: Factors, by_item: list[Bouts], penalty: Penalty) -> Factors:
-    """With the users and its opponents fixed, so is each item. 固定用户和对手，每个选项也是一个小回归。
+    """With all else fixed, each item is a small logistic regression. 固定其余的，每个选项是一个小回归。
 
     The weights are the bias z_j and V_j, and each of j's duels is a row with the features U_i. Its offset
     is −(z_k + U_i·V_k), for the opponent k. The items take turns, so each meets the latest scores.
@@ -503,7 +504,6 @@ def fit_factor_bt(
     """Fit Factors.margin with K = k, by alternation as in fit_mf (§6.1). 交替拟合个性化因子 BT。
 
     `l2` is the penalty on U and V. That on z is 1, so the stronger l2, the closer this is to one BT.
-    Real annotators often favour the item shown first. `habits` says by how much; the lecture has none.
     """
     penalty = l2 if isinstance(l2, Penalty) else Penalty(a=PINNED, z=1.0, U=l2, V=l2)
     first = starting_point(duels, "(user, item, item, y)", k, penalty, seed, start)

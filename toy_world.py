@@ -165,7 +165,7 @@ class Page:
         self,
         name: str,
         head: Mapping[str, str] | Sequence[str],
-        rows: Sequence[Sequence[Any]],
+        rows: Iterable[Sequence[Any]],
         digits: int = 3,
         follow: Sequence[str] = (),
         lecture: Mapping[Any, Mapping[str, Value]] | None = None,
@@ -175,6 +175,11 @@ class Page:
         --repeat sums up the columns in `follow`. lecture[row][column] is the lecture's figure, by their keys.
         """
         titles = head if isinstance(head, Mapping) else {key: key for key in head}
+        rows = list(rows)
+        if any(len(row) != len(titles) for row in rows) or not set(follow) <= set(titles):
+            raise ValueError(
+                f"The table has the columns {list(titles)}. Its rows and `follow` must fit them."
+            )
         self.add(Table(name, titles, rows, digits, follow, lecture if lecture and self.quoting else {}))
 
     def plot(
@@ -265,6 +270,12 @@ def run(
             message = t(lack, "--lang en 和 --lang zh 以外的参数需要 factor_extras 文件夹，这里没有。")
             print(message, file=sys.stderr)
             sys.exit(2)
+
+
+def require(holds: bool, rule: str) -> None:
+    """End with one line if the constants at the top of a script break a rule. 常量不合要求就退出。"""
+    if not holds:
+        sys.exit(t("This demo needs ", "这个演示需要 ") + rule)
 
 
 def introduce(page: Page, lesson: Lesson, seed: int) -> None:

@@ -151,7 +151,8 @@ class Summaries:
         head = {"median": t("Median", "中位数"), "low": "5%", "high": "95%"}
         rows: list[Sequence[Value]] = []
         if not self.knob:
-            head["lecture"] = t("Lecture", "讲义")
+            quoted = any(summary.median.lecture is not None for summary in self.summaries)
+            head |= {"lecture": t("Lecture", "讲义")} if quoted else {}
             rows += [
                 (x.label, x.value, low, high, show_quote(x.lecture)) for _, x, low, high in self.summaries
             ]
@@ -163,7 +164,12 @@ class Summaries:
             head = {"value": self.knob, **head}
             for title, own in by_figure.items():
                 rows += [(title, value, x.median.value, x.low, x.high) for value, x in own.items()]
-        return Table(self.name, {"figure": t("Figure", "数值"), **head}, rows, most_rows=math.inf)
+        return Table(
+            self.name,
+            {"figure": t("Figure", "数值"), **head},
+            [row[: len(head) + 1] for row in rows],
+            most_rows=math.inf,
+        )
 
     def lines(self) -> list[str]:
         return self.table().lines() if self.summaries else []

@@ -47,9 +47,7 @@ def majority_sweep(page: Page, rng: Random, users: int = RATERS, items: int = NO
     even: dict[str, Value] = {"helpful_rate": 0.73, "intercept": 0.79, "midpoint_intercept": "0.80"}
     page.table("sweep", head, rows, follow=list(names), lecture={"50%": even})
     series = curves_of(tau, names, "rim")
-    page.plot(
-        t("share of camp A", "甲派的比例"), t("tau with true quality", "与真实质量的 τ"), series, height=11
-    )
+    page.plot(head["camp_a"], t("tau with true quality", "与真实质量的 τ"), series, height=11)
     explain_sweep(page, studies[0.5], tau)
 
 
@@ -106,9 +104,7 @@ def show_bridging(page: Page, world: Factors, cells: list[Cell], core: Factors, 
     from_a, from_b = [mean(in_a[note]) for note in notes], [mean(in_b[note]) for note in notes]
     f_n = bridging.leans(core)
     broadest = top([min(a, b) for a, b in zip(from_a, from_b)], 3)
-    a_only, b_only = (
-        top(shifted(own, other, -1), 1)[0] for own, other in ((from_a, from_b), (from_b, from_a))
-    )
+    (a_only,), (b_only,) = top(shifted(from_a, from_b, -1), 1), top(shifted(from_b, from_a, -1), 1)
     chosen = dict.fromkeys([*broadest, a_only, b_only])
     approval = {"camp_a": t("A approves", "甲派认可"), "camp_b": t("B approves", "乙派认可")}
     head = {"note": t("Note", "说明"), **approval, **titled("intercept", "factor", "status")}

@@ -122,8 +122,8 @@ def overestimating(
         "“边际似然”把它们积分掉。每一列是对数似然与本列最大值之差。",
     )
     data = [user.train for user in ideal.make_world(rng, users, curvature, train)]
-    maximised = walk_uphill(partial(maximised_loglik, data), curvature)
-    integrated = walk_uphill(partial(integrated_loglik, data), curvature)
+    maximised = walk_uphill(partial(maximised_loglik, data), round(curvature))
+    integrated = walk_uphill(partial(integrated_loglik, data), round(curvature))
     high = max(maximised, key=lambda c: maximised[c])
     fair = max(integrated, key=lambda c: integrated[c])
 
@@ -169,13 +169,13 @@ def fit_shared_line(users: Sequence[Ratings]) -> list[UserCurve]:
     return [personal(ratings) for ratings in users]
 
 
-def four_rivals(world: list[Any], tries: Sequence[list[Any]]) -> Curvesets:
+def four_rivals(world: list[Any]) -> Curvesets:
     data = [user.train for user in world]
     return {
         "linear": [ideal.fit_polynomial(ratings, degree=1) for ratings in data],
         "quadratic": [ideal.fit_polynomial(ratings, degree=2) for ratings in data],
         "shared_line": fit_shared_line(data),
-        "ideal_point": ideal.likeliest(tries),
+        "ideal_point": ideal.fit_ideal_points(data),
     }
 
 
@@ -191,20 +191,10 @@ def two_worlds(rng: Random, users: int, c: float, train: int) -> dict[str, dict[
     usual = ideal.make_world(rng, users, c, train)
     rng.setstate(before)  # the same random numbers again, so that only the moderate users differ
     flipped = ideal.make_world(rng, users, c, train, likes_both_ends)
-
-    usual_tries, flipped_tries = [], []
-    for tried in ideal.C_GRID:
-        fits = [ideal.fit_peak(user.train, tried) for user in usual]
-        usual_tries.append(fits)
-        refits = list(fits)  # only the moderate users changed, so the others' fits serve again
-        for i, user in enumerate(flipped):
-            if user.kind == "moderate":
-                refits[i] = ideal.fit_peak(user.train, tried)
-        flipped_tries.append(refits)
-    models = four_rivals(usual, usual_tries)
+    models = four_rivals(usual)
     aucs = {kind: ideal.held_out_aucs(usual, models, [kind]) for kind in ideal.SHARES}
     aucs["all"] = ideal.held_out_aucs(usual, models, ideal.SHARES)
-    aucs["both extremes"] = ideal.held_out_aucs(flipped, four_rivals(flipped, flipped_tries), ["moderate"])
+    aucs["both extremes"] = ideal.held_out_aucs(flipped, four_rivals(flipped), ["moderate"])
     return aucs
 
 
@@ -287,7 +277,7 @@ def fair_rivals(page: Page, rng: Random, users: int = 150, curvature: int = CURV
         f"演示 1 替理想点模型选了 c，却把基线模型的正则化定死了。公平地比，它还赢吗？这里 {users}"
         " 个用户中的五分之一只用来给每个模型选 l2 或 c。表中是其余所有用户的测试 AUC。",
     )
-    world = ideal.make_world(rng, users, curvature, train=40)
+    world = ideal.make_world(rng, users, curvature, train=min(40, ideal.ANSWERS - ideal.TEST))
     validation, others = world[: users // 5], world[users // 5 :]
     models = {n: tuned_models(validation, others, n) for n in (5, 10, 20, 40)}
     at = {n: ideal.held_out_aucs(others, models[n], ideal.SHARES) for n in models}

@@ -92,9 +92,8 @@ def shuffle_test(rng: Random, people: Sequence[Pattern]) -> Shuffled | None:
     push those counts further from their shuffled means than chance does. None if too few can move.
     """
     mixed = [pattern for pattern in people if pattern.mixed]
-    items = sorted(
-        j for j, _ in Counter(j for pattern in mixed for j in pattern.items).most_common(MOST_ITEMS)
-    )
+    answers = Counter(j for pattern in mixed for j in pattern.items)
+    items = sorted(j for j, _ in answers.most_common(MOST_ITEMS))
     answered, accepted = dict.fromkeys(items, 0), dict.fromkeys(items, 0)
     overlapping = [pattern for pattern in mixed if sum(j in answered for j in pattern.items) > 1]
     for i, pattern in enumerate(rng.sample(overlapping, min(MOST_USERS, len(overlapping)))):

@@ -115,9 +115,7 @@ class SidedBT:
             return total
 
         noises = (noise() for _ in range(DRAWS))
-        variances = sampled_variances(
-            self.curvature, noises, own, lambda move: mean(move[j] for j in anchors)
-        )
+        variances = sampled_variances(self.curvature, noises, own, lambda x: mean(x[j] for j in anchors))
         return [variance * count / max(1, count - 1) for variance in variances[:-1]]
 
 

@@ -112,9 +112,8 @@ class Canvas:
         size = f'width="{SVG_WIDTH}" height="{self.y + 8:.0f}" viewBox="0 0 {SVG_WIDTH} {self.y + 8:.0f}"'
         font = f'font-family="sans-serif" font-size="{FONT}"'
         head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font} role="img">'
-        paper = (
-            f'<title>{html.escape(printable(title))}</title><rect width="100%" height="100%" fill="#ffffff"/>'
-        )
+        paper = f"<title>{html.escape(printable(title))}</title>"
+        paper += '<rect width="100%" height="100%" fill="#ffffff"/>'
         return "\n".join([head, paper, *self.parts, "</svg>"]) + "\n"
 
 

@@ -60,9 +60,8 @@ def table_html(table: Table) -> str:
     rows, footnote = table.shown()
     kinds = []
     for cells in zip(*table.rows) if table.rows else [[""] for _ in table.head]:
-        longest = max(
-            (len(word) for cell in cells if isinstance(cell, str) for word in cell.split()), default=0
-        )
+        texts = [cell for cell in cells if isinstance(cell, str)]
+        longest = max(map(len, " ".join(texts).split()), default=0)
         words = isinstance(cells[0], str)
         kinds.append(' class="words long"' if longest > 14 else ' class="words"' if words else "")
     lines = ["".join(f"<th{kind}>{safe(title)}</th>" for kind, title in zip(kinds, table.head.values()))]

@@ -49,18 +49,16 @@ def column_roles(roles: Roles) -> list[tuple[str, str]]:
 
 def describe_columns(roles: Roles, columns: list[tuple[str, str]]) -> str:
     unnamed = t("(no name)", "（无名）")
-    parts = [
-        role if roles.title(role) == role else f"{role} = {roles.title(role) or unnamed}" for role in roles.at
-    ]
+    titles = {role: roles.title(role) or unnamed for role in roles.at}
+    parts = [role if title == role else f"{role} = {title}" for role, title in titles.items()]
     if roles.items:
         first, last, n = roles.header[roles.items[0]], roles.header[roles.items[-1]], len(roles.items)
         each = t("users", "用户") if "item" in roles.at else t("items", "选项")
         parts.append(t(f"{n:,} {each}, from {first} to {last}", f"从 {first} 到 {last} 的 {n:,} 个{each}"))
     used = listing(parts, len(parts))
     unused = listing([name or unnamed for name, role in columns if role == "unused"], 50)
-    return t(f"Columns: {used}.", f"各列：{used}。") + (
-        t(f" Unused: {unused}.", f"未使用：{unused}。") if unused else ""
-    )
+    left = t(f" Unused: {unused}.", f"未使用：{unused}。") if unused else ""
+    return t(f"Columns: {used}.", f"各列：{used}。") + left
 
 
 def describe_values(values: Sequence[Counted]) -> str:

@@ -20,10 +20,8 @@ def names_in(roles: Roles, role: str, rows: Sequence[int]) -> list[str]:
         return names
     title, distinct = roles.title(role), set(names)
     if "" in distinct:
-        spare = role in KINDS[roles.kind][1].split()
-        way = (
-            t(f" Fill it in, or use --columns {role}=", f"请补上，或者写 --columns {role}=") if spare else ""
-        )
+        way = t(f" Fill it in, or use --columns {role}=", f"请补上，或者写 --columns {role}=")
+        way = way if role in KINDS[roles.kind][1].split() else ""  # only some roles can be turned off
         raise roles.problem(
             f"the name in the column '{title}' is empty.{way}",
             f"“{title}”列里的名字是空的。{way}",

@@ -121,9 +121,8 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
         "图中每个选项画在恰好有一半概率接受它的胃口处。",
     )
     known = [a for a, _ in appetites if not math.isnan(a)]
-    page.add(
-        Strips(t("appetite", "胃口"), {t("users", "用户"): known, t("items", "选项"): [-z_j for z_j in z]})
-    )
+    on_one_line = {t("users", "用户"): known, t("items", "选项"): [-z_j for z_j in z]}
+    page.add(Strips(t("appetite", "胃口"), on_one_line))
     show_users(page, data, people, appetites)
     best, worst = z.index(max(z)), z.index(min(z))
     top, bottom = (f"{data.items[j]} ({z[j]:+.2f} +/- {show(Z_95 * se[j], 2)})" for j in (best, worst))

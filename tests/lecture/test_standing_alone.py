@@ -73,6 +73,10 @@ class Alone(Case):
         text = self.changed(5, "TASTE_SD = 1.0", "USERS, TASTE_SD = 40, 0")
         self.assertIn("[FAILS] Expected, but not so here: From 20 comparisons on", text)
 
+    def test_constants_that_cannot_work_get_one_line(self):
+        done = process(3, folder=copy_of_the_nine(self.empty_folder(), 3, "TEST = 20, 15", "TEST = 50, 15"))
+        self.assertEqual(done.stderr.strip(), b"This demo needs TRAIN + TEST <= ANSWERS")
+
     def test_a_breakpoint_stops_in_the_demo_and_q_ends_quietly(self):
         text = self.changed(
             1, "    results = two_items(", "    breakpoint()\n    results = two_items(", typed=b"p users\nq\n"

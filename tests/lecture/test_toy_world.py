@@ -56,6 +56,12 @@ class Pages(Case):
         for head, row in (["row", "x", "y"], ("a", 0.251, 0.125)), (["row", "x", "z"], ("a", 0.25, 0.125)):
             self.assertEqual(self.printed(head, [row], lecture)[-1][0], "(lecture)")
 
+    def test_a_table_whose_rows_or_followed_columns_do_not_fit_its_head_says_so(self):
+        for rows, follow in ([(1, 2, 3)], []), ([(1, 2)], ["c"]):
+            self.assertRaisesRegex(
+                ValueError, "columns", Page(None).table, "x", ["a", "b"], rows, follow=follow
+            )
+
     def test_words_with_no_translation_print_as_they_are(self):
         with mock.patch.object(toy_world, "language", "zh"):
             self.assertEqual((t("one"), t("one", "一"), t(" ", "")), ("one", "一", ""))

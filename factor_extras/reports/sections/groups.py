@@ -66,9 +66,8 @@ def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
         own, leniency = of_group[group], (math.nan, math.nan, math.nan)
         if not paired:
             usual = ladder.biases["popularity"].models[0].predict(own)
-            leniency = with_margin(
-                [row[-1] - sigmoid(logit) for row, logit in zip(own, usual)], [row[0] for row in own]
-            )
+            surprises = [row[-1] - sigmoid(logit) for row, logit in zip(own, usual)]
+            leniency = with_margin(surprises, [row[0] for row in own])
         looks = len(members) * len(data.items)
         gaps = departures(own, ladder.plain.models[0].predict(own), looks) if len(who) >= SMALL_GROUP else {}
         above = max((j for j in gaps if gaps[j] > 0), key=lambda j: gaps[j], default=None)

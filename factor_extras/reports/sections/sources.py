@@ -74,9 +74,8 @@ def show_sources(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Fin
     rows = [(source_name(x), *(gains[x][:3] if x in gains else [math.nan] * 3)) for x in possible]
     page.table("sources", titled("source", "gain", "low", "high"), rows, digits=4)
     title = t("gain in test loss, with its 95% interval", "测试损失上的收益及其 95% 区间")
-    page.add(
-        Intervals(title, [(source_name(x), gain.mean, gain.low, gain.high) for x, gain in gains.items()])
-    )
+    spans = [(source_name(x), gain.mean, gain.low, gain.high) for x, gain in gains.items()]
+    page.add(Intervals(title, spans))
     if len(gains) < len(possible):
         page.notice(
             "A dash: many items or users run in reverse. That is taste, so the rung would only imitate it.",

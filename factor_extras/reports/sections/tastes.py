@@ -69,9 +69,8 @@ def study_tastes(page: Page, work: Work, data: Data, units: Sequence[Hashable], 
     show_models(page, ladder)
     sentences, findings = show_sources(page, data, ladder)
     shown, model = bool(findings["taste"]), None
-    page.figure(
-        "best_k", ladder.best_k if shown else 0, "Dimensions of taste that are shown", "显示出来的口味维数"
-    )
+    best_k = ladder.best_k if shown else 0
+    page.figure("best_k", best_k, "Dimensions of taste that are shown", "显示出来的口味维数")
     show_groups(page, data, ladder)
     work.begin("fitting all the rows", "用全部数据拟合")
     if shown or asked.k or asked.features:
@@ -175,9 +174,8 @@ def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) ->
     rows = [(n, gain.mean, gain.low, gain.high) for n, gain in at.items()]
     page.table("curve", titled("rows_per_user", "gain", "low", "high"), rows, digits=4)
     curve = Series("o", "", [row[:2] for row in rows], joined=True, spans=[row[2:] for row in rows])
-    page.plot(
-        rows_per_user, t("taste's gain, with its 95% interval", "口味的收益及其 95% 区间"), [curve], height=11
-    )
+    y_label = t("taste's gain, with its 95% interval", "口味的收益及其 95% 区间")
+    page.plot(rows_per_user, y_label, [curve], height=11)
     return read_curve(at)
 
 
