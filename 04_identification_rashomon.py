@@ -26,7 +26,7 @@ USERS, ITEMS = 200, 40
 OBSERVED = 0.6  # the share of the cells that is seen
 L2 = 3.0
 ANGLE = 73.0  # of demo 1's rotation, in degrees
-STARTS = 10  # how many random starts demo 2 compares: 2 or more
+STARTS = 6  # how many random starts demo 2 compares: 2 or more
 KS, L2S = [1, 2, 3], [5, 3, 2]  # demo 3 fits every K with every l2, from two starts
 
 

@@ -185,8 +185,11 @@ def newton_step(
     the first weight has no list, since its feature is always 1. The step goes to the bottom of the
     parabola that has the loss's slope and curvature at w, but is no longer than `reach`.
     """
-    logits = [offset + w[0] for offset in offsets] if bias else offsets
-    for weight, feature in zip(w[1:] if bias else w, features):
+    logits, weights = offsets, w
+    if bias:
+        constant, *weights = w
+        logits = [offset + constant for offset in offsets]
+    for weight, feature in zip(weights, features):
         logits = [logit + weight * x for logit, x in zip(logits, feature)]
     residuals, curvatures = loss.derivatives(logits, ys)
     pulls = totals(residuals, features, bias)  # Σ (y − p)·x

@@ -41,28 +41,27 @@ def timed(*command, rounds=3):
 
 
 def lessons():
-    """On one core, where Linux allows that to be set."""
+    """On one core, where that can be set. The commands take turns, since a machine's speed drifts."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    yardstick, _, output = timed(sys.executable, "-m", "tests.plain_way")
-    print(f"yardstick: lesson 03's demo 1, the plain way  {yardstick:6.2f} s")
-    ours, _, fast = timed(sys.executable, script(3), "--demo", "1", "--json")
-    (c, aucs), fast = json.loads(output), json.loads(fast)
+    commands = {
+        "yardstick": ["-m", "tests.plain_way"],
+        "03, demo 1": [script(3), "--demo", "1", "--json"],
+        **{f"script 0{n}": [script(n)] for n in range(1, 8)},
+        "exercise 8": [script(1), "--demo", "3", "--users", "30000"],
+    }
+    rounds = [{name: timed(sys.executable, *x, rounds=1) for name, x in commands.items()} for _ in range(5)]
+    best = {name: min((runs[name] for runs in rounds), key=lambda run: run[0]) for name in commands}
+    yardstick = best["yardstick"][0]
+    for name, (seconds, first, _) in best.items():
+        table = f"; first table after {first:.2f} s" if first else ""
+        print(f"{name:12}{seconds:6.2f} s  {seconds / yardstick:.3f} yardsticks{table}")
+    (c, aucs), ours = json.loads(best["yardstick"][2]), json.loads(best["03, demo 1"][2])
     gap = max(
-        abs(x - y) for row, own in zip(aucs, fast["tables"]["auc"]) for x, y in zip(row, [*own.values()][1:])
+        abs(x - y) for row, own in zip(aucs, ours["tables"]["auc"]) for x, y in zip(row, [*own.values()][1:])
     )
-    print(f"our demo 1  {ours:6.2f} s  {yardstick / ours:.0f} times faster", end="; ")
-    print(f"c = {fast['figures']['c']} against {c}, largest gap in AUC {gap:.0e}")
-    total = 0
-    for n in range(1, 8):
-        seconds, first, _ = timed(sys.executable, script(n))
-        total += seconds
-        print(
-            f"script 0{n}   {seconds:6.2f} s  {seconds / yardstick:.2f} yardsticks; first table {first:.2f} s"
-        )
-    print(f"all seven   {total:6.2f} s  {total / yardstick:.2f} yardsticks")
-    seconds, *_ = timed(sys.executable, script(1), "--demo", "3", "--users", "30000")
-    print(f"exercise 8  {seconds:6.2f} s  {seconds / yardstick:.2f} yardsticks")
+    print(f"demo 1 is {yardstick / best['03, demo 1'][0]:.1f} times faster", end="; ")
+    print(f"c = {ours['figures']['c']} against {c}, largest gap in AUC {gap:.0e}")
 
 
 ERM = "library(eRm); d <- read.csv('{}'); e <- RM(tapply(d$response, d[c('user', 'item')], c), sum0=TRUE)"
