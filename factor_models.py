@@ -73,7 +73,7 @@ class Factors(NamedTuple):
 
     def margin(self, i: int, j: int, k: int) -> float:
         """The log-odds that user i prefers j to k (§6.1). 用户 i 认为 j 胜过 k 的 logit。"""
-        return self.logit(i, j) - self.logit(i, k)
+        return self.z[j] - self.z[k] + dot(self.U[i], map(sub, self.V[j], self.V[k]))
 
     def logits(self, cells: Iterable[Cell]) -> Vector:
         """The log-odds of each cell. 每个格子的 logit。"""
@@ -82,7 +82,8 @@ class Factors(NamedTuple):
 
     def scores(self, i: int) -> Vector:
         """User i's log-odds for every item. 用户 i 对每个选项的 logit。"""
-        return [self.logit(i, j) for j in range(len(self.z))]
+        bias, U_i = self.mu + self.a[i], self.U[i]
+        return [bias + z_j + dot(U_i, V_j) for z_j, V_j in zip(self.z, self.V)]
 
 
 def rasch_model(a: Vector, z: Vector, mu: float = 0.0) -> Factors:
