@@ -223,7 +223,7 @@ def explain_charges(page: Page, results: list[Hits]) -> None:
     cf, *others = from_clicks
     page.observe(
         cf.popularity > true.popularity + 0.03,
-        f"Garment CF leans to popular garments ({cf.popularity:.2f}, where the truth has"
+        f"Item CF leans to popular garments ({cf.popularity:.2f}, where the truth has"
         f" {true.popularity:.2f}; the other three have {show_all(x.popularity for x in others)}). A popular"
         " garment shares visitors with everything. How much of that survives depends on how a method"
         " divides by popularity, so the charge does not fall on all alike.",
