@@ -327,6 +327,7 @@ def show_menu(page: Page, lesson: Lesson) -> None:
 # -------------------------------------------------------------------------------- The terminal 终端
 
 WIDTH = 80
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # A line may break after a Chinese character or a run of anything else, with its punctuation.
 WORD = re.compile(r" *[（“]?(?:[一-鿿]|[^ 一-鿿（“，。；：、]+|.)[，。；：、？）”)]*")
 
@@ -356,21 +357,28 @@ def on_a_terminal() -> Iterator[None]:
         yield
     except (KeyboardInterrupt, bdb.BdbQuit):
         sys.exit(130)
+    except MemoryError:
+        sys.exit(t("Error: out of memory.", "错误：内存不足。"))
     except OSError as error:  # a closed pipe is EPIPE, or EINVAL on Windows
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
         sys.exit(0 if error.errno in (errno.EPIPE, errno.EINVAL) else str(error))
+
+
+def discard_output() -> None:
+    """Nobody reads the output any more, so send it nowhere. 没有人再读输出了，丢弃它。"""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def cell_width(text: str) -> int:
     """How many cells of the terminal the text takes. 文字的显示宽度，一个汉字占两格。"""
-    letters = (c for c in text if unicodedata.category(c) not in ("Mn", "Me"))  # an accent takes none
+    letters = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))  # not accents or joiners
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in letters)
 
 
 def printable(text: str) -> str:
     """The text with plain spaces, and a question mark for each control character. 去掉控制字符。"""
     spaced = re.sub(r"\s", " ", text)
-    return "".join(c if c.isprintable() else "?" for c in spaced)
+    return CONTROL.sub("?", spaced)
 
 
 def wrap(text: str, width: int = WIDTH) -> list[str]:

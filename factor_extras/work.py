@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import multiprocessing
 import os
-import signal
-import sys
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from functools import partial
-from multiprocessing import resource_tracker
-from multiprocessing.pool import Pool, ThreadPool
-from queue import SimpleQueue
 from random import Random
 from typing import Any, Callable, TypeVar
 
-import toy_world
-from toy_world import bar, collect_seldom, t
+from factor_extras.workers import NotDone, Task, Workers
+from toy_world import bar, t
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -34,7 +30,7 @@ class Work:
         self.rng = Random(seed)
         self.step, self.steps_begun, self.steps = "", 0, steps
         self.jobs = 0, 0  # of those in hand: how many are done, and how many there are
-        self.pool: Pool | None = None
+        self.workers: Workers | None = None
         self.frugal = False  # each worker would hold a copy of a very large file, so there is only one
 
     def begin(self, en: str, zh: str) -> None:
@@ -49,39 +45,38 @@ class Work:
 
     def start(self, rows: int = 0) -> None:
         """Start the workers, for jobs that each hold this many rows."""
-        if self.pool is None and cores() > 1:
+        if self.workers is None and cores() > 1:
             self.frugal = rows > VERY_LARGE
-            with ctrl_c_held():
-                count = 1 if self.frugal else min(cores(), MOST_WORKERS)
-                context = multiprocessing.get_context("spawn")
-                self.pool = context.Pool(count, start_worker, [toy_world.language])
+            self.workers = Workers(1 if self.frugal else min(cores(), MOST_WORKERS), here_too=self.frugal)
 
     def stream(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         """function(job) for each job, in order. Workers begin at once, except on a very large file."""
         if len(jobs) > 1:
             self.start()
-        if self.pool is None or len(jobs) < 2:
-            results: Iterator[Any] = map(function, jobs)
-        elif self.frugal:
-            results = shared_with(self.pool, partial(attempt, function), jobs)
-        else:
-            results = self.pool.imap(partial(attempt, function), jobs)
-        return self.counted(function, jobs, results)
+        tasks = [partial(function, job) for job in jobs]
+        return self.results(tasks, None if self.frugal else self.handed_out(tasks))
 
-    def counted(
-        self, function: Callable[[Job], Result], jobs: Sequence[Job], results: Iterator[Any]
-    ) -> Iterator[Result]:
-        self.jobs = 0, len(jobs)
-        for done, (job, result) in enumerate(zip(jobs, results), 1):
-            self.jobs = done, len(jobs)
-            yield function(job) if isinstance(result, AtBreakpoint) else result
+    def handed_out(self, tasks: Sequence[Task]) -> deque[Future[Any]]:
+        if len(tasks) < 2 or not self.workers or not self.workers.processes:
+            return deque()
+        return deque(map(self.workers.submit, tasks))
+
+    def results(self, tasks: Sequence[Task], futures: deque[Future[Any]] | None) -> Iterator[Any]:
+        futures = self.handed_out(tasks) if futures is None else futures
+        self.jobs = 0, len(tasks)
+        for done, task in enumerate(tasks, 1):
+            result = futures.popleft().result() if futures else NotDone()
+            if isinstance(result, NotDone):
+                result = task()
+            self.jobs = done, len(tasks)
+            yield result
 
     def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         return list(self.stream(function, jobs))
 
     def close(self) -> None:
-        if self.pool:
-            self.pool.terminate()
+        if self.workers:
+            self.workers.close()
 
 
 def cores() -> int:
@@ -91,55 +86,3 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-@contextlib.contextmanager
-def ctrl_c_held() -> Iterator[None]:
-    """Put off Ctrl-C. A worker inherits that, and so is not interrupted while it starts."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    resource_tracker.ensure_running()  # starting this would let the signal through again
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-
-
-def shared_with(worker: Pool, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-    """function(job) for each job, in order, done by the one worker or by this process: whichever is free."""
-    free: SimpleQueue[Callable[[Job], Result]] = SimpleQueue()
-    free.put(lambda job: worker.apply(function, [job]))
-    free.put(function)
-
-    def run(job: Job) -> Result:
-        doer = free.get()
-        try:
-            return doer(job)
-        finally:
-            free.put(doer)
-
-    with ThreadPool(2) as threads:
-        yield from threads.imap(run, jobs)
-
-
-class AtBreakpoint(Exception):
-    """A worker has no keyboard, so it hands back a job that reaches breakpoint()."""
-
-
-def start_worker(language: str) -> None:
-    def hand_back() -> None:
-        raise AtBreakpoint
-
-    collect_seldom()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which ends the workers
-    sys.breakpointhook = hand_back
-    toy_world.language = language
-
-
-def attempt(function: Callable[[Job], Result], job: Job) -> Result | AtBreakpoint:
-    try:
-        return function(job)
-    except AtBreakpoint as stop:
-        return stop

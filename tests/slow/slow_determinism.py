@@ -1,9 +1,9 @@
 """No result depends on the number of cores, or on the hash seed."""
 
 import json
-import multiprocessing
 from unittest import mock
 
+from factor_extras.workers import Workers
 from tests.support import ROOT, Case, handed_to_run, process, run
 
 
@@ -19,9 +19,8 @@ class Determinism(Case):
             self.assertIn("成立" if n == 3 else "的", one[1])
 
     def test_a_very_large_file_gets_one_worker_which_changes_nothing(self):
-        context = multiprocessing.get_context("spawn")
         large = mock.patch("factor_extras.work.VERY_LARGE", 0)
-        with large, mock.patch.object(context, "Pool", wraps=context.Pool) as pool:
+        with large, mock.patch("factor_extras.work.Workers", wraps=Workers) as pool:
             frugal = run(4, "--data", ROOT / "data" / "cems.csv", cores=3)
         self.assertEqual(pool.call_args.args[0], 1)
         self.assertEqual(frugal, run(4, "--data", ROOT / "data" / "cems.csv"))
