@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import signal
 import sys
 import threading
 import time
@@ -17,15 +18,18 @@ from factor_extras.reading.table import Source
 from factor_extras.scripts import load
 from factor_extras.wording import Problem, spelt
 from factor_extras.work import Work
-from toy_world import WIDTH, Lesson, Page, cell_width, command_line, printable, t, wrap
+from toy_world import WIDTH, Lesson, Page, cell_width, command_line, discard_output, printable, t, wrap
 
 
 def obey(lesson: Lesson, words: Sequence[str]) -> None:
+    usual = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that workers and a save are tidied
     try:
         carry_out(lesson, words)
     except Problem as problem:
         print(t("Error: ", "错误：") + printable(str(problem)), file=sys.stderr)
         sys.exit(2)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def carry_out(lesson: Lesson, words: Sequence[str]) -> None:
@@ -40,8 +44,9 @@ def carry_out(lesson: Lesson, words: Sequence[str]) -> None:
     if "save" in given:
         from factor_extras.output.folder import Folder  # here, so that other runs need not load it
 
-        folder = Folder(given["save"])
-    screen = Screen()
+        inputs = [given[name] for name in ("data", "features", "groups") if on_a_file and name in given]
+        folder = Folder(given["save"], given["data"] if on_a_file else "", inputs)
+    screen = Screen(saving=bool(folder))
     page = Page(write=None if "json" in given else screen.write)
     work = Work(given.get("seed", lesson.seed), options.steps + len({"curve", "features"} & set(given)))
     with screen.progress(work.how_far), contextlib.closing(work):
@@ -87,14 +92,20 @@ def analyse(page: Page, work: Work, lesson: Lesson, given: Mapping[str, Any], op
 class Screen:
     """Prints, with a line of progress in between if standard error is a terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, saving: bool) -> None:
+        self.saving = saving  # then the work goes on, even if nobody reads the output
         self.status_width = 0
         self.lock = threading.RLock()
 
     def write(self, text: str) -> None:
         with self.lock:
             self.status("")
-            print(text, flush=True)
+            try:
+                print(text, flush=True)
+            except OSError:
+                if not self.saving:
+                    raise
+                discard_output()
 
     def status(self, text: str) -> None:
         with self.lock:

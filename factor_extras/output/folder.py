@@ -1,30 +1,46 @@
-"""--save: a run as a folder, with a page, an SVG for each picture and a CSV for each table."""
+"""--save: a run as a folder, with a page, an SVG for each picture and a CSV for each table.
 
+A save replaces only what the same script wrote there from the same data, and does so all or not at all.
+"""
+
+import contextlib
 import csv
 import hashlib
+import html
 import io
+import itertools
 import json
+import os
 import re
+import shlex
+import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from factor_extras.blocks import PICTURES
 from factor_extras.output.records import plain, tables_in
 from factor_extras.output.svg import as_svg
 from factor_extras.output.web_page import as_html
-from factor_extras.wording import Problem
+from factor_extras.wording import Problem, listing
 from toy_world import Page, Table, Value, printable
 
-RECORD = ".saved-files.json"  # each file that a save wrote, with its SHA-256
+RECORD = ".saved-files.json"  # see docs/own-data.md
+FORMULA = r"\s*[-=+@－＝＋＠'].*"
+NUMBER_OR_DATE = r"[\d.,]*\d[\d.,]*(e[+-]?\d+)?|\d{1,4}([-/:]\d{1,2}){1,2}(\d\d)?|true|false"
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|march|april|june|july|sept)[- ]?\d{1,4}"
+ALTERED = re.compile(f"{FORMULA}|{NUMBER_OR_DATE}|{MONTH}", re.IGNORECASE)  # by a spreadsheet
+KEPT = re.compile(r"0|[1-9]\d{0,10}")  # a spreadsheet shows such a number as it is written
 
 
 def inert(value: Value) -> Value:
-    """A spreadsheet would run text that starts like a formula. An apostrophe in front keeps it text."""
+    """An apostrophe in front stops a spreadsheet from running a formula, or rewriting a number or a date."""
     if not isinstance(value, str):
         return value
     text = printable(value)
-    return "'" + text if re.match(r"\s*[-=+@－＝＋＠]", text) else text
+    return "'" + text if ALTERED.fullmatch(text) and not KEPT.fullmatch(text) else text
 
 
 def as_csv(keys: Sequence[str], records: Sequence[dict[str, Value]]) -> str:
@@ -35,80 +51,137 @@ def as_csv(keys: Sequence[str], records: Sequence[dict[str, Value]]) -> str:
     return "\ufeff" + text.getvalue()  # by this mark Excel knows UTF-8
 
 
+def files_of(page: Page, title: str, command: str) -> dict[str, bytes]:
+    texts = {"index.html": as_html(title, page.blocks, command)}
+    pictures = [block for block in page.blocks if isinstance(block, PICTURES)]
+    texts |= {f"figure-{n}.svg": as_svg(picture) for n, picture in enumerate(pictures, 1)}
+    heads = {block.name: list(block.head) for block in page.blocks if isinstance(block, Table)}
+    for name, records in tables_in(page.blocks).items():
+        keys = list(records[0]) if records else heads.get(name, [])
+        texts[re.sub(r"[^\w-]", "_", name) + ".csv"] = as_csv(keys, records)
+    return {name: text.encode() for name, text in texts.items()}
+
+
 def fingerprint(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+class Saved(NamedTuple):
+    """The record of a folder."""
+
+    files: dict[str, str]  # each one that a save wrote, with its SHA-256
+    runs: dict[str, list[str]]  # each run's files. A record of version 1 has none
 
 
 class Folder:
     """Where a run is saved. It is tried at once, so that no work is lost to a bad path."""
 
-    def __init__(self, name: str) -> None:
-        self.path = Path(name).expanduser()
-        try:
+    def __init__(self, name: str, data: str, inputs: Iterable[str]) -> None:
+        """`data` is the file of --data, or nothing; `inputs` are all the files that the run reads."""
+        if not name.strip():
+            raise Problem("--save needs the name of a folder.", "--save 后面要写文件夹的名字。")
+        self.path, self.script, self.data = Path(name).expanduser(), os.path.basename(sys.argv[0]), data
+        self.inputs = [path for path in inputs if os.path.exists(path)]
+        with self.plain_errors():
             self.path.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.path).close()
-        except OSError as error:
-            raise self.unwritable(error) from None
-        self.earlier_files()
+        self.run = self.script
+        if data:  # seen from the folder, so that both can be moved together; and hashed, to show no path
+            place = os.path.realpath(data)
+            with contextlib.suppress(ValueError):  # on Windows, there is no way from one drive to another
+                place = os.path.relpath(place, self.path.resolve())
+            self.run += " " + fingerprint(os.fsencode(place))
+        self.record()
 
-    def unwritable(self, error: OSError) -> Problem:
-        return Problem(
-            f"Cannot save in the folder {self.path}: {error.strerror}.",
-            f"无法写入文件夹 {self.path}：{error.strerror}。",
-        )
-
-    def earlier_files(self) -> list[Path]:
-        """The files that an earlier save wrote, and that nobody has changed since."""
-        record = self.path / RECORD
-        if not record.exists() and not record.is_symlink():
-            return []
+    @contextlib.contextmanager
+    def plain_errors(self) -> Iterator[None]:
         try:
-            saved = dict(json.loads(record.read_bytes())["files"])
-        except (OSError, ValueError, KeyError, TypeError):
+            yield
+        except OSError as error:
             raise Problem(
-                f"{record} was not written by --save. Choose another folder.",
-                f"{record} 不是 --save 写的，请换一个文件夹。",
+                f"Cannot save in the folder {self.path}: {error.strerror}.",
+                f"无法写入文件夹 {self.path}：{error.strerror}。",
             ) from None
-        named = (file for file in self.path.iterdir() if file.name in saved)
-        files = [file for file in named if file.is_file() and not file.is_symlink()]
-        return [record, *(file for file in files if saved[file.name] == fingerprint(file.read_bytes()))]
 
-    def write(self, name: str, content: bytes) -> str:
-        """Write a new file, under the first free name of name, name-2, name-3, …"""
-        stem, _, ending = name.rpartition(".")
-        for n in range(2, 10_000):
+    def record(self) -> Saved:
+        path = self.path / RECORD
+        if not os.path.lexists(path):
+            return Saved({}, {})
+        try:
+            found = json.loads(path.read_bytes())
+            runs = {run: list(map(str, names)) for run, names in dict(found.get("runs", {})).items()}
+            return Saved(dict(found["files"]), runs)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            raise Problem(
+                f"{path} was not written by --save. Choose another folder.",
+                f"{path} 不是 --save 写的，请换一个文件夹。",
+            ) from None
+
+    def own_names(self, saved: Saved) -> set[str]:
+        """What this run wrote before. Version 1 of the record names no run, but its page has the command."""
+        unclaimed = set(saved.files).difference(*saved.runs.values())
+        for page in self.path.glob("index*.html"):
+            if page.name in unclaimed and page.is_file():
+                found = re.findall(r"<pre>python3? (.*)</pre>", page.read_text("utf-8", "replace"))
+                with contextlib.suppress(ValueError, IndexError):  # someone has rewritten the page
+                    script, *words = shlex.split(html.unescape(found[-1]).replace(" --data=", " --data "))
+                    data = words[words.index("--data") + 1] if "--data" in words else ""
+                    if script == self.script and os.path.basename(data) == os.path.basename(self.data):
+                        return unclaimed.union(saved.runs.get(self.run, []))
+        return set(saved.runs.get(self.run, []))
+
+    def may_replace(self, path: Path, saved: Saved) -> bool:
+        """Whether a file of this run's is as it was written, and is not what the run has just read."""
+        if path.is_symlink() or not path.is_file() or any(map(path.samefile, self.inputs)):
+            return False
+        return saved.files.get(path.name) == fingerprint(path.read_bytes())
+
+    def free_name(self, wanted: str, replaced: Collection[str], chosen: Collection[str]) -> str:
+        """The first of name, name-2, name-3, … that is no other file's."""
+        stem, _, ending = wanted.rpartition(".")
+        names = chain([wanted], (f"{stem}-{n}.{ending}" for n in itertools.count(2)))
+        unchosen = (name for name in names if name not in chosen)
+        return next(name for name in unchosen if name in replaced or not os.path.lexists(self.path / name))
+
+    def swap(self, old: Iterable[str], new: Mapping[str, bytes]) -> None:
+        """Write everything aside first. Then only renaming is left, which is undone if it cannot finish."""
+        with tempfile.TemporaryDirectory(prefix=".saving-", dir=self.path) as aside:
+            for name, content in new.items():
+                Path(aside, name).write_bytes(content)
+            moves = [(self.path / name, Path(aside, name + ".old")) for name in old]
+            moves += [(Path(aside, name), self.path / name) for name in new]
             try:
-                with open(self.path / name, "xb") as file:
-                    file.write(content)
-                break
-            except FileExistsError:
-                name = f"{stem}-{n}.{ending}"
-        return name
+                for source, target in moves:
+                    os.replace(source, target)
+            except BaseException:
+                for source, target in reversed(moves):
+                    if not os.path.lexists(source):
+                        os.replace(target, source)
+                raise
 
     def save(self, page: Page, title: str, command: str) -> None:
-        texts = {"index.html": as_html(title, page.blocks, command)}
-        pictures = [block for block in page.blocks if isinstance(block, PICTURES)]
-        texts |= {f"figure-{n}.svg": as_svg(picture) for n, picture in enumerate(pictures, 1)}
-        heads = {block.name: list(block.head) for block in page.blocks if isinstance(block, Table)}
-        for name, records in tables_in(page.blocks).items():
-            texts[f"{name}.csv"] = as_csv(list(records[0]) if records else heads.get(name, []), records)
-        try:
-            for file in self.earlier_files():
-                file.unlink()
-            written = {
-                self.write(name, text.encode()): fingerprint(text.encode()) for name, text in texts.items()
-            }
-            self.write(RECORD, json.dumps({"files": written}, indent=1).encode())
-        except OSError as error:
-            raise self.unwritable(error) from None
-        for wanted, name in zip(texts, written):
-            if name != wanted:
-                page.say(
-                    f"{wanted} is yours, so it was left alone, and this run's is {name}.",
-                    f"{wanted} 是你自己的文件，没有改动；本次的存为 {name}。",
-                )
-        index, tables = self.path / next(iter(written)), len(texts) - len(pictures) - 1
+        contents, saved = files_of(page, title, command), self.record()
+        with self.plain_errors():
+            own = self.own_names(saved)
+            old = [x.name for x in self.path.iterdir() if x.name in own and self.may_replace(x, saved)]
+            names: dict[str, str] = {}
+            for wanted in contents:
+                names[wanted] = self.free_name(wanted, old, names.values())
+            new = {names[wanted]: content for wanted, content in contents.items()}
+            files = {name: sha for name, sha in saved.files.items() if name not in own}
+            files |= {name: fingerprint(content) for name, content in new.items()}
+            runs = {run: [name for name in theirs if name not in new] for run, theirs in saved.runs.items()}
+            record = {"files": files, "runs": {**runs, self.run: list(new)}, "version": 2}
+            new[RECORD] = json.dumps(record, indent=1).encode()
+            self.swap([*old, RECORD] if os.path.lexists(self.path / RECORD) else old, new)
+        if renamed := listing([name for wanted, name in names.items() if name != wanted]):
+            page.say(
+                f"Files of yours or of another run were left alone, so this run has {renamed}.",
+                f"你自己的文件和其他运行的结果都没有改动，所以本次的存为 {renamed}。",
+            )
+        pictures = sum(name.endswith(".svg") for name in names)
+        index, tables = self.path / names["index.html"], len(names) - pictures - 1
         page.say(
-            f"Saved {index}. Beside it are the figures ({len(pictures)}) and the tables ({tables}).",
-            f"已保存 {index}，以及 {len(pictures)} 张图和 {tables} 张表。",
+            f"Saved {index}. Beside it are the figures ({pictures}) and the tables ({tables}).",
+            f"已保存 {index}，以及 {pictures} 张图和 {tables} 张表。",
         )

@@ -1,17 +1,26 @@
 """--save: the page, the figures and the tables, and the folder that holds them."""
 
 import csv
+import errno
+import itertools
+import json
+import os
 import random
+import shutil
+import subprocess
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
-from tests.support import Case, as_csv, results, run
+from factor_extras.output.folder import RECORD
+from tests.support import CASES, Case, as_csv, results, run, script
 from toy_world import observe, taste_world
 
 SVG = "{http://www.w3.org/2000/svg}"
 NAMES = ["<script>x</script>", "=1+1", "@SUM(A1)", "-2+3", "+cmd", 'a"&b', "中文选项", "</svg><img>", "x;=1"]
-QUICK = [3, "--demo", 2]
+FILMS = CASES / "films.csv"
 
 
 class Parsed(HTMLParser):
@@ -31,6 +40,18 @@ class Parsed(HTMLParser):
 def table(path):
     with open(path, encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def failing(function, call, error):
+    """The function, except that one call of it raises the error."""
+    count = itertools.count()
+
+    def instead(*args):
+        if next(count) == call:
+            raise error
+        return function(*args)
+
+    return instead
 
 
 class Saving(Case):
@@ -77,21 +98,102 @@ class Saving(Case):
         run(1, "--demo", 3, "--users", "200,400", "--repeat", 2, "--save", self.folder)
         self.assertEqual({row["value"] for row in table(self.folder / "sweep.csv")}, {"200", "400"})
 
-    def test_a_save_replaces_only_what_an_earlier_one_wrote(self):
-        self.folder.mkdir()
+    def test_names_that_a_spreadsheet_would_alter_survive(self):
+        kept = ["👩\u200d🔬", "می\u200cخواهم", "7", "12345", "x1"]
+        guarded = ["007", "1234567890123456789", "1e5", "1-2", "Mar-1", "3.10", "TRUE", "'x"]
+        rows = [(name, j, (i + j) % 3 % 2) for i, name in enumerate(kept + guarded) for j in range(4)]
+        run(1, "--data", self.write(as_csv("user,item,response", rows)), "--save", self.folder)
+        saved = {row["user"] for row in table(self.folder / "users.csv")}
+        self.assertEqual(saved, {*kept, *("'" + name for name in guarded)})
+
+
+class Folders(Case):
+    def setUp(self):
+        self.folder = self.empty_folder()
+
+    def contents(self):
+        return {path.name: path.read_bytes() for path in self.folder.iterdir()}
+
+    def save(self, n, *flags):
+        status, said, message = run(n, *flags, "--save", self.folder)
+        self.assertEqual(status, 0, message)
+        return said
+
+    def test_a_persons_files_are_left_alone(self):
         (self.folder / "index.html").write_text("mine")
-        _, said, _ = run(1, "--demo", 1, "--save", self.folder)
-        self.assertIn("index-2.html", said)
-        first = {path.name for path in self.folder.iterdir()}
-        run(1, "--demo", 1, "--save", self.folder)
-        self.assertEqual({path.name for path in self.folder.iterdir()}, first)
+        self.assertIn("index-2.html", self.save(1, "--demo", 1))
+        first = set(self.contents())
+        self.save(1, "--demo", 1)
+        self.assertEqual(set(self.contents()), first)
         (self.folder / "figure-1.svg").write_text("edited")
-        run(*QUICK, "--save", self.folder)
-        self.assertEqual((self.folder / "index.html").read_text(), "mine")
-        self.assertEqual((self.folder / "figure-1.svg").read_text(), "edited")
-        self.assertIn("--demo 2", (self.folder / "index-2.html").read_text(encoding="utf-8"))
+        self.save(1, "--demo", 2)
+        found = self.contents()
+        self.assertEqual((found["index.html"], found["figure-1.svg"]), (b"mine", b"edited"))
+        self.assertIn(b"--demo 2", found["index-2.html"])
+
+    def test_each_run_updates_its_own_save_and_no_other(self):
+        namesake = self.write(FILMS.read_text().replace("Alien", "Zelig"), FILMS.name)
+        runs = [
+            (1, "--data", FILMS),
+            (5, "--data", CASES / "arena.csv"),
+            (1, "--data", namesake),
+            (1, "--demo", 1),
+        ]
+        for flags in runs:
+            before = self.contents()
+            self.save(*flags)
+            before.pop(RECORD, None)
+            self.assertLess(before.items(), self.contents().items())
+        before = self.contents()
+        self.save(*runs[2], "--seed", 5)
+        after = self.contents()
+        self.assertEqual(set(after), set(before))
+        changed = {name for name in after if name.endswith(".html") and after[name] != before[name]}
+        self.assertEqual(changed, {"index-3.html"})
+
+    def test_a_run_never_replaces_what_it_reads(self):
+        self.save(2, "--data", FILMS, "--k", 1)
+        before = self.contents()["item_vectors.csv"]
+        self.save(2, "--data", FILMS, "--k", 2, "--features", self.folder / "item_vectors.csv")
+        self.assertEqual(self.contents()["item_vectors.csv"], before)
+        self.assertIn(b"dim_2", self.contents()["item_vectors-2.csv"])
+
+    def test_a_folder_of_version_1_updates_in_place(self):
+        shutil.unpack_archive(CASES / "saved_by_2.0.0.zip", self.folder)  # script 01, on films.csv
+        old = self.contents()
+        self.assertEqual(set(json.loads(old.pop(RECORD))), {"files"})
+        self.save(5, "--data", CASES / "arena.csv")
+        both = self.contents()
+        self.assertLess(old.items(), both.items())
+        self.save(1, "--data", FILMS, "--seed", 5)
+        self.assertEqual(set(self.contents()), set(both))
+        self.assertIn(b"--seed 5", self.contents()["index.html"])
+        self.assertEqual(self.contents()["index-2.html"], both["index-2.html"])
+
+    def test_the_old_save_stays_whole_wherever_the_new_one_stops(self):
+        self.save(1, "--data", FILMS)
+        before = self.contents()
+        full = OSError(errno.ENOSPC, "No space left on device")
+        for owner, name, error, calls in [
+            (Path, "write_bytes", full, len(before)),
+            (os, "replace", KeyboardInterrupt(), 2 * len(before)),
+        ]:
+            for call in range(calls):
+                with mock.patch.object(owner, name, failing(getattr(owner, name), call, error)):
+                    status, _, _ = run(1, "--data", FILMS, "--lang", "zh", "--save", self.folder)
+                self.assertEqual((status, self.contents()), (2 if error is full else 130, before))
+
+    def test_a_closed_pipe_does_not_stop_a_save(self):
+        command = [sys.executable, script(1), "--demo", "1", "--save", self.folder]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+            child.stdout.close()
+            self.assertEqual((child.stderr.read(), child.wait()), (b"", 0))
+        self.assertIn("index.html", self.contents())
+
+    def test_a_folder_needs_a_name(self):
+        self.assert_refused(1, ["--save", ""], "name of a folder")
 
     def test_a_folder_that_cannot_be_written_is_refused_before_the_work(self):
-        status, said, message = run(*QUICK, "--save", Path(self.write(""), "inside a file"))
+        status, said, message = run(1, "--save", Path(self.write(""), "inside a file"))
         self.assertEqual((status, said), (2, ""))
         self.assertIn("Cannot save", message)
