@@ -265,7 +265,7 @@ def learn(page: Page, rows: list[Judgment]) -> Contrast:
 
 def jaccard(A: Item, B: Item) -> float:
     """The share of all their features that both have. 交集占并集的比例。"""
-    return len(A & B) / len(A | B)
+    return len(A & B) / len(A | B) if A | B else 1.0
 
 
 def cosine(A: Item, B: Item) -> float:

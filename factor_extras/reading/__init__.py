@@ -1,10 +1,10 @@
 """From a file to responses, comparisons or similarities, in steps that each return a record.
 
     1  table.py                                         a FileTable: a header, and columns of text
-    2  roles.py, and wide.py for a wide file            Roles: which column is the user, the item, …
-    3  values.py                                        Meanings: which value is a yes, and which a no
+    2  roles.py; for responses, exports.py and wide.py  Roles: which column is the user, the item, …
+    3  values.py, counts.py                             Meanings: which value is a yes, and which a no
     4  responses.py, comparisons.py, similarities.py    the records of data.py, each with an Account
 
 layouts.py has what the reader knows of names and exports, and spellings.py of numbers and times.
-Step 4 draws on names.py, repeats.py, second_files.py and account.py.
+Step 4 draws on names.py, repeats.py, second_files.py, feature_lists.py and account.py.
 """

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from factor_extras.reading.roles import Roles
 from factor_extras.reading.values import Counted
-from factor_extras.wording import listing
+from factor_extras.wording import listing, shortened
 from toy_world import t
 
 
@@ -30,14 +30,13 @@ def account_of(
         f"Read {rows:,} observations: {who}{len(items):,} items.{layout}",
         f"读入 {rows:,} 条数据：{who}{len(items):,} 个选项。{layout}",
     )
-    columns = column_roles(roles)
-    sentences = [read, describe_columns(roles, columns)]
+    sentences = [read, describe_columns(roles)]
     if values:
         sentences.append(describe_values(values))
     sentences += [*roles.notices, *notices]
     if "NA" in users or "NA" in items:
         sentences.append(t("An id 'NA' is read as a name, like any other.", "编号“NA”按普通的名字读入。"))
-    return Account(sentences, columns, values)
+    return Account(sentences, column_roles(roles), values)
 
 
 def column_roles(roles: Roles) -> list[tuple[str, str]]:
@@ -47,16 +46,16 @@ def column_roles(roles: Roles) -> list[tuple[str, str]]:
     return [(roles.header[n], role_of.get(n, "unused")) for n in real]
 
 
-def describe_columns(roles: Roles, columns: list[tuple[str, str]]) -> str:
+def describe_columns(roles: Roles) -> str:
     unnamed = t("(no name)", "（无名）")
-    titles = {role: roles.title(role) or unnamed for role in roles.at}
+    titles = {role: shortened(roles.title(role), 300) or unnamed for role in roles.at}
     parts = [role if title == role else f"{role} = {title}" for role, title in titles.items()]
     if roles.items:
         first, last, n = roles.header[roles.items[0]], roles.header[roles.items[-1]], len(roles.items)
         each = t("users", "用户") if "item" in roles.at else t("items", "选项")
         parts.append(t(f"{n:,} {each}, from {first} to {last}", f"从 {first} 到 {last} 的 {n:,} 个{each}"))
     used = listing(parts, len(parts))
-    unused = listing([name or unnamed for name, role in columns if role == "unused"], 50)
+    unused = listing([name or unnamed for name, role in column_roles(roles) if role == "unused"], 50)
     left = t(f" Unused: {unused}.", f"未使用：{unused}。") if unused else ""
     return t(f"Columns: {used}.", f"各列：{used}。") + left
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from factor_extras.reading.account import account_of, skipped
+from factor_extras.reading.counts import doubt_counts, is_summary, row_counts
 from factor_extras.reading.data import Comparisons, Responses, numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, TIES
 from factor_extras.reading.names import names_in, one_spelling
@@ -15,11 +16,10 @@ from factor_extras.reading.roles import Roles
 from factor_extras.reading.second_files import data_roles, groups_of
 from factor_extras.reading.spellings import folded, letters, natural, token
 from factor_extras.reading.table import Source
-from factor_extras.reading.values import Codes, Counted, Meanings, decode, doubt_counts, row_counts
+from factor_extras.reading.values import Codes, Counted, Meanings, decode
+from factor_extras.wording import Problem
 
 PAIRED = ["arena", "one_hot", "duels"]  # the kinds of file that hold comparisons
-
-LARGEST_SUMMARY = 50_000  # rows. A table of counts has a few for each pair, so a longer file is not one
 
 
 class Outcomes(NamedTuple):
@@ -47,8 +47,10 @@ def comparisons_in(source: Source, roles: Roles) -> Comparisons:
     who, firsts, seconds = (names_in(roles, role, rows) for role in ("user", found.first, found.second))
     spelling, notices = one_spelling(firsts + seconds, zip(rows + rows, firsts + seconds))
     groups = groups_of(source, roles, who, rows)
-    judged = (((user, prompts[row]), a, b, ys[row]) for user, a, b, row in zip(who, firsts, seconds, rows))
-    doubt_counts(roles, bool(roles.unused()) and len(rows) <= LARGEST_SUMMARY and is_summary(list(judged)))
+    sides = roles.cells(found.first), roles.cells(found.second)
+    doubt_counts(
+        roles, lambda: is_summary(roles, list(map(frozenset, zip(*sides))), list(zip(*sides, found.ys)))
+    )
     counts = row_counts(roles, [1] * len(roles.table))
     named = zip(who, firsts, seconds, rows)
     kept = [(user, spelling[a], spelling[b], row) for user, a, b, row in named if counts[row]]
@@ -75,12 +77,6 @@ def comparisons_in(source: Source, roles: Roles) -> Comparisons:
     return Comparisons(
         users, items, [groups.of.get(user, "") for user in users], account, duels, asked, sided
     )
-
-
-def is_summary(rows: Sequence[tuple[object, str, str, float]]) -> bool:
-    """Whether each outcome of each pair has just one row, and most pairs have several: a table of counts."""
-    pairs = Counter((who, frozenset((a, b))) for who, a, b, _ in rows)
-    return 2 < len(rows) == len(set(rows)) and sum(n > 1 for n in pairs.values()) >= 0.8 * len(pairs)
 
 
 def by_winner_and_loser(roles: Roles, codes: Codes) -> Outcomes:
@@ -130,14 +126,11 @@ def winners(roles: Roles, codes: Codes, firsts: list[str], seconds: list[str]) -
         elif codes.given and codes.meaning(winner) in (0, 1):  # --yes is the first item's win
             as_name[row] = as_side[row] = float(codes.yes.has(winner))
             continue
+        elif codes.is_midway(winner):
+            as_name[row] = as_side[row] = 0.5
+            continue
         elif word not in sides:
-            raise roles.problem(
-                f"the winner '{winner[:40]}' is not model_a, model_b, tie or one of the row's items. For"
-                " other codes, name the first item's win with --yes and the second's with --no.",
-                f"胜者“{winner[:40]}”不是 model_a、model_b、tie 或这一行的选项。若用别的代码，请用 --yes"
-                " 指明前者胜，--no 指明后者胜。",
-                rows.index(row),
-            )
+            raise unknown_winner(roles, codes, rows.index(row))
         elif word not in ("a", "b"):
             as_name[row] = sides[word]
         if word in sides:
@@ -152,6 +145,25 @@ def winners(roles: Roles, codes: Codes, firsts: list[str], seconds: list[str]) -
             )
         ys = whole[0]
     return [ys.get(row) if row[0] else None for row in rows]
+
+
+def unknown_winner(roles: Roles, codes: Codes, row: int) -> Problem:
+    winner = roles.cells("winner")[row][:40]
+    if codes.given:
+        return roles.problem(
+            f"the winner '{winner}' is in neither --yes nor --no. Add it to one of them; or, in the file,"
+            " write tie for it if it is a tie, and leave it blank if it is no result.",
+            f"胜者“{winner}”不在 --yes 或 --no 里。请把它加进其中一个；如果它表示平局，请在文件里改写成 tie，"
+            "如果表示没有结果，请留空。",
+            row,
+        )
+    return roles.problem(
+        f"the winner '{winner}' is not model_a, model_b, tie or one of the row's items. For other codes, name"
+        " the first item's win with --yes and the second's with --no. A number midway is then a tie.",
+        f"胜者“{winner}”不是 model_a、model_b、tie 或这一行的选项。若用别的代码，请用 --yes 指明前者胜，--no"
+        " 指明后者胜；两者正中间的数算平局。",
+        row,
+    )
 
 
 def one_hot_winners(roles: Roles) -> list[float | None]:

@@ -53,6 +53,7 @@ class People:
 class Responses(People):
     cells: list[Cell]
     positions: dict[str, float]  # each item's, if the file gives them and they were asked for
+    passed: set[tuple[str, str]] = field(compare=False)  # each user and item with neither a yes nor a no
 
     @property
     def rows(self) -> list[Cell]:

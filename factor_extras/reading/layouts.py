@@ -37,6 +37,7 @@ NAMES = {
     "same": "same / similar 相同 相似",
     "total": "total / n trials 总数 总次数",
     "feature": "feature / features tag tags attribute attributes 特征 标签 属性",
+    "present": "present value has 取值 有无",
 }
 # Each kind of file: the roles that it needs, and those that it may have.
 KINDS = {
@@ -48,7 +49,7 @@ KINDS = {
     "duels": ("winner loser", "tie user group prompt count"),
     "choices": ("target chosen other", "count"),
     "judgments": ("a b same", "total count"),
-    "features": ("item feature", ""),
+    "features": ("item feature", "present"),
     "groups": ("", "user group"),  # of --groups
     "numbers": ("", "item"),  # of --features, in scripts 02 and 05
     "wide": ("", "user item group time count"),  # with an `item` column, each row is an item
@@ -56,7 +57,7 @@ KINDS = {
 TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合计", "总计", "总分", "平均"}
 SUMS = TOTALS | {"score", "totalscore", "得分"}  # as the name of a column
 MAYBE_COUNTS = re.compile(
-    r"\b(n|num|number|count|freq|times|weights?|wins|votes|games)\b|数量|次数|人数|权重"
+    r"^((n|num|number|count|freq|times|weights?|wins|votes|games)\b|数量|次数|人数|权重)|(count|freq)$"
 )
 WAVES = r"wave|session|occasion|timepoint|round|轮次|批次"
 # What a survey records about the respondent, not an item: "female", "Q1. What is your age?", "1、您的性别".
@@ -89,15 +90,18 @@ class Layout(NamedTuple):
     marks: str  # the columns that it is known by
     roles: Mapping[str, str] = {}  # the others go by NAMES
     meanings: Code = ANSWERS
-    not_items: str = ""
+    not_items: str = ""  # a pattern for the names of the service's own columns
     yes_total: str = ""  # a column with each row's number of yeses, which confirms the codes
-    label_rows: str = ""  # a pattern for the user's cell in rows under the header that are not data
 
 
-QUALTRICS = (
-    "startdate enddate status ipaddress progress durationinseconds finished recordeddate recipientlastname"
-    " recipientfirstname recipientemail externalreference locationlatitude locationlongitude"
-    " distributionchannel userlanguage qrecaptchascore sc0"
+QUALTRICS = Layout(
+    "Qualtrics",
+    "wide",
+    "responseid startdate",
+    {"user": "responseid"},
+    {**ANSWERS, "-99": None},
+    r"(start|end|recorded)date|status|ipaddress|progress|durationinseconds|(recipient|location).*|sc\d+"
+    r"|externalreference|distributionchannel|userlanguage|q(recaptcha|relevantid|ballotbox).*",
 )
 LAYOUTS = [
     Layout("Polis votes", "long", "voterid commentid vote", meanings=POLIS),
@@ -118,26 +122,19 @@ LAYOUTS = [
         "ncomments nvotes",
         {},
         POLIS,
-        "xid ncomments nvotes nagree ndisagree",
+        "xid|ncomments|nvotes|nagree|ndisagree",
         yes_total="nagree",
     ),
-    Layout(
-        "Qualtrics",
-        "wide",
-        "responseid startdate",
-        {"user": "responseid"},
-        not_items=QUALTRICS,
-        label_rows=r"response id|.*importid.*",
-    ),
+    QUALTRICS,
     Layout(
         "问卷星",
         "wide",
         "序号 提交答卷时间",
         {"user": "序号"},
         {**ANSWERS, "-2": None, "-3": None},
-        "提交答卷时间 所用时间 来源 来源详情 来自ip 总分",
+        "提交答卷时间|所用时间|来源|来源详情|来自ip|总分",
     ),
-    Layout("Google Forms", "wide", "timestamp username", {"user": "username"}, not_items="score totalscore"),
+    Layout("Google Forms", "wide", "timestamp username", {"user": "username"}, not_items="score|totalscore"),
     Layout("Google Forms", "wide", "timestamp emailaddress", {"user": "emailaddress"}, not_items="score"),
     Layout("Google Forms", "wide", "时间戳记 电子邮件地址", {"user": "电子邮件地址"}, not_items="得分"),
 ]

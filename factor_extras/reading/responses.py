@@ -1,19 +1,20 @@
 """Step 4, for responses: a long or a wide table as cells, unless the data contradict that reading."""
 
-from collections import Counter
 from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
 from factor_extras.reading.account import account_of
+from factor_extras.reading.counts import count_or_not, doubt_counts, row_counts
 from factor_extras.reading.data import Responses, numbering
-from factor_extras.reading.layouts import ANSWERS, MISSING, SKIPPED
+from factor_extras.reading.exports import as_exported, doubt_signs, has_reversed_signs, question_in
+from factor_extras.reading.layouts import ANSWERS, MISSING, POLIS, SKIPPED
 from factor_extras.reading.names import names_in, one_spelling
 from factor_extras.reading.repeats import Votes, latest
-from factor_extras.reading.roles import Roles, columns_called
+from factor_extras.reading.roles import Roles
 from factor_extras.reading.second_files import data_roles, groups_of
-from factor_extras.reading.spellings import natural, number, token, whole_number
+from factor_extras.reading.spellings import natural, number, token
 from factor_extras.reading.table import Source, check_responses
-from factor_extras.reading.values import Codes, Counted, count_or_not, decode, doubt_counts, row_counts
+from factor_extras.reading.values import Codes, Counted, Listed, decode
 from factor_extras.reading.wide import holds_responses, names_its_users, with_items
 from factor_extras.wording import Problem
 from toy_world import t
@@ -28,9 +29,7 @@ class Ballots(NamedTuple):
     votes: Votes
     counted: list[Counted]
     notices: list[str]
-    order: Sequence[
-        str
-    ] = ()  # of users with no names, by their answers, so that the rows' order is no matter
+    order: Sequence[str] = ()  # of users with no names: by their answers, and not by their rows
 
 
 def responses_from(source: Source, notes: bool = False, positions: bool = False) -> Responses:
@@ -42,6 +41,7 @@ def responses_from(source: Source, notes: bool = False, positions: bool = False)
 def responses_in(source: Source, roles: Roles, positions: bool = False) -> Responses:
     if not positions:
         roles = roles.without("position")
+    roles = as_exported(roles, Listed(source.yes))
     codes = Codes(source.yes, source.no, roles.layout.meanings)
     ballots = (
         wide_ballots(with_items(roles, codes), codes) if roles.kind == "wide" else long_ballots(roles, codes)
@@ -52,6 +52,7 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
         notices.append(
             t(f"Replaced by a later response: {replaced:,}.", f"{replaced:,} 条被较晚的反馈取代。")
         )
+    passed = {key for key, y in last.items() if y == SKIPPED}
     last = {key: y for key, y in last.items() if y != SKIPPED}
     groups = groups_of(source, roles, votes.users, votes.rows)
     answered = {user for user, _ in last}
@@ -75,7 +76,9 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
     i, j = numbering(users), numbering(items)
     cells = sorted((i[user], j[item], y) for (user, item), y in last.items())
     places = positions_of(roles, votes) if "position" in roles.at else {}
-    return Responses(users, items, [groups.of.get(user, "") for user in users], account, cells, places)
+    return Responses(
+        users, items, [groups.of.get(user, "") for user in users], account, cells, places, passed
+    )
 
 
 def long_ballots(roles: Roles, codes: Codes) -> Ballots:
@@ -91,6 +94,8 @@ def long_ballots(roles: Roles, codes: Codes) -> Ballots:
             " --columns count=",
         )
     meanings = decode(roles, codes, [cells])
+    if roles.layout.meanings == POLIS and not codes.given:
+        doubt_signs(roles)
     rows = [row for row, cell in enumerate(cells) if cell in meanings.of]
     users, items = names_in(roles, "user", rows), names_in(roles, "item", rows)
     spelling, notices = one_spelling(items, zip(users, items))
@@ -151,30 +156,15 @@ def positions_of(roles: Roles, votes: Votes) -> dict[str, float]:
     return places
 
 
-def has_reversed_signs(roles: Roles) -> bool:
-    """Some exports write agreement as −1. The layout's own count of each row's yeses tells."""
-    totals = columns_called(roles.header, roles.layout.yes_total) if roles.layout.yes_total else []
-    if not totals:
-        return False
-    stated = [whole_number(cell) for cell in roles.table.columns[totals[0]]]
-    rows = [Counter(row) for row in zip(*(roles.table.columns[n] for n in roles.items))]
-
-    def misses(sign: str) -> int:
-        found = (sum(row[cell] for cell in row if token(cell) == sign) for row in rows)
-        return sum(count != total for count, total in zip(found, stated))
-
-    return misses("-1") < misses("1")
-
-
 def people_a_row(roles: Roles, answers: Sequence[Sized]) -> list[int]:
     """How many users each row stands for, given its answers."""
     patterns = set(zip(roles.cells("group"), *(roles.table.columns[n] for n in roles.items)))
     all_differ = len(patterns) == len(answers)
     most_patterns_occur = len(answers) > 4 and 2 * len(answers) >= 2 ** len(roles.items)
-    doubt_counts(roles, summarised=all_differ and most_patterns_occur and not names_its_users(roles))
+    doubt_counts(roles, lambda: all_differ and most_patterns_occur and not names_its_users(roles))
     rows_are_named = "item" in roles.at or ("user" in roles.at and not all_differ)
     if "count" in roles.at and "count" not in roles.wishes.named and rows_are_named:
-        raise count_or_not(roles, roles.title("count"))
+        raise count_or_not(roles, [roles.title("count")])
     return row_counts(roles, map(len, answers))
 
 
@@ -189,8 +179,9 @@ def wide_ballots(roles: Roles, codes: Codes) -> Ballots:
     titles, columns = [roles.header[n] for n in in_order], [roles.table.columns[n] for n in in_order]
     meanings, counted = decode(roles, codes, columns, titles)
     check_responses(roles.table.name, sum(x.times for x in counted if x.meaning != "missing"))
+    items = [question_in(title, roles) for title in titles]
     answers = [
-        [(title, meanings[cell]) for title, cell in zip(titles, row) if cell in meanings]
+        [(item, meanings[cell]) for item, cell in zip(items, row) if cell in meanings]
         for row in zip(*columns)
     ]
     counts = people_a_row(roles, answers)
@@ -203,9 +194,9 @@ def wide_ballots(roles: Roles, codes: Codes) -> Ballots:
         people += [(row, f"{name}.{n + 1}" if "count" in roles.at else name) for n in range(counts[row])]
     votes = Votes([], [], [], [])
     for row, name in people:
-        for title, y in answers[row]:
+        for item, y in answers[row]:
             votes.users.append(name)
-            votes.items.append(title)
+            votes.items.append(item)
             votes.ys.append(y)
             votes.rows.append(row)
     if role == "item":  # a group would be the items'

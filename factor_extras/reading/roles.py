@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from factor_extras.reading.layouts import ANSWERS, BACKGROUND, KINDS, LAYOUTS, LEVELS, NAMES, TOTALS, Layout
-from factor_extras.reading.spellings import folded, is_numbering, is_ordered, letters, number
+from factor_extras.reading.spellings import is_numbering, is_ordered, letters, number
 from factor_extras.reading.table import FileTable, Source, load_table
 from factor_extras.wording import Problem, listing
 from toy_world import t
@@ -59,9 +59,10 @@ class Reading(NamedTuple):
 
 
 class Wishes:
-    """What --columns says."""
+    """What --columns says. For a second file, `like` is the data's title for the column that joins them."""
 
-    def __init__(self, text: str, kinds: Sequence[str], leave: Sequence[str]) -> None:
+    def __init__(self, text: str, kinds: Sequence[str], leave: Sequence[str], like: str = "") -> None:
+        self.like = like
         parts = (part.partition("=") for part in re.split(r"[,，](?= *\w+ *=)", text.strip(", ")) if part)
         pairs = [(role.strip().lower(), name.strip()) for role, _, name in parts]
         self.named = {role: name for role, name in pairs if role not in ("ignore", "keep", *leave)}
@@ -89,6 +90,8 @@ class Wishes:
         for role in roles_of(kind):
             if role in layout.roles and role not in self.named:
                 at[role] = [n for part in layout.roles[role].split("+") for n in columns_called(free, part)]
+            elif self.like and role == roles_of(kind)[0] and joined(free, self.like):
+                at[role] = joined(free, self.like)
             elif role not in self.named and (kind, role) != ("wide", "item"):
                 at[role] = claims(free, kind, role)
                 if len(at[role]) > 1:
@@ -117,6 +120,7 @@ class Roles:
     labels: Sequence[str]  # what each column asks, if a row under the header says; or else its name
     notices: Sequence[str] = ()
     items: Sequence[int] = ()  # the columns of a wide file that hold responses
+    not_items: Collection[int] = ()  # those that its export says do not
 
     @property
     def kind(self) -> str:
@@ -136,7 +140,7 @@ class Roles:
         return self.table.problem(en, zh, 0 if row is None else self.table.lines[row])
 
     def title(self, role: str) -> str:
-        return "+".join(self.header[n] for n in self.at[role])
+        return "+".join(self.header[n] for n in self.at.get(role, []))
 
     def cells(self, role: str) -> list[str]:
         """The role's column, or blanks if there is none. Of joined columns, a constant one is left out."""
@@ -156,19 +160,21 @@ class Roles:
     def is_background(self, n: int) -> bool:
         """Whether the column is the survey service's own, or asks about the respondent."""
         names = letters(self.header[n]), letters(self.labels[n])
-        return names[0] in self.layout.not_items.split() or any(map(BACKGROUND.fullmatch, names))
+        return n in self.not_items or any(map(BACKGROUND.fullmatch, names))
 
 
-def read_roles(source: Source, kinds: Sequence[str], leave: Sequence[str] = ()) -> Roles:
+def read_roles(source: Source, kinds: Sequence[str], leave: Sequence[str] = (), like: str = "") -> Roles:
     """Steps 1 and 2, for a file of one of these kinds. `leave` has the roles that are another file's."""
-    wishes = Wishes(source.columns, kinds, leave)
+    wishes = Wishes(source.columns, kinds, leave, like)
 
     def knows(row: list[str]) -> bool:
         found = wishes.best_reading(list(dict.fromkeys(row[:200])), kinds)
         if found is None:
             return False
         needs = KINDS[found.layout.kind][0].split()
-        return bool(found.layout.marks or needs) and set(needs) <= set(found.at)
+        if found.layout.marks or needs:
+            return set(needs) <= set(found.at)
+        return set(roles_of(found.layout.kind)) <= set(found.at) and all(map(math.isnan, map(number, row)))
 
     def needed(header: list[str]) -> Iterable[int]:
         found = wishes.best_reading(header, kinds)
@@ -232,24 +238,16 @@ def header_is_data(table: FileTable) -> bool:
 
 
 def trimmed(roles: Roles) -> Roles:
-    """Without the rows of labels under the header, those of totals at the end, and blank optional columns."""
-    table, layout, first, end = roles.table, roles.layout, 0, len(roles.table)
-    if layout.label_rows and "user" in roles.at:
-        users = roles.cells("user")
-        while first < end and re.fullmatch(layout.label_rows, folded(users[first])):
-            first += 1
+    """Without the rows of totals at the end, and without optional columns that are blank."""
+    table, end = roles.table, len(roles.table)
     if roles.kind in ("long", "wide", "judgments"):
-        while first < end and letters(table.columns[0][end - 1]) in TOTALS:
+        while end and letters(table.columns[0][end - 1]) in TOTALS:
             end -= 1
-    if first == end:
+    if not end:
         raise roles.problem("there is a header but no data.", "只有表头，没有数据。")
-    totals = listing(table.columns[0][end:])
-    roles = replace(
-        roles,
-        table=table.only(range(first, end)),
-        labels=[column[0] for column in table.columns] if first else table.header,
-        notices=[t(f"Rows of totals, skipped: {totals}.", f"合计行已跳过：{totals}。")] if totals else [],
-    )
+    if totals := listing(table.columns[0][end:]):
+        notice = t(f"Rows of totals, skipped: {totals}.", f"合计行已跳过：{totals}。")
+        roles = replace(roles, table=table.only(range(end)), notices=[*roles.notices, notice])
     for role in KINDS[roles.kind][1].split():
         if role in roles.at and not any(roles.cells(role)):
             roles = roles.without(role)

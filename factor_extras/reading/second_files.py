@@ -1,19 +1,22 @@
-"""The files that go with the data: --groups, and --features."""
+"""The files that are joined to the data: --groups, and the numbers of --features."""
 
 import math
 import os
-import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
+from factor_extras.reading.account import describe_columns
 from factor_extras.reading.data import numbering
-from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME
-from factor_extras.reading.names import Groups, groups_in, names_in, one_spelling
+from factor_extras.reading.layouts import ANSWERS, MISSING
+from factor_extras.reading.names import Groups, groups_in, names_in
 from factor_extras.reading.roles import Roles, read_roles
-from factor_extras.reading.spellings import decimal_mark, folded, measurement, natural, tidy, token
+from factor_extras.reading.spellings import decimal_mark, folded, measurement, natural, token, without_point
 from factor_extras.reading.table import Source
 from factor_extras.wording import listing
 from toy_world import t
+
+Numbers = dict[str, dict[int, float]]  # for each feature, the items' values
 
 
 def data_roles(source: Source, kinds: Sequence[str]) -> Roles:
@@ -23,62 +26,80 @@ def data_roles(source: Source, kinds: Sequence[str]) -> Roles:
     return read_roles(source, kinds)
 
 
+def found_among(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
+    """For each name of the data that a second file has, how that file writes it.
+
+    Case and width may differ, pandas may have added .0, and --save an apostrophe.
+    """
+    exact = set(others)
+    loose = {without_point(folded(other).removeprefix("'")): other for other in sorted(exact)}
+    found = {name: name if name in exact else loose.get(without_point(folded(name))) for name in names}
+    return {name: other for name, other in found.items() if other}
+
+
+def joined_to(source: Source, kind: str, role: str, title: str, names: Collection[str]) -> Roles:
+    """A second file about the data's users or items, whose column there has this title.
+
+    If no title tells which column has their names, it is the one that has the most.
+    """
+    roles = read_roles(source, [kind], like=title)
+    if role not in roles.at:
+        known = {n: len(found_among(names, roles.table.columns[n])) for n in roles.unused() or [0]}
+        roles = roles.giving(role, max(known, key=lambda n: (known[n], bool(roles.header[n]))))
+    if not found_among(names, roles.cells(role)):
+        column, some = roles.title(role), listing(sorted(names, key=natural), 3)
+        raise roles.problem(
+            f"'{column}' must name the data's {role}s, but none is there. They are {some}.",
+            f"“{column}”列应当是数据中的{'用户' if role == 'user' else '选项'}，但一个也对应不上。"
+            f"数据中的是 {some}。",
+        )
+    return roles
+
+
 def groups_of(source: Source, roles: Roles, users: Sequence[str], rows: Sequence[int]) -> Groups:
     """Each user's group: from the file itself, or else from the second file of --groups."""
     if not source.groups:
         return groups_in(roles, users, rows)
-    named = roles.wishes.left.get("group")
-    second = read_roles(
-        Source(source.groups, f"group={named}" if named else "", encoding=source.encoding), ["groups"]
-    )
-    if "user" not in second.at:
-        second = second.giving("user", 0)
+    named, known = roles.wishes.left.get("group"), set(users)
+    file = Source(source.groups, f"group={named}" if named else "", encoding=source.encoding)
+    second = joined_to(file, "groups", "user", roles.title("user"), known)
     if "group" not in second.at:
-        if len(second.unused()) != 1:
+        titled = [n for n in second.unused() if second.header[n]]
+        if len(titled) != 1:
             among = listing(second.header)
             raise second.problem(
                 f"which of {among} is the group? Use --columns group=NAME.",
                 f"{among}中哪一列是群体？请用 --columns group=列名。",
             )
-        second = second.giving("group", second.unused()[0])
-    everyone = range(len(second.table))
-    groups, known = groups_in(second, names_in(second, "user", everyone), everyone).of, set(users)
-    joined, column = len(known & groups.keys()), second.title("user")
-    if not joined:
-        some = listing(sorted(known, key=natural), 3)
-        raise second.problem(
-            f"nobody under '{column}' is a user of the data, whose users are {some}.",
-            f"“{column}”列里没有一个是数据中的用户；数据中的用户是 {some}。",
-        )
+        second = second.giving("group", titled[0])
+    spelt = found_among(known, second.cells("user"))
+    wanted = set(spelt.values())
+    theirs = [row for row, name in enumerate(second.cells("user")) if name in wanted]
+    listed = groups_in(second, names_in(second, "user", theirs), theirs)
+    groups = {user: listed.of[name] for user, name in spelt.items() if name in listed.of}
+    name = os.path.basename(source.groups)
     notice = t(
-        f"Groups from {os.path.basename(source.groups)}, for {joined:,} of the {len(known):,} users.",
-        f"群体取自 {os.path.basename(source.groups)}：{len(known):,} 个用户中有 {joined:,} 个对应上了。",
+        f"Groups from {name}, for {len(groups):,} of the {len(known):,} users. ",
+        f"群体取自 {name}：{len(known):,} 个用户中有 {len(groups):,} 个对应上了。",
     )
-    return Groups(groups, [notice])
+    return Groups(groups, [notice + describe_columns(second), *listed.notices])
 
 
-def read_item_numbers(source: Source, items: Sequence[str]) -> tuple[dict[str, dict[int, float]], list[str]]:
-    """Each column of numbers in a file about the items, by item; and the names of the other columns."""
-    roles = read_roles(Source(source.data, encoding=source.encoding), ["numbers"])
-    if "item" not in roles.at:
-        roles = roles.giving("item", 0 if roles.header[0] or len(roles.header) < 3 else 1)
-    place = {folded(item): j for j, item in enumerate(items)} | numbering(items)
+def read_item_numbers(source: Source, items: Sequence[str], title: str = "") -> tuple[Numbers, str]:
+    """Each column of numbers in a file about the items, by item; and the file's account."""
+    roles = joined_to(Source(source.data, encoding=source.encoding), "numbers", "item", title, items)
     names = roles.cells("item")
-    found = (place.get(name, place.get(folded(name))) for name in names)
-    rows = {row: j for row, j in enumerate(found) if j is not None}
-    twice = [items[j] for j, times in Counter(rows.values()).items() if times > 1]
-    if twice or not rows:
-        some = listing(twice or items, 3)
+    spelt, row_of, times = found_among(items, names), numbering(names), Counter(names)
+    if twice := listing([item for item, name in spelt.items() if times[name] > 1], 3):
         raise roles.problem(
-            f"'{roles.title('item')}' must name items of the data, each once, but "
-            + (f"has {some} twice." if twice else f"none is there. They are {some}."),
-            f"“{roles.title('item')}”列应当是数据中的选项，每个一行，但"
-            + (f" {some} 出现了两次。" if twice else f"一个也对应不上。数据中的选项是 {some}。"),
+            f"'{roles.title('item')}' must name each item once, but has {twice} twice.",
+            f"“{roles.title('item')}”列应当每个选项一行，但 {twice} 出现了两次。",
         )
-    features, others = {}, []
+    rows = {j: row_of[spelt[item]] for j, item in enumerate(items) if item in spelt}
+    features, used = {}, []
     point = decimal_mark(cell for n in roles.unused() for cell in roles.table.columns[n])
     for n in (n for n in roles.unused() if roles.header[n]):
-        cells = {j: roles.table.columns[n][row] for row, j in rows.items()}
+        cells = {j: roles.table.columns[n][row] for j, row in rows.items()}
         known = {
             j: ANSWERS.get(token(cell), x) if math.isnan(x := measurement(cell, point)) else x
             for j, cell in cells.items()
@@ -87,34 +108,20 @@ def read_item_numbers(source: Source, items: Sequence[str]) -> tuple[dict[str, d
         numbers = {j: x for j, x in sorted(known.items()) if x is not None and not math.isnan(x)}
         if len(numbers) == len(known) > 0:
             features[roles.header[n]] = numbers
+            used.append(n)
         elif 2 * len(numbers) > len(known):
-            row = next(row for row, j in rows.items() if j in known and j not in numbers)
+            row = next(row for j, row in rows.items() if j in known and j not in numbers)
             cell = roles.table.columns[n][row][:40]
             raise roles.problem(
                 f"'{cell}' is not a number. Correct it, or leave it blank.",
                 f"“{cell}”不是数。请改正，或者留空。",
                 row,
             )
-        else:
-            others.append(roles.header[n])
     if not features:
         raise roles.problem("there is no column of numbers beside the items.", "除选项之外没有数值列。")
-    return features, others
-
-
-def read_features(source: Source) -> dict[str, set[str]]:
-    """Each item's features, from rows that have one, or a list of them."""
-    roles = read_roles(
-        source, ["features"], leave=["target", "chosen", "other", "a", "b", "same", "total", "count"]
+    name, covered = os.path.basename(source.data), len({j for values in features.values() for j in values})
+    account = t(
+        f"Features from {name}, for {covered:,} of the {len(items):,} items. ",
+        f"特征取自 {name}：{len(items):,} 个选项中有 {covered:,} 个带特征。",
     )
-    cells = roles.cells("feature")
-    bare = (re.sub(r'^\[|\]$|"', "", cell) if cell.startswith("[") else cell for cell in cells)
-    listed = [re.split(r"(?<!\d),|,(?!\d)|[;|，；、]", cell) for cell in bare]
-    rows = [row for row, names in enumerate(listed) if any(token(name) not in NO_NAME for name in names)]
-    named = zip(names_in(roles, "item", rows), rows)
-    pairs = [(item, tidy(name)) for item, row in named for name in listed[row] if token(name) not in NO_NAME]
-    spelling, _ = one_spelling((name for _, name in pairs), pairs)
-    lists = defaultdict(set)
-    for item, name in pairs:
-        lists[item].add(spelling[name])
-    return dict(lists)
+    return features, account + describe_columns(replace(roles, at={**roles.at, "features": used}))

@@ -1,20 +1,24 @@
 """Step 4, for judgments of similarity: a table as forced choices or directed judgments."""
 
+from collections.abc import Hashable
+
 from factor_extras.reading.account import account_of, skipped
+from factor_extras.reading.counts import doubt_counts, is_summary, row_counts
 from factor_extras.reading.data import Similarities, numbering
+from factor_extras.reading.feature_lists import read_features
 from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, SKIPPED
 from factor_extras.reading.names import names_in
-from factor_extras.reading.roles import Roles, read_roles
-from factor_extras.reading.second_files import read_features
-from factor_extras.reading.spellings import folded, letters, natural, token, whole_number
+from factor_extras.reading.roles import Roles, read_roles, roles_of
+from factor_extras.reading.second_files import found_among
+from factor_extras.reading.spellings import letters, natural, token, whole_number
 from factor_extras.reading.table import Source, check_responses
-from factor_extras.reading.values import Codes, Counted, decode, doubt_counts, row_counts
+from factor_extras.reading.values import Codes, Counted, decode
 from factor_extras.wording import Problem
 
 
 def similarities_from(source: Source, features: str) -> Similarities:
     """Forced choices or directed judgments, with the features of the items in them."""
-    roles = read_roles(source, ["choices", "judgments"], leave=["item", "feature"])
+    roles = read_roles(source, ["choices", "judgments"], leave=roles_of("features"))
     if source.groups:
         raise Problem(
             "--groups needs users, and judgments of similarity have none.",
@@ -22,8 +26,7 @@ def similarities_from(source: Source, features: str) -> Similarities:
         )
     if not features:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
-    lists = read_features(source._replace(data=features))
-    by_fold = {folded(item): item for item in sorted(lists)}
+    lists, of_features = read_features(source._replace(data=features))
     called_n = (
         "total" in roles.at and "total" not in roles.wishes.named and letters(roles.title("total")) == "n"
     )
@@ -34,21 +37,23 @@ def similarities_from(source: Source, features: str) -> Similarities:
             "“n”可能是 same 的分母、各行的次数，也可能都不是。请写 --columns total=n、--columns count=n 或"
             " --columns ignore=n。",
         )
-    doubt_counts(roles, summarised=False)
+    doubt_counts(roles, lambda: "total" not in roles.at and is_summary(roles, *questions_and_answers(roles)))
     found, counted = shares(roles, Codes(source.yes, source.no, ANSWERS))
     answers = {row: share for row, share in found.items() if share[1]}
     slots = ("target", "chosen", "other") if roles.kind == "choices" else ("a", "b")
-    rows = []
+    spelt, rows = found_among({name for role in slots for name in roles.cells(role)}, lists), []
     for row, names in zip(answers, zip(*(names_in(roles, role, list(answers)) for role in slots))):
-        known = [name if name in lists else by_fold.get(folded(name), "") for name in names]
+        known = [spelt.get(name, "") for name in names]
         if "" in known:
             name = names[known.index("")]
             raise roles.problem(
-                f"'{name}' has no features in {features}.", f"“{name}”在 {features} 中没有特征。", row
+                f"'{name}' is not in {features}. If it has no features, list it with a blank.",
+                f"{features} 中没有“{name}”。如果它没有任何特征，也请列出它，特征留空。",
+                row,
             )
         if roles.kind == "judgments" or len(set(known)) == 3:
             rows.append((known, *answers[row]))
-    notices = skipped(len(roles.table) - len(answers), len(answers) - len(rows))
+    notices = skipped(len(roles.table) - len(answers), len(answers) - len(rows)) + of_features
     rows.sort()
     if not rows:
         raise roles.problem("no row has an answer.", "没有一行有回答。")
@@ -60,6 +65,14 @@ def similarities_from(source: Source, features: str) -> Similarities:
     return Similarities(
         list(feature), judgments, shown, account_of(roles, counted, notices, len(rows), [], list(item))
     )
+
+
+def questions_and_answers(roles: Roles) -> tuple[list[Hashable], list[str]]:
+    """What each row asked, and what was said."""
+    if roles.kind == "judgments":
+        return list(zip(roles.cells("a"), roles.cells("b"))), roles.cells("same")
+    pairs = map(frozenset, zip(roles.cells("chosen"), roles.cells("other")))
+    return list(zip(roles.cells("target"), pairs)), roles.cells("chosen")
 
 
 def shares(roles: Roles, codes: Codes) -> tuple[dict[int, tuple[float, float]], list[Counted]]:

@@ -23,6 +23,11 @@ def folded(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).strip().casefold()
 
 
+def without_point(name: str) -> str:
+    """50001 for 50001.0, as pandas writes a whole number."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", name)
+
+
 def number(cell: str) -> float:
     """The finite number in a cell, with a decimal point or comma, or else NaN."""
     with contextlib.suppress(ValueError):

@@ -9,6 +9,7 @@ import csv
 import gzip
 import io
 import json
+import math
 import os
 import re
 import zlib
@@ -19,7 +20,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, Callable, NamedTuple
 
-from factor_extras.reading.spellings import tidy
+from factor_extras.reading.spellings import number, tidy
 from factor_extras.wording import Problem
 
 MAX_RESPONSES, MAX_MEGABYTES, MAX_CELLS = 2_000_000, 500, 50_000_000
@@ -203,11 +204,24 @@ def find_header(name: str, lines: Lines, knows: IsHeader) -> Dialect:
         filled = [sum(bool(cell.strip()) for cell in record) for _, record in top]
         if 2 * sum(len(record) > 1 for _, record in top) > sum(map(bool, filled)) and max(filled) > 1:
             n = next(n for n, count in enumerate(filled) if count > max(1, max(filled) / 2))
+            n += heads_a_header([record for _, record in top[n:]])
             return Dialect(mark, top[n - 1][0])
     raise Problem(
         f"{name} has no header with two or more columns, split by commas, semicolons or tabs.",
         f"{name} 中找不到用逗号、分号或制表符分开的、至少两列的表头。",
     )
+
+
+def heads_a_header(records: Sequence[list[str]]) -> bool:
+    """Whether the first record only groups the columns that the second names.
+
+    Then the second has more names; and unlike data, none is a number or comes again further down.
+    """
+    if len(records) < 3:
+        return False
+    upper, lower = ({tidy(cell) for cell in record[1:]} - {""} for record in records[:2])
+    below = {tidy(cell) for record in records[2:] for cell in record}
+    return len(lower) > len(upper) and not lower & below and all(math.isnan(number(x)) for x in lower)
 
 
 def csv_table(name: str, lines: Lines, dialect: Dialect, needed: Needed) -> FileTable:

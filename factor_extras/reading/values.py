@@ -1,4 +1,4 @@
-"""Step 3: what the values mean. Which are a yes, which a no, and how many times does a row count?"""
+"""Step 3: what the values mean. Which are a yes, and which a no?"""
 
 from __future__ import annotations
 
@@ -6,13 +6,12 @@ import difflib
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from factor_extras.reading.layouts import MAYBE_COUNTS, MISSING, SKIPPED, Code
+from factor_extras.reading.layouts import MISSING, SKIPPED, Code
 from factor_extras.reading.roles import Roles
-from factor_extras.reading.spellings import folded, is_numbering, natural, number, token, whole_number
-from factor_extras.reading.table import check_responses
+from factor_extras.reading.spellings import folded, natural, number, token
 from factor_extras.wording import Problem, listing
 from toy_world import t
 
@@ -25,6 +24,7 @@ class Listed:
         self.text = "," + re.sub(" *[,，、] *", ",", folded(text).replace('"', "")) + ","
         ends = (re.fullmatch(r"(-?[\d.]+) *(?:[-–~]|\.\.) *(-?[\d.]+)", word) for word in self.words)
         self.ranges = [sorted(map(number, found.groups())) for found in ends if found]
+        self.numbers = [*map(number, self.words), *(end for span in self.ranges for end in span)]
 
     def has_phrase(self, cell: str) -> bool:
         """Whether a value with a comma in it, such as "Yes, a little", was listed whole."""
@@ -59,6 +59,10 @@ class Codes:
         if word in MISSING or self.usual.get(word, 0) is None:
             return None
         return SKIPPED if self.given else self.usual.get(word, math.nan)
+
+    def is_midway(self, cell: str) -> bool:
+        """Whether the cell is a number halfway between a yes and a no."""
+        return any(2 * number(cell) == a + b for a in self.yes.numbers for b in self.no.numbers)
 
 
 class Counted(NamedTuple):
@@ -106,10 +110,10 @@ def unknown_value(roles: Roles, value: str, row: int, values: list[str], column:
         )
     if token(value) == "-1":
         return roles.problem(
-            "-1 is ambiguous, since 0 could then be a no or a pass. Use --yes 1 --no -1 to skip"
-            " the 0s, or --yes 1 --no 0,-1 to count them.",
-            "-1 有歧义：此时 0 可能是反对，也可能是弃权。用 --yes 1 --no -1 跳过 0，"
-            "或用 --yes 1 --no 0,-1 把 0 算作反对。",
+            "-1 is ambiguous. If it is a no, use --yes 1 --no -1; if it is agreement, as in Polis's own"
+            " tables, --yes -1 --no 1. Both skip the 0s, as passes; to count them, add 0 to --no.",
+            "-1 有歧义。如果它表示反对，请写 --yes 1 --no -1；如果表示同意（Polis 的原始表就是这样），"
+            "请写 --yes -1 --no 1。两者都把 0 当作弃权跳过；要把 0 算作反对，请把它加进 --no。",
             row,
         )
     seen = listing(sorted({cell[:20] for cell in values if cell}, key=natural), 8)
@@ -152,45 +156,3 @@ def check_flags(roles: Roles, codes: Codes, meanings: Mapping[str, float | None]
                     f"{flag} {typed} 没有对应任何取值。文件里的取值有 {seen}。请逐个列出，或者写成 4-5"
                     " 这样的范围。",
                 )
-
-
-def row_counts(roles: Roles, weights: Iterable[int]) -> list[int]:
-    """How many times each row counts. `weights` has each row's number of responses."""
-    cells = roles.cells("count")
-    times = {cell: whole_number(cell) if "count" in roles.at else 1.0 for cell in set(cells)}
-    for row, cell in enumerate(cells) if "count" in roles.at else ():
-        if not (times[cell] >= 0 and times[cell].is_integer()):
-            raise roles.problem(
-                f"'{cell[:40]}' is not a count. If '{roles.title('count')}' does not count the rows, use"
-                " --columns count=",
-                f"“{cell[:40]}”不是计数。如果“{roles.title('count')}”不是各行的次数，请写 --columns count=",
-                row,
-            )
-    check_responses(
-        roles.table.name, sum(times[cell] * max(1, weight) for cell, weight in zip(cells, weights))
-    )
-    return [int(times[cell]) for cell in cells]
-
-
-def doubt_counts(roles: Roles, summarised: bool) -> None:
-    """Refuse to drop a column that may count the rows: by its name, or as the rows look summed up."""
-    if "count" in roles.at or "count" in roles.wishes.named:
-        return
-    for n in roles.unused():
-        name, column = roles.header[n], roles.table.columns[n]
-        words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).casefold()
-        by_name = MAYBE_COUNTS.match(words) or words.endswith(("count", "freq"))
-        if name and not roles.is_background(n) and (summarised or by_name):
-            values = [whole_number(cell) for cell in set(column)]
-            all_whole = all(x >= 0 and x.is_integer() for x in values)
-            if all_whole and max(values) > 1 and not is_numbering(column):
-                raise count_or_not(roles, name)
-
-
-def count_or_not(roles: Roles, name: str) -> Problem:
-    return roles.problem(
-        f"'{name}' may say how many times each row counts. If so, use --columns \"count={name}\"; if"
-        f' not, --columns "ignore={name}".',
-        f'“{name}”可能是每一行的次数。如果是，请写 --columns "count={name}"；如果不是，请写 --columns'
-        f' "ignore={name}"。',
-    )

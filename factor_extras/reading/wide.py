@@ -1,15 +1,17 @@
 """Step 2, for a wide file: which column names the rows, and which columns hold responses."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import combinations
 
 from factor_extras.reading.layouts import SKIPPED, SUMS, WAVES
 from factor_extras.reading.roles import Roles, claims, columns_called
 from factor_extras.reading.spellings import letters
 from factor_extras.reading.values import Codes
+from factor_extras.wording import listing
 
 
 def with_items(roles: Roles, codes: Codes) -> Roles:
@@ -17,6 +19,7 @@ def with_items(roles: Roles, codes: Codes) -> Roles:
     kept = {n for name in roles.wishes.kept for n in columns_called(roles.header, name)}
     items = [n for n in roles.unused() if n in kept or is_item(roles, codes, n)]
     doubt_wide(replace(roles, items=items))
+    doubt_shared_name(roles)
     if not items:  # then the message shows the values of the columns that look most like responses
         sizes = {n: len(set(roles.table.columns[n])) for n in roles.unused() if not roles.is_background(n)}
         least = min((size for size in sizes.values() if size > 1), default=1)
@@ -51,7 +54,12 @@ def with_row_names(roles: Roles, codes: Codes) -> Roles:
         in_waves = any(re.fullmatch(WAVES, letters(title)) for title in roles.header[1:])
         if not roles.header[0] or len(set(first)) == len(first) or (in_waves and not roles.is_background(0)):
             roles = roles.giving("user", 0)
-    if "user" in roles.at and "user" not in named:
+    return roles
+
+
+def doubt_shared_name(roles: Roles) -> None:
+    """Many rows under one name, such as Anonymous, may be different people."""
+    if "user" in roles.at and "user" not in roles.wishes.named:
         ((name, times),) = Counter(roles.cells("user")).most_common(1)
         if name and times >= 5 and len(set(roles.cells("user"))) > times:
             raise roles.problem(
@@ -60,7 +68,6 @@ def with_row_names(roles: Roles, codes: Codes) -> Roles:
                 f"有 {times} 行的用户都是“{name}”。如果他们是不同的人，请写 --columns user="
                 f' 让每行算一个用户；否则请写 --columns "user={roles.title("user")}"。',
             )
-    return roles
 
 
 def is_item(roles: Roles, codes: Codes, n: int) -> bool:
@@ -85,32 +92,44 @@ def names_its_users(roles: Roles) -> bool:
     """
     if "user" not in roles.at or letters(roles.title("user")) in ("", "id", "编号"):
         return False
-    return bool(claims([roles.title("user")], "wide", "user")) and len(set(roles.cells("user"))) == len(
-        roles.table
-    )
+    users = roles.cells("user")
+    return bool(claims([roles.title("user")], "wide", "user")) and len(set(users)) == len(users)
 
 
 def doubt_wide(roles: Roles) -> None:
-    """A few columns of responses, beside two that cross like users and items, are a long file."""
-    rows, columns = len(roles.table), roles.table.columns
+    """Columns of responses, beside two that cross like users and items, are a long file."""
     is_sure = roles.layout.name or "user" in roles.wishes.named or names_its_users(roles)
-    if is_sure or len(roles.items) > 4 or rows < 8:
+    if is_sure or len(roles.table) < 8:
         return
     candidates = [*roles.at.get("user", []), *roles.at.get("item", []), *roles.unused()][:12]
-    keys = [n for n in candidates if not roles.is_background(n)]
-    sizes = {n: len(set(columns[n])) for n in keys}
-    for user, item in permutations(
-        sorted((n for n in keys if 1 < sizes[n] <= rows / 2), key=lambda n: -sizes[n]), 2
-    ):
-        if len(set(zip(columns[user], columns[item]))) > 0.95 * rows:
-            if claims([roles.header[item]], "long", "user") or claims([roles.header[user]], "long", "item"):
-                user, item = item, user
-            response = [*claims(roles.header, "long", "response"), *roles.items, None][0]
-            answer = "NAME" if response is None else roles.header[response]
-            advice = f'--columns "user={roles.header[user]},item={roles.header[item]},response={answer}"'
+    sizes = {n: len(set(roles.table.columns[n])) for n in candidates if not roles.is_background(n)}
+    for user, item in combinations(sorted(sizes, key=lambda n: -sizes[n]), 2):
+        if claims([roles.header[item]], "long", "user") or claims([roles.header[user]], "long", "item"):
+            user, item = item, user
+        if cross(roles, user, item):
+            responses = [roles.header[n] for n in claims(roles.header, "long", "response") or roles.items]
+            response = responses[0] if responses else "NAME"
+            advice = f'--columns "user={roles.header[user]},item={roles.header[item]},response={response}"'
+            among = listing(responses or roles.header)
             raise roles.problem(
-                "this looks like a row for each response, under names that are not known. If so, use"
-                f" {advice}. If each row is a user, use --columns user=",
-                f"这像是每行一条反馈，只是列名不认识。如果是，请写 {advice}；如果每行是一个用户，请写"
-                " --columns user=",
+                f"this looks like a row for each user and item. Which column is the response ({among})? Name"
+                f" it, as in {advice}. If each row is a different user, use --columns user=",
+                f"这像是每个用户和选项占一行。哪一列是反馈（{among}）？请指明，例如 {advice}；"
+                "如果每行是一个不同的用户，请写 --columns user=",
             )
+
+
+def cross(roles: Roles, user: int, item: int) -> bool:
+    """Whether two columns each repeat, while their pairs do not.
+
+    Two facts about people can do that by chance. So beside many items, it must be unlikely, or be named.
+    """
+    users, items, rows = roles.table.columns[user], roles.table.columns[item], len(roles.table)
+    counts = Counter(users), Counter(items)
+    if len(set(zip(users, items))) <= 0.95 * rows or min(map(len, counts)) < 2:
+        return False
+    if claims([roles.header[user]], "long", "user") and claims([roles.header[item]], "long", "item"):
+        return True
+    same_user, same_item = (sum(math.comb(n, 2) for n in count.values()) for count in counts)
+    by_chance, repeats = same_user * same_item / math.comb(rows, 2), rows - len(set(zip(users, items)))
+    return max(map(len, counts)) <= rows / 2 and (len(roles.items) <= 4 or by_chance > 5 * (1 + repeats))

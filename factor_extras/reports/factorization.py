@@ -41,8 +41,8 @@ def report(
 def recommend(page: Page, data: Responses, sets: list[list[int]], model: Factors, i: int) -> None:
     """The best items that user i has not answered, among those linked to the ones that they have."""
     seen = {j for user, j, _ in data.cells if user == i}
-    unseen = [j for items in sets if seen.intersection(items) for j in items if j not in seen]
-    who = data.users[i]
+    linked, who = [j for items in sets if seen.intersection(items) for j in items], data.users[i]
+    unseen = [j for j in linked if j not in seen and (who, data.items[j]) not in data.passed]
     page.say(
         f"{who} has not seen {len(unseen)} items. The best:",
         f"{who} 有 {len(unseen)} 个选项没见过，其中最好的：",

@@ -48,14 +48,9 @@ def known_numbers(page: Page, source: Source, path: str, data: Data) -> Features
     """Read --features, before any long work."""
     if not path:
         return {}
-    features, others = read_item_numbers(source._replace(data=path), data.items)
-    covered, names = len({j for values in features.values() for j in values}), listing(list(features), 20)
-    words = listing(others, 20)
-    unused = t(f" Not numbers, so unused: {words}.", f"不是数值、未使用的列：{words}。") if others else ""
-    page.notice(
-        f"Features for {covered:,} of the {len(data.items):,} items: {names}.{unused}",
-        f"{len(data.items):,} 个选项中有 {covered:,} 个带特征：{names}。{unused}",
-    )
+    title = "+".join(column for column, role in data.account.columns if role == "item")
+    features, account = read_item_numbers(source._replace(data=path), data.items, title)
+    page.notice(account)
     return features
 
 

@@ -1,6 +1,11 @@
 """The reader: ordinary files give what a clean one gives, and ambiguous ones get a message."""
 
+import bz2
+import lzma
+import os
 import random
+import threading
+import unittest
 from unittest import mock
 
 from factor_extras.reading import table
@@ -9,8 +14,8 @@ from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
 from factor_extras.wording import Problem
 from factor_models import tally
-from real_world import read_comparisons
-from tests.support import Case, as_csv, results
+from real_world import read_comparisons, read_responses
+from tests.support import CASES, Case, as_csv, process, results
 
 LONG = "user,item,response\n007,Q10,1\n007,Q2,0\n7,Q2,1\n7,Q10,0\nAnn Lee,Q2,1\n"
 WIDE = "user,Q2,Q10\n007,0,1\n7,1,0\nAnn Lee,1,\n"
@@ -100,6 +105,31 @@ class Reader(Case):
         source, odd = Source(self.write(judged), "feature=trait"), listed.replace("tags", "trait")
         self.assertEqual(similarities_from(source, self.write(odd)).features, ["coat", "hat", "red"])
         self.assertRaisesRegex(Problem, "not a count", self.similarities, "a,b,same,total\nx,y,0.35,20\n")
+
+    def test_a_line_break_in_a_cell(self):
+        self.assertIn(
+            "Sure, here it is. First, boil water.", read_responses(CASES / "multi_line_cell.csv").items
+        )
+        self.assertIn(
+            "Read this. Do you like it?", read_responses(CASES / "forms_multiline_header.csv").items
+        )
+
+    @unittest.skipIf(os.name == "nt", "needs named pipes")
+    def test_a_file_is_read_once_so_it_may_be_a_pipe(self):
+        pipe = self.empty_folder() / "pipe"
+        os.mkfifo(pipe)
+        threading.Thread(target=pipe.write_text, args=[LONG], daemon=True).start()
+        self.assertEqual(read_responses(pipe), read_responses(self.write(LONG)))
+        done = process(5, "--data", "/dev/stdin", "--lang", "en", typed=DUELS.encode())
+        self.assertIn(b"Read 3 observations", done.stdout)
+
+    def test_a_file_that_is_not_text(self):
+        for content in (
+            b"PAR1\x15\x04\x15\x90\x01\0PAR1",
+            bz2.compress(LONG.encode()),
+            lzma.compress(LONG.encode()),
+        ):
+            self.assert_refused(1, ["--data", self.write(content)], "not a text file")
 
     def test_a_very_long_cell(self):
         self.assertEqual(

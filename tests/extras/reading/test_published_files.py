@@ -5,8 +5,6 @@ import gzip
 import io
 import json
 import random
-import re
-import shlex
 import zipfile
 from unittest import mock
 
@@ -15,28 +13,8 @@ from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.wording import Problem
 from real_world import read_comparisons, read_responses
-from tests.support import CASES, Case, as_csv, column, results, run
-
-
-def read(name, **flags):
-    return read_responses(CASES / name, **flags)
-
-
-def case(n, name, *flags):
-    return results(n, "--data", CASES / name, *flags)
-
-
-class Advice(Case):
-    def advice(self, n, path, *flags):
-        """The flags of each way out that the refusal offers."""
-        status, _, message = run(n, "--data", path, *flags)
-        self.assertEqual(status, 2, message)
-        return [
-            shlex.split(x) for x in re.findall(r'--columns "[^"]*"|--columns \w+=\w*|--model \w+', message)
-        ]
-
-    def follow(self, n, name, which=0):
-        return case(n, name, *self.advice(n, CASES / name)[which])
+from tests.extras.reading.cases import Advice, case, read
+from tests.support import CASES, Case, as_csv, column, results
 
 
 class Layouts(Advice):

@@ -46,7 +46,7 @@ class Vectors(Case):
             self.assertGreater(column(found, "alignment", "r", "feature")["mixed"], 0.9)
             self.assertIn("mixed (r = ", found["notices"][-1])
             self.assertNotIn("noise", found["notices"][-1])
-            self.assert_says(found, "unused", "remark")
+            self.assert_says(found, "Unused: remark")
 
     def test_the_vectors_and_biases_are_the_whole_model(self):
         """At the optimum the residuals of an item balance the penalty on its vector."""
