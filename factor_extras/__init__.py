@@ -15,6 +15,6 @@ Beside those are what several of them need:
     blocks.py   what a report or a sweep puts on a page, beyond the blocks of toy_world.py
     scripts.py  the way to the numbered scripts' own estimators
     wording.py  errors, lists and the titles of columns
-    work.py     a run's random numbers, steps and jobs
+    work.py     a run's steps and jobs
     workers.py  the processes that do those jobs
 """

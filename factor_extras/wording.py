@@ -102,6 +102,7 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "size": ("Size", "大小"),
     "slope": ("Slope", "区分度"),
     "source": ("Source", "来源"),
+    "spread": ("Spread", "幅度"),
     "status": ("Status", "状态"),
     "test_cells": ("Test rows", "测试条数"),
     "test_loss": ("Test loss", "测试损失"),

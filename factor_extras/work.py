@@ -1,4 +1,4 @@
-"""What a long run works with: random numbers, the cores that it may use, and a count of its steps."""
+"""What a long run works with: the cores that it may use, and a count of its steps."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from functools import partial
-from random import Random
 from typing import Any, Callable, TypeVar
 
 from factor_extras.workers import NotDone, Task, Workers
@@ -26,8 +25,7 @@ class Work:
     No result depends on the number of cores.
     """
 
-    def __init__(self, seed: int, steps: int = 0) -> None:
-        self.rng = Random(seed)
+    def __init__(self, steps: int = 0) -> None:
         self.step, self.steps_begun, self.steps = "", 0, steps
         self.jobs = 0, 0  # of those in hand: how many are done, and how many there are
         self.workers: Workers | None = None

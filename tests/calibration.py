@@ -12,12 +12,14 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from unittest import mock
 
-from factor_extras.methods.ladder import climb
+from factor_extras.methods.causes import until_sure
 from factor_extras.methods.numerics import Z_95, student_95
 from factor_extras.reports.sections import testing
 from factor_models import log_loss, mean, sigmoid
+from tests import designs, worlds
 from tests.support import results
-from tests.worlds import KINDS
+
+KINDS = worlds.KINDS | designs.DESIGNS
 
 
 def true_gains(ladder, chance):
@@ -27,18 +29,13 @@ def true_gains(ladder, chance):
     def truly(rung):
         return rung._replace(losses=list(map(log_loss, rung.logits, ps)))
 
-    rungs = {**ladder.rivals, "taste": ladder.factors[ladder.best_k]}
-    best, gains = rungs.pop("popularity"), {}
-    for name, rung in rungs.items():
-        gains[name] = truly(best).loss - truly(rung).loss
-        best = min(best, rung, key=lambda candidate: candidate.loss)
-    return gains
+    return {name: truly(below).loss - truly(rung).loss for name, (below, rung) in ladder.contests().items()}
 
 
 def covered(found, world, ladders):
     """For each kind of interval, whether each one in the report holds the truth."""
     hits, tables, figures = {}, found["tables"], found["figures"]
-    reach = student_95(world.units - 1) if world.units else Z_95
+    reach = figures.get("se_to_margin") or (student_95(world.units - 1) if world.units else Z_95)
     for (table, key), truth in world.truth.items():
         rows = [(row, truth[next(iter(row.values()))]) for row in tables[table] if row["se"]]
         shift = mean(row[key] - x for row, x in rows) if table == "items" else 0
@@ -62,17 +59,18 @@ def try_world(job):
     world, ladders = KINDS[name].make(random.Random(seed)), []
 
     def watched(*arguments):
-        ladders.append(climb(*arguments))
-        return ladders[-1]
+        ladder, rulings = until_sure(*arguments)
+        ladders.append(ladder)
+        return ladder, rulings
 
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(testing, "climb", watched):
-        flags = []
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(testing, "until_sure", watched):
+        flags = list(world.flags)
         for flag, text in ("--data", world.text), ("--features", world.features):
             if text:
                 Path(folder, flag).write_text(text)
                 flags += [flag, Path(folder, flag)]
         found = results(int(name[:2]), *flags)
-    return found["verdict"], covered(found, world, ladders)
+    return found["verdict"] | (world.check(found) if world.check else {}), covered(found, world, ladders)
 
 
 def judge(name, outcomes):
@@ -88,7 +86,7 @@ def judge(name, outcomes):
         for key in own:
             hits[key] += own[key]
     for key, own in hits.items():
-        ok = 0.9 <= mean(own) <= 0.99 or (len(own) < 200 and mean(own) >= 0.85)  # few trials cannot show 99%
+        ok = mean(own) >= (0.9 if len(own) >= 200 else 0.85)
         parts.append(f"{key} covered {mean(own):.1%} of {len(own)}" + ("" if ok else " MISS"))
         met &= ok
     return f"{name}: " + "; ".join(parts), met

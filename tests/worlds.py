@@ -17,6 +17,8 @@ class World(NamedTuple):
     side: object = None
     units: int = 0  # behind the standard errors, if they are few enough to need Student's t
     features: str = ""
+    flags: tuple = ()
+    check: object = None  # gives further keys for the verdict, from all that --json has
 
 
 class Kind(NamedTuple):

@@ -48,7 +48,7 @@ def carry_out(lesson: Lesson, words: Sequence[str]) -> None:
         folder = Folder(given["save"], given["data"] if on_a_file else "", inputs)
     screen = Screen(saving=bool(folder))
     page = Page(write=None if "json" in given else screen.write)
-    work = Work(given.get("seed", lesson.seed), options.steps + len({"curve", "features"} & set(given)))
+    work = Work(options.steps + len({"curve", "features"} & set(given)))
     with screen.progress(work.how_far), contextlib.closing(work):
         if on_a_file:
             analyse(page, work, lesson, given, options)

@@ -117,7 +117,7 @@ OPTIONS = {
     ),
 }
 SHARED_FLAGS = [
-    Flag("seed", (0, ENDLESS), "draw another world", "换一个世界"),
+    Flag("seed", (0, ENDLESS), "draw another simulated world", "换一个模拟的世界"),
     Flag("repeat", (1, 10000), "count the observations on N worlds", "在 N 个世界上统计各条观察"),
     Flag("lang", ["en", "zh"], "English or Chinese", "英文或中文"),
     Flag("json", None, "print the results for programs", "输出供程序读取的结果"),

@@ -6,7 +6,8 @@ from random import Random
 from typing import NamedTuple
 
 from factor_extras.methods.evidence import Gain
-from factor_extras.methods.ladder import climb, make_trial
+from factor_extras.methods.folds import make_trial
+from factor_extras.methods.ladder import climb
 from factor_extras.methods.numerics import log_sum_exp, softmax
 from factor_extras.wording import titled
 from factor_models import Duel, Matrix, Shape, Vector, centred, dot, duel_loss, fit_global_bt, mean, shifted
@@ -25,10 +26,10 @@ def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, com
     page.heading("is one BT enough? (exercise 6)", "一个 BT 够用吗？（练习 6）")
     page.say(
         f"How can we tell, without knowing the truth? Each of {users} users makes {comparisons}"
-        " comparisons, and we cross-validate on five folds. One BT goes first. Next comes a"
+        " comparisons, and we cross-validate. One BT goes first. Next comes a"
         " BT in which some users are more careless (reliability). The factor BT must beat both: only that"
         " is taste. The table gives the held-out loss that each step saves, and taste's 95% interval.",
-        f"不知道真相，怎么判断？{users} 个用户每人比较 {comparisons} 次，做五折交叉验证。"
+        f"不知道真相，怎么判断？{users} 个用户每人比较 {comparisons} 次，做交叉验证。"
         "先是全局 BT；再是允许有些用户答得更随意的 BT（可靠程度）；因子 BT 必须胜过这两者，才算口味。"
         "表中是每一步少掉的留出损失，以及口味的 95% 区间。",
     )

@@ -3,10 +3,14 @@
 import math
 import statistics
 from bisect import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from operator import mul, truediv
+from random import Random
 
-from factor_models import Cell, Factors, Loss, Penalty, Vector, mf_objective, shifted
+from factor_extras.methods.numerics import mean_and_variance, softmax
+from factor_models import Cell, Factors, Loss, Matrix, Penalty, Vector, columns, dot, log_loss, mean
+from factor_models import mf_objective, scaled, shifted, transform
 
 HELPFUL_FROM = 0.40  # the intercept that a note must reach
 
@@ -86,3 +90,41 @@ def count_peaks(xs: Vector) -> int:
             peaks, rising = peaks + 1, True
         extreme = max(extreme, count) if rising else min(extreme, count)
     return peaks
+
+
+GRID = [n / 5 for n in range(-15, 16)]  # stances, in standard deviations of the fitted ones
+
+
+def two_bells_gain(cells: Sequence[Cell], model: Factors) -> float:
+    """How much likelier the ratings are if the true stances form two bells than one, in log-likelihood.
+
+    Sharp items push the fitted stances to either side even if the true ones form one bell. So this
+    integrates each rater's stance out, taking the rest of the model as known.
+    """
+    stances = [u for (u,) in model.U]
+    centre, size = mean(stances), statistics.pstdev(stances)
+    sample = set(Random(0).sample(range(len(stances)), min(500, len(stances))))
+    rows: dict[int, Matrix] = defaultdict(list)  # each rating's log-likelihood on the grid
+    for u, note, y in cells:
+        if u in sample and len(rows[u]) < 40:
+            (v,) = model.V[note]
+            middle = model.mu + model.a[u] + model.z[note] + centre * v
+            rows[u].append([-log_loss(middle + x * size * v, y) for x in GRID])
+    likelihoods = [softmax(list(map(sum, zip(*own)))) for own in rows.values()]
+    return fit_bells(likelihoods, [-1.0, 1.0]) - fit_bells(likelihoods, [0.0])
+
+
+def fit_bells(likelihoods: Matrix, centres: Vector) -> float:
+    """The log-likelihood of the best mixture of equally wide bells on the grid, by EM."""
+    shares, variance = [1 / len(centres)] * len(centres), 1 / len(centres) ** 2
+    by_point = columns(likelihoods)
+    for _ in range(60):
+        bells = [softmax([-((x - centre) ** 2) / variance / 2 for x in GRID]) for centre in centres]
+        (prior,) = transform([shares], bells)
+        chances = [dot(prior, own) + 1e-300 for own in likelihoods]
+        support = [sum(map(truediv, point, chances)) / len(chances) for point in by_point]
+        masses = [scaled(map(mul, bell, support), share) for bell, share in zip(bells, shares)]
+        shares = [sum(mass) + 1e-12 for mass in masses]
+        moments = [mean_and_variance(scaled(mass, 1 / share), GRID) for mass, share in zip(masses, shares)]
+        centres, variance = [x for x, _ in moments], max(0.01, dot(shares, [x for _, x in moments]))
+    return sum(map(math.log, chances))

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, Callable, NamedTuple
 
 from factor_extras.methods.numerics import student_95
-from factor_models import Factors, Vector, mean, shifted, sigmoid
+from factor_models import Factors, Vector, mean, sigmoid
 
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # map, or a map on several cores
 
@@ -30,12 +30,7 @@ def rows_from(parts: Sequence[Sequence[float]]) -> Rows:
 
 
 FOLDS = 5
-LARGE = 20_000  # rows. Past it, one held-out fifth is evidence enough, and one good start must do
-ENOUGH_UNITS = 25  # fewer users or items than this say too little about their own variation
-
-
-def is_large(rows: int) -> bool:
-    return rows > LARGE
+ENOUGH_ROWS = 4000  # to test, unless they leave the verdict in doubt
 
 
 def numbered(units: Iterable[Hashable]) -> Sequence[int]:
@@ -44,7 +39,7 @@ def numbered(units: Iterable[Hashable]) -> Sequence[int]:
     return array("i", (number.setdefault(unit, len(number)) for unit in units))
 
 
-def make_folds(rng: Random, units: Sequence[Hashable]) -> list[list[int]]:
+def deal(rng: Random, units: Sequence[Hashable]) -> list[list[int]]:
     """The positions of each fold's test rows. Rows of one unit are dealt to one fold."""
     shuffled = list(dict.fromkeys(units))
     rng.shuffle(shuffled)
@@ -52,7 +47,12 @@ def make_folds(rng: Random, units: Sequence[Hashable]) -> list[list[int]]:
     folds: list[list[int]] = [[] for _ in range(min(FOLDS, len(shuffled)))]
     for n, unit in enumerate(units):
         folds[fold_of[unit]].append(n)
-    return folds[:1] if is_large(len(units)) else folds
+    return folds
+
+
+def first_folds(rng: Random, units: Sequence[Hashable]) -> list[list[int]]:
+    """As many folds of a deal as a clear case needs."""
+    return deal(rng, units)[: math.ceil(FOLDS * ENOUGH_ROWS / len(units))]
 
 
 class Gain(NamedTuple):
@@ -61,7 +61,8 @@ class Gain(NamedTuple):
     mean: float
     low: float
     high: float
-    rows: int
+    rows: float  # the different rows that were tested
+    folds: int = FOLDS
 
     @property
     def shown(self) -> bool:
@@ -73,9 +74,9 @@ class Gain(NamedTuple):
 
     @property
     def borderline(self) -> bool:
-        """Whether other folds could well give the other verdict."""
+        """Whether other folds could well give the other verdict. The more were tested, the less they can."""
         reach = self.mean - self.low
-        return self.mean * self.rows > 1.5 and abs(self.low) < reach / 2
+        return self.mean * self.rows > 1.5 and abs(self.low) < reach / math.sqrt(self.folds)
 
 
 def margin_of_mean(xs: Sequence[float], units: Sequence[Hashable]) -> float:
@@ -90,20 +91,15 @@ def margin_of_mean(xs: Sequence[float], units: Sequence[Hashable]) -> float:
     return student_95(n - 1) * math.hypot(*surprises.values()) / len(xs) * math.sqrt(n / (n - 1))
 
 
-def gain(
-    rival: Sequence[float], model: Sequence[float], units: Sequence[Hashable], owners: Sequence[Hashable] = ()
-) -> Gain:
-    """Compare two models' losses row by row.
+def gain(saved: Sequence[float], units: Sequence[Hashable], rows: float, folds: int = 1) -> Gain:
+    """From the loss that a model saves on each test row. After a second deal, those repeat the `rows`.
 
-    In cross-validation the rows of one owner, such as a user, train one another's predictions, which
-    can double the variance. So the interval widens to that by owner, up to that doubling. Beyond it
-    the owners really differ, and that is no error.
+    Two folds train each other's predictions, so a likeness between their rows counts in both. By the time
+    that all five are tested, that can double the variance.
     """
-    saved = shifted(rival, model, -1)
-    average, margin = mean(saved), margin_of_mean(saved, units)
-    if len(set(owners)) >= ENOUGH_UNITS:
-        margin = max(margin, min(margin_of_mean(saved, owners), math.sqrt(2) * margin))
-    return Gain(average, average - margin, average + margin, len(saved))
+    overlap = (min(folds, FOLDS) - 1) / (FOLDS - 1)
+    average, margin = mean(saved), margin_of_mean(saved, units) * math.sqrt(1 + overlap)
+    return Gain(average, average - margin, average + margin, rows, folds)
 
 
 def stakes(models: Sequence[Factors], picks: Sequence[list[int]], paired: bool) -> Vector:

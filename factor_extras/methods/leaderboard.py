@@ -3,7 +3,7 @@
     P(j beats k) = σ(side + z_j − z_k),  where j was shown first
 
 One user's comparisons are related, and so are one prompt's. So an error comes from how much each
-such unit pulls on the estimate (the sandwich), and not from the model's own p(1 − p).
+such unit pulls on the estimate (a one-step jackknife), and not from the model's own p(1 − p).
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from operator import mul
 from random import Random
 from typing import NamedTuple
 
@@ -33,6 +34,22 @@ class Interval(NamedTuple):
     @property
     def clear(self) -> bool:
         return abs(self.value) > self.margin
+
+
+class Units(NamedTuple):
+    """Each row's user, or its prompt; and what a jackknife needs of them."""
+
+    of: Sequence[int]  # numbered from 0
+    leverages: Sequence[float]  # how far the estimate would move without each unit, as a multiple of its pull
+    df: float  # where a few units have most of the rows, there are in effect only a few
+
+
+def as_units(of: Sequence[int]) -> Units:
+    shares = [rows / len(of) for _, rows in sorted(Counter(of).items())]
+    shrink = math.sqrt(1 - 1 / max(2, len(shares)))
+    return Units(
+        of, packed(shrink / (1 - share or 0.5) for share in shares), max(1, 1 / dot(shares, shares) - 1)
+    )
 
 
 class SidedBT:
@@ -80,25 +97,26 @@ class SidedBT:
                 credit(H[n], j, k, sign * weight)
         return inverse(H)
 
-    def sandwich(self, h: Vector, units: Sequence[int]) -> float:
-        """The variance of c·x, where h = H⁻¹·c. The units are numbered from 0."""
-        pulls = [0.0] * (max(units) + 1)
-        for unit, (_, j, k, _), residual in zip(units, self.duels, self.residuals):
+    def sandwich(self, h: Vector, units: Units) -> float:
+        """The variance of c·x, where h = H⁻¹·c."""
+        pulls = [0.0] * len(units.leverages)
+        for unit, (_, j, k, _), residual in zip(units.of, self.duels, self.residuals):
             pulls[unit] += residual * (h[-1] + h[j] - h[k])
-        return dot(pulls, pulls) * len(pulls) / max(1, len(pulls) - 1)
+        return math.hypot(*map(mul, pulls, units.leverages)) ** 2
 
-    def interval(self, c: Vector, ways: Sequence[Sequence[int]], wary: bool) -> Interval:
+    def interval(self, c: Vector, ways: Sequence[Units], wary: bool) -> Interval:
         """c·x, with the widest of its margins. If `wary`, the model's own margin is one of them."""
         h = self.curvature.solve(c, 1e-9)
-        margins = [student_95(max(1, max(units))) * math.sqrt(self.sandwich(h, units)) for units in ways]
+        margins = [student_95(units.df) * math.sqrt(self.sandwich(h, units)) for units in ways]
         own = Z_95 * math.sqrt(max(0.0, dot(h, c)))
         if wary or max(margins) < own / 100:  # the data say nothing, so nothing pulls
             margins.append(own)
         return Interval(dot(c, self.x), max(margins))
 
-    def sampled(self, pulls: Sequence[float], units: Sequence[int], anchors: list[int]) -> Vector:
+    def sampled(self, pulls: Sequence[float], way: Units, anchors: list[int]) -> Vector:
         """Every score's sandwich, without the inverse. Each draw gives each unit's pulls a random sign."""
-        rng, count = Random(0), max(units) + 1
+        rng, units, count = Random(0), way.of, len(way.leverages)
+        pulls = packed(pull * way.leverages[unit] for pull, unit in zip(pulls, units))
         own = [0.0] * len(self.x)  # for each score: every unit's total pull on it, squared
         for _, rows in groupby(sorted(range(len(units)), key=units.__getitem__), key=units.__getitem__):
             totals: dict[int, float] = defaultdict(float)
@@ -116,7 +134,7 @@ class SidedBT:
 
         noises = (noise() for _ in range(DRAWS))
         variances = sampled_variances(self.curvature, noises, own, lambda x: mean(x[j] for j in anchors))
-        return [variance * count / max(1, count - 1) for variance in variances[:-1]]
+        return variances[:-1]
 
 
 def credit(totals: Vector | dict[int, float], j: int, k: int, amount: float) -> None:
@@ -126,20 +144,20 @@ def credit(totals: Vector | dict[int, float], j: int, k: int, amount: float) -> 
     totals[-1] += amount
 
 
-def unit_ways(duels: Sequence[Duel], prompts: Sequence[int]) -> dict[str, Sequence[int]]:
+def unit_ways(duels: Sequence[Duel], prompts: Sequence[int]) -> dict[str, Units]:
     """Each duel's unit, by user and by prompt, where there are enough of those; or else by row."""
     ways = {"user": numbered(duel[0] for duel in duels), "prompt": numbered(prompts)}
-    enough = {name: units for name, units in ways.items() if len(set(units)) >= FEW_UNITS}
-    return enough or {"row": range(len(duels))}
+    enough = {name: as_units(units) for name, units in ways.items() if len(set(units)) >= FEW_UNITS}
+    return enough or {"row": as_units(range(len(duels)))}
 
 
-def score_variances(fit: SidedBT, ways: Sequence[Sequence[int]], anchors: list[int]) -> tuple[Vector, Vector]:
+def score_variances(fit: SidedBT, ways: Sequence[Units], anchors: list[int]) -> tuple[Vector, Vector]:
     """The variance of each score less the anchors' mean: the largest sandwich, and the model's own."""
     items, rows = fit.items, len(fit.duels)
     too_dear = items**3 > 10**6 + 5000 * rows  # the inverse would cost far more than the rows do
     if items > MOST_INVERTED or too_dear:
         sandwiches = [fit.sampled(fit.residuals, units, anchors) for units in ways]
-        own = fit.sampled([math.sqrt(p * (1 - p)) for p in fit.ps], range(rows), anchors)
+        own = fit.sampled([math.sqrt(p * (1 - p)) for p in fit.ps], as_units(range(rows)), anchors)
         own = [variance + l2 / d**2 for variance, l2, d in zip(own, fit.l2, fit.curvature.diagonal)]
     else:
         covariance = fit.covariance()
@@ -159,7 +177,7 @@ class Board(NamedTuple):
     reach: float  # how many se make a 95% margin
     lead: Interval  # of the first over the second
     side: Interval | None
-    units: list[str]
+    units: dict[str, Units]
     fit: SidedBT
 
 
@@ -192,13 +210,16 @@ def rank_items(duels: Sequence[Duel], items: int, prompts: Sequence[int], sided:
     # A sandwich is too small for an item that few units have met, and where the penalty holds the scores.
     wary = set(range(items)) if fit.penalised else set(seldom)
     for way in units:
-        met = Counter(j for _, j in {(unit, j) for unit, duel in zip(way, duels) for j in duel[1:3]})
+        met = Counter(j for _, j in {(unit, j) for unit, duel in zip(way.of, duels) for j in duel[1:3]})
         wary.update(j for j in met if met[j] < FEW_UNITS)
     sandwich, own = score_variances(fit, units, anchors)
+    wary.update(
+        j for j in range(items) if sandwich[j] < own[j] / 100**2
+    )  # nothing pulls, as when all are ties
     se = [math.sqrt(max(sandwich[j], own[j] if j in wary else 0)) for j in range(items)]
     gap = [0.0] * (items + 1)
     gap[order[0]], gap[order[1]] = 1.0, -1.0
     lead = fit.interval(gap, units, wary=not wary.isdisjoint(order[:2]))
     independent = list(map(math.sqrt, own))
-    reach = student_95(max(1, min(map(max, units))))
-    return Board(order, seldom, z, se, independent, reach, lead, side, list(ways), fit)
+    reach = student_95(min(way.df for way in units))
+    return Board(order, seldom, z, se, independent, reach, lead, side, ways, fit)

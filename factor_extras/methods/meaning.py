@@ -1,15 +1,17 @@
 """Reading a fitted taste model: its axes, what they match, and how groups of users differ (§5.2, §6.3)."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import Random
 from statistics import NormalDist
 from typing import NamedTuple
 
+from factor_extras.methods.evidence import numbered
+from factor_extras.methods.leaderboard import Interval, SidedBT, as_units
 from factor_extras.methods.rivals import Row
-from factor_models import Factors, Matrix, Vector, centred, columns, dot, mean, orthogonalise, scaled, sigmoid
-from factor_models import strongest, transform
+from factor_models import Cell, Factors, Matrix, Vector, centred, columns, dot, mean, orthogonalise, scaled
+from factor_models import shifted, sigmoid, strongest, transform
 
 
 def principal(model: Factors) -> Factors:
@@ -66,3 +68,33 @@ def departures(rows: Sequence[Row], logits: Vector, looks: int) -> dict[int, flo
         if abs(total) > bar * max(math.hypot(*by_user.values()), math.sqrt(variances[j])):
             found[j] = total / counts[j]
     return found
+
+
+class Leniencies(NamedTuple):
+    gaps: dict[int, Interval]  # how much more often each group accepts an item than everyone does
+    logits: Vector  # of each cell
+
+
+def group_leniencies(cells: Sequence[Cell], group_of: Sequence[int], items: int) -> Leniencies:
+    """Fit logit = g_group + z_j, so that groups who met different items can be compared.
+
+    That is a BT in which each group plays each item, so the leaderboard's errors by user serve here too.
+    """
+    groups = max(group_of) + 1
+    duels = [(i, items + group_of[i], j, y) for i, j, y in cells]
+    fit, by_user = SidedBT(duels, items + groups, sided=False), as_units(numbered(i for i, _, _ in cells))
+    hardness, levels = fit.x[:items], fit.x[items:-1]
+    rates, slopes = [], []  # each group's mean rate over the items, and its derivatives
+    for group, level in enumerate(levels):
+        ps = [sigmoid(level - x) for x in hardness]
+        rises = [p * (1 - p) / items for p in ps]
+        rates.append(mean(ps))
+        slopes.append([*scaled(rises, -1), *(sum(rises) * (n == group) for n in range(groups + 1))])
+    sizes = Counter(group_of)
+    shares = [sizes[group] / len(group_of) for group in range(groups)]
+    (overall,), gaps = transform([shares], slopes), {}
+    for group in range(groups):
+        units = by_user._replace(df=max(1, min(by_user.df, sizes[group] - 1)))
+        margin = fit.interval(shifted(slopes[group], overall, -1), [units], wary=False).margin
+        gaps[group] = Interval(rates[group] - dot(shares, rates), margin)
+    return Leniencies(gaps, [levels[group_of[i]] - hardness[j] for i, j, _ in cells])

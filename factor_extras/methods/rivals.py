@@ -8,7 +8,7 @@
     r_i   reliability: how sharply the user responds to appeal. At 0 they answer at random
 
 s and r average 1, are pulled towards it, and may not fall below 0. A negative one would turn an order upside
-down, and that is taste.
+down, and that is taste. One dimension of taste, u_i·v_j, can be added to all of these.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,13 @@ from factor_models import log_loss_derivatives, mean, scaled, shifted
 Row = tuple[Any, ...]  # a Cell or a Duel
 
 
+def item_values(values: Vector, rows: Sequence[Row]) -> Vector:
+    """For each row, its item's value; or in a comparison, the first item's less the second's."""
+    if len(rows[0]) == 3:
+        return [values[j] for _, j, _ in rows]
+    return [values[j] - values[k] for _, j, k, _ in rows]
+
+
 class Pulls(NamedTuple):
     """The l2 of each part. A part that is PINNED is not in the model."""
 
@@ -28,30 +35,30 @@ class Pulls(NamedTuple):
     z: float = PINNED
     s: float = PINNED
     r: float = PINNED
+    uv: float = PINNED
 
 
-class OneRanking(NamedTuple):
+class Rivals(NamedTuple):
     mu: float
     a: Vector
     z: Vector
     s: Vector
     r: Vector
+    u: Vector
+    v: Vector
     converged: bool = True
 
-    def appeal(self, row: Row) -> float:
-        """What r multiplies in this row."""
-        return self.mu + self.z[row[1]] if len(row) == 3 else self.z[row[1]] - self.z[row[2]]
-
     def predict(self, rows: Sequence[Row]) -> Vector:
-        mu, a, z, s, r, _ = self
+        mu, a, z, s, r, u, v, _ = self
         if len(rows[0]) == 3:
-            return [s[j] * a[i] + r[i] * (mu + z[j]) for i, j, _ in rows]
-        return [mu + a[i] + r[i] * (z[j] - z[k]) for i, j, k, _ in rows]
+            return [s[j] * a[i] + r[i] * (mu + z[j]) + u[i] * v[j] for i, j, _ in rows]
+        return [mu + a[i] + r[i] * (z[j] - z[k]) + u[i] * (v[j] - v[k]) for i, j, k, _ in rows]
 
 
-def all_alike(shape: Shape) -> OneRanking:
+def all_alike(shape: Shape) -> Rivals:
     users, items = shape
-    return OneRanking(0.0, [0.0] * users, [0.0] * items, [1.0] * items, [1.0] * users)
+    a, z = [0.0] * users, [0.0] * items
+    return Rivals(0.0, a, z, s=[1.0] * items, r=[1.0] * users, u=a, v=z)
 
 
 class Steps:
@@ -118,7 +125,7 @@ def limited(step: float) -> float:
     return step if abs(step) < 1 else step / abs(step)
 
 
-def fit_from_counts(cells: Sequence[Cell], l2: float, start: OneRanking, tol: float) -> OneRanking:
+def fit_from_counts(cells: Sequence[Cell], l2: float, start: Rivals, tol: float) -> Rivals:
     """Fit μ + z_j alone, from how often each item was answered and how often it was accepted."""
     counts, totals = [0] * len(start.z), [0.0] * len(start.z)
     for _, j, y in cells:
@@ -140,41 +147,53 @@ def fit_from_counts(cells: Sequence[Cell], l2: float, start: OneRanking, tol: fl
     return start._replace(mu=mu, z=z, converged=converged)
 
 
-def fit_one_ranking(rows: Sequence[Row], l2: Pulls, start: OneRanking, tol: float) -> OneRanking:
+def fit_parts(rows: Sequence[Row], l2: Pulls, start: Rivals, tol: float) -> Rivals:
     """Fit the parts that are not PINNED, by turns."""
     users, items, ys = [row[0] for row in rows], [row[1] for row in rows], [row[-1] for row in rows]
     everyone, ones = [0] * len(rows), [1.0] * len(rows)
 
-    def sweep_responses(model: OneRanking) -> OneRanking:
+    def with_taste(model: Rivals) -> Rivals:
+        if l2.uv == PINNED:
+            return model
+        u = Steps(model.predict(rows), ys).bias(model.u, l2.uv, users, item_values(model.v, rows))
+        steps, tastes = Steps(model._replace(u=u).predict(rows), ys), [u[i] for i in users]
+        if len(rows[0]) == 3:
+            v = steps.bias(model.v, l2.uv, items, tastes)
+        else:
+            v = steps.gaps(model.v, l2.uv, items, [row[2] for row in rows], tastes)
+        size = ((dot(v, v) + 1e-12) / (dot(u, u) + 1e-12)) ** 0.25  # which makes their penalties equal
+        return model._replace(u=scaled(u, size), v=scaled(v, 1 / size))
+
+    def sweep_responses(model: Rivals) -> Rivals:
         steps = Steps(model.predict(rows), ys)
         a = steps.bias(model.a, l2.a, users, [model.s[j] for j in items])
         r = steps.sharpness(model.r, l2.r, users, [model.mu + model.z[j] for j in items])
         z = steps.bias(model.z, l2.z, items, [r[i] for i in users])
         s = steps.sharpness(model.s, l2.s, items, [a[i] for i in users])
         shared = mean(z)  # μ has no penalty, so what all items share belongs there
-        return OneRanking(model.mu + shared, a, [z_j - shared for z_j in z], s, r)
+        return model._replace(mu=model.mu + shared, a=a, z=centred(z), s=s, r=r)
 
-    def sweep_comparisons(model: OneRanking) -> OneRanking:
+    def sweep_comparisons(model: Rivals) -> Rivals:
         steps, seconds = Steps(model.predict(rows), ys), [row[2] for row in rows]
         (mu,) = steps.bias([model.mu], l2.mu, everyone, ones)
         a = steps.bias(model.a, l2.a, users, ones)
         r = steps.sharpness(model.r, l2.r, users, [model.z[j] - model.z[k] for j, k in zip(items, seconds)])
         z = steps.gaps(model.z, l2.z, items, seconds, [r[i] for i in users])
-        shared = mean(a)
-        return OneRanking(mu + shared, [a_i - shared for a_i in a], z, model.s, r)
+        return model._replace(mu=mu + mean(a), a=centred(a), z=z, r=r)
 
-    def as_lists(model: OneRanking) -> Matrix:
-        return [[model.mu], model.a, model.z, model.s, model.r]
+    def as_lists(model: Rivals) -> Matrix:
+        return [[model.mu], model.a, model.z, model.s, model.r, model.u, model.v]
 
-    def as_model(lists: Matrix) -> OneRanking:
-        (mu,), a, z, s, r = lists
-        return OneRanking(mu, a, z, [max(0.0, s_j) for s_j in s], [max(0.0, r_i) for r_i in r])
+    def as_model(lists: Matrix) -> Rivals:
+        (mu,), a, z, s, r, u, v = lists
+        return Rivals(mu, a, z, [max(0.0, s_j) for s_j in s], [max(0.0, r_i) for r_i in r], u, v)
 
     def objective(lists: Matrix) -> float:
         model = as_model(lists)
         away = [[model.mu], model.a, model.z, [s_j - 1 for s_j in model.s], [r_i - 1 for r_i in model.r]]
+        away.append(model.u + model.v)
         return sum(map(log_loss, model.predict(rows), ys)) + dot(l2, [dot(w, w) for w in away]) / 2
 
     sweep = sweep_responses if len(rows[0]) == 3 else sweep_comparisons
-    fit = descend(lambda lists: as_lists(sweep(as_model(lists))), objective, as_lists(start), tol)
+    fit = descend(lambda lists: as_lists(sweep(with_taste(as_model(lists)))), objective, as_lists(start), tol)
     return as_model(fit.blocks)._replace(converged=fit.converged)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from random import Random
 from typing import Any, NamedTuple
 
 from factor_extras.methods.numerics import inverse
 from factor_extras.scripts import script
-from factor_models import Matrix, Vector, centred, cholesky, columns, dot, information, shifted, solve
+from factor_models import Matrix, Vector, centred, cholesky, columns, dot, information, scaled, shifted, solve
 
 tversky = script(7)
+ByUser = Sequence[Sequence[tuple[int, float, float]]]  # for each user: a judgment, y, and how many
 MOST_STEPS = 3 * 10**8  # of arithmetic in a jackknife, which is about a minute's
 
 
@@ -48,22 +51,31 @@ class Jackknife(NamedTuple):
 
     An item that everyone finds like everything moves all of its judgments together, so the items are
     the units. Each row is left out with each of its items, and that double count is taken off again.
+    A user who finds everything alike moves all of theirs, which adds what their separate judgments would not.
     """
 
     by_item: Matrix
     by_row: Matrix
     items_a_row: int
+    by_user: Matrix
+    by_judgment: Matrix  # for each row, what its separate judgments add up to, as independent errors do
+
+    @property
+    def df(self) -> int:
+        return min(len(self.by_item), len(self.by_user) or len(self.by_item)) - 1
 
     def se(self, c: Vector) -> float:
         """The standard error of c·parameters."""
         moves = centred([dot(c, move) for move in self.by_item])
         items = dot(moves, moves) * (len(moves) - 1) / len(moves)
-        rows = sum(dot(c, move) ** 2 for move in self.by_row)
-        return math.sqrt(max(rows, items - (self.items_a_row - 1) * rows))
+        rows, users, apart = (
+            sum(dot(c, move) ** 2 for move in own) for own in (self.by_row, self.by_user, self.by_judgment)
+        )
+        return math.sqrt(max(apart, rows, items - (self.items_a_row - 1) * rows) + max(0, users - apart))
 
 
 def jackknife(
-    design: Any, model: Any, shown: Sequence[Sequence[int]], equal_weights: bool
+    design: Any, model: Any, shown: Sequence[Sequence[int]], equal_weights: bool, users: ByUser = ()
 ) -> Jackknife | None:
     """Each refit is one Newton step.
 
@@ -86,17 +98,27 @@ def jackknife(
         pull = [dot(feature, [residuals[n] for n in rows]) for feature in features]
         by_item.append(solve([shifted(whole, part, -1) for whole, part in zip(H, lost)], pull)[-reported:])
     responses = inverse(H)[-reported:]
-    by_row = [[residual * dot(response, x) for response in responses] for residual, x in zip(residuals, xs)]
-    return Jackknife(by_item, by_row, len(shown[0]))
+    moves = [[dot(response, x) for response in responses] for x in xs]  # for a residual of 1
+    by_row = list(map(scaled, moves, residuals))
+    ps = [y - residual / count for y, residual, count in zip(design.ys, residuals, design.counts)]
+    judgments = [[scaled(moves[n], (y - ps[n]) * count) for n, y, count in own] for own in users]
+    by_user = [[math.fsum(column) for column in zip(*own)] for own in judgments]
+    misses = (
+        math.sqrt(n * (y * (1 - p) ** 2 + (1 - y) * p**2)) for n, y, p in zip(design.counts, design.ys, ps)
+    )
+    return Jackknife(by_item, by_row, len(shown[0]), by_user, list(map(scaled, moves, misses)))
 
 
-def compare_orders(rows: Sequence[Any], shown: Sequence[Sequence[int]]) -> tuple[float, int]:
-    """Bowker's test, which needs no model: do (a, b) and (b, a) get the same answers? Its χ² and df."""
+def compare_orders(answers: Iterable[tuple[Sequence[int], float, float]]) -> tuple[float, int]:
+    """Bowker's test, which needs no model: do (a, b) and (b, a) get the same answers? Its χ² and df.
+
+    Each answer is a pair, a share of yeses, and how many were asked.
+    """
     yes: dict[tuple[int, int], float] = defaultdict(float)
     asked: dict[tuple[int, int], float] = defaultdict(float)
-    for row, (a, b) in zip(rows, shown):
-        yes[a, b] += row.y * row.n
-        asked[a, b] += row.n
+    for (a, b), y, count in answers:
+        yes[a, b] += y * count
+        asked[a, b] += count
     statistic, df = 0.0, 0
     for (a, b), n in asked.items():
         m = asked.get((b, a), 0)
@@ -107,3 +129,21 @@ def compare_orders(rows: Sequence[Any], shown: Sequence[Sequence[int]]) -> tuple
                 statistic += (yes[a, b] / n - yes[b, a] / m) ** 2 / variance
                 df += 1
     return statistic, df
+
+
+def orders_p_by_user(shown: Sequence[Sequence[int]], users: ByUser) -> float:
+    """The same test with users as units. If order is no matter, any user's pairs could be reversed."""
+    rng = Random(0)
+    as_seen = [[(shown[n], y, count) for n, y, count in own] for own in users]
+    both = [(own, [(pair[::-1], y, count) for pair, y, count in own]) for own in as_seen]
+
+    def excess(answers: Iterable[list[tuple[Sequence[int], float, float]]]) -> float:
+        statistic, df = compare_orders(chain.from_iterable(answers))
+        return (statistic - df) / math.sqrt(df or 1)
+
+    real, beaten = excess(as_seen), 0
+    for shuffles in range(1, 200):
+        beaten += excess(map(rng.choice, both)) >= real - 1e-9
+        if beaten == 20:  # it is clearly not significant (Besag and Clifford)
+            return beaten / shuffles
+    return (1 + beaten) / 200

@@ -1,4 +1,4 @@
-"""Where a fit starts. A small file can afford several random starts, and a large one needs one good one."""
+"""Where a fit starts: along the strongest pattern that a simpler model leaves unexplained."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from operator import truediv
 from random import Random
 from typing import Callable
 
-from factor_extras.methods.evidence import Spread, is_large
+from factor_extras.methods.evidence import Spread
 from factor_extras.methods.rivals import Row
 from factor_models import LOG_LOSS, TOL, Cell, Factors, Loss, Penalty, Shape, Vector, fit_mf, mf_objective
 from factor_models import scaled, shifted
@@ -39,6 +39,10 @@ def strongest_pattern(
     Find each u from the v's, then each v from the u's, and repeat. Part of a v comes straight back
     to it through its own users. That echo is no evidence, and only slows the search, so half of it is
     removed. Without the other half, a direction that flips its sign at every step could win.
+
+    Where few users link the parts of a file, a part could settle mirrored. So the search spreads out from
+    one item, and each part takes its direction from the last. The far parts come out faint, so only the
+    signs are kept, and two more steps give them sizes.
     """
     users, items = shape
     seconds = rows if len(rows[0]) == 4 else []  # a duel counts for its first item, and against its second
@@ -67,7 +71,10 @@ def strongest_pattern(
         return list(map(truediv, back, of_item))
 
     rng = Random(seed)
-    v = scaled(power_method(there_and_back, [rng.gauss(0, 1) for _ in range(items)], steps), math.sqrt(items))
+    start = [rng.gauss(0, 1e-60) for _ in range(items)]  # for any part that nothing links
+    start[echoes.index(max(echoes))] = 1.0
+    signs = [math.copysign(1, v_j) for v_j in power_method(there_and_back, start, steps)]
+    v = scaled(power_method(there_and_back, signs, 2), math.sqrt(items))
     return scaled(users_from(v), 0.7), scaled(v, 0.5)  # a modest size: the fit sets the real one
 
 
@@ -76,7 +83,7 @@ def one_wider(
 ) -> Factors:
     """The model with a new dimension, laid along the strongest pattern that its logits leave unexplained.
 
-    On a large file, a fit from random vectors spends most of its sweeps just finding that pattern.
+    A fit from random vectors spends most of its sweeps just finding that pattern.
     """
     residuals, curvatures = loss.derivatives(logits, [row[-1] for row in rows])
     u, v = strongest_pattern(rows, model.shape, residuals, curvatures, seed, steps)
@@ -85,17 +92,14 @@ def one_wider(
     return model._replace(U=U, V=V)
 
 
-def fit_from_pattern(cells: Sequence[Cell], l2: Penalty, loss: Loss, tol: float) -> Factors:
-    """A K = 1 fit that starts along the strongest pattern which rough biases leave."""
-    biases = fit_mf(cells, 0, l2, tol=100 * tol, loss=loss)
-    # The search may take longer here: between two strong patterns, a fine fit would creep for far longer.
-    start = one_wider(biases, cells, biases.logits(cells), 0, loss, steps=60)
-    return fit_mf(cells, 1, l2, start=start, tol=tol, loss=loss)
-
-
-def fit_from_seed(cells: Sequence[Cell], l2: Penalty, loss: Loss, seed: int) -> Factors:
-    tol = max(2e-5, 2e-9 * len(cells))  # a small file can afford more digits
-    return fit_mf(cells, 1, l2, seed=seed, tol=tol, loss=loss)
+def fit_from(cells: Sequence[Cell], l2: Penalty, loss: Loss, tol: float, seed: int) -> Factors:
+    """A K = 1 fit. Seed 0 starts along the strongest pattern, and any other at random."""
+    start = None
+    if seed == 0:
+        biases = fit_mf(cells, 0, l2, tol=0.05, loss=loss)
+        # The search may take longer here: between two strong patterns, a fine fit would creep for far longer.
+        start = one_wider(biases, cells, biases.logits(cells), 0, loss, steps=60)
+    return fit_mf(cells, 1, l2, seed=seed, start=start, tol=tol, loss=loss)
 
 
 def fit_line(
@@ -106,11 +110,11 @@ def fit_line(
     spread: Spread = map,
     tol: float = TOL,
 ) -> Factors:
-    """The best K = 1 fit. A large file gets one start, and is fitted to `tol`.
+    """The best K = 1 fit, from up to `tries` starts. They are fixed, so no seed changes the fit.
 
-    A small one has more local optima, so it gets `tries` starts. They are fixed, so no seed changes the fit.
+    A smaller file has more local optima. It can afford more starts, and more digits than `tol`.
     """
-    if is_large(len(cells)):
-        return fit_from_pattern(cells, l2, loss, tol)
-    fits: Iterable[Factors] = spread(partial(fit_from_seed, cells, l2, loss), range(tries))
+    effort = 20_000 / len(cells)
+    fit = partial(fit_from, cells, l2, loss, max(2e-5, tol / max(1, effort**2)))
+    fits: Iterable[Factors] = spread(fit, range(min(tries, 1 + int(effort))))
     return min(fits, key=partial(mf_objective, cells, l2, loss))

@@ -11,6 +11,7 @@ from factor_extras.reading.counts import doubt_counts, is_summary, row_counts
 from factor_extras.reading.data import Comparisons, Responses, numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, TIES
 from factor_extras.reading.names import names_in, one_spelling
+from factor_extras.reading.repeats import periods_of
 from factor_extras.reading.responses import UNPAIRED, responses_in
 from factor_extras.reading.roles import Roles
 from factor_extras.reading.second_files import data_roles, groups_of
@@ -67,15 +68,17 @@ def comparisons_in(source: Source, roles: Roles) -> Comparisons:
     items = sorted({item for duel in different for item in duel[1:3]}, key=natural)
     i, j, prompt = numbering(users), numbering(items), numbering(sorted(set(prompts), key=natural))
     sided = roles.kind != "duels" and {0, 1} <= set(ys.values())  # not if the winner is always written first
-    in_order = []
+    in_order, periods = [], periods_of(roles, len(users))
     for user, a, b, row in different:
         duel = (i[user], j[a], j[b], ys[row]) if sided or j[a] < j[b] else (i[user], j[b], j[a], 1 - ys[row])
-        in_order += [(duel, prompt[prompts[row]])] * counts[row]
+        in_order += [(duel, prompt[prompts[row]], periods[row] if periods else 0)] * counts[row]
     in_order.sort()
-    duels, asked = [duel for duel, _ in in_order], [n for _, n in in_order] if "prompt" in roles.at else []
+    duels = [duel for duel, _, _ in in_order]
+    asked = [n for _, n, _ in in_order] if "prompt" in roles.at else []
+    periods = [n for _, _, n in in_order] if periods else []
     account = account_of(roles, found.counted, notices, len(duels), users, items)
     return Comparisons(
-        users, items, [groups.of.get(user, "") for user in users], account, duels, asked, sided
+        users, items, [groups.of.get(user, "") for user in users], account, duels, asked, sided, periods
     )
 
 

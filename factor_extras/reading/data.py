@@ -54,6 +54,7 @@ class Responses(People):
     cells: list[Cell]
     positions: dict[str, float]  # each item's, if the file gives them and they were asked for
     passed: set[tuple[str, str]] = field(compare=False)  # each user and item with neither a yes nor a no
+    periods: list[int] = field(compare=False)  # each cell's, if the file has times
 
     @property
     def rows(self) -> list[Cell]:
@@ -63,13 +64,13 @@ class Responses(People):
         """These cells alone, with their users and items numbered afresh."""
         user = numbering(sorted({i for i, _, _ in cells}))
         item = numbering(sorted({j for _, j, _ in cells}))
+        periods = list(map(dict(zip(self.cells, self.periods)).__getitem__, cells)) if self.periods else []
         if (len(user), len(item)) == self.shape:  # no number changes, so the cells need no copies
-            return replace(self, cells=list(cells))
+            return replace(self, cells=list(cells), periods=periods)
         users, groups = [self.users[i] for i in user], [self.groups[i] for i in user]
         renumbered = [(user[i], item[j], y) for i, j, y in cells]
-        return replace(
-            self, users=users, items=[self.items[j] for j in item], groups=groups, cells=renumbered
-        )
+        items = [self.items[j] for j in item]
+        return replace(self, users=users, items=items, groups=groups, cells=renumbered, periods=periods)
 
 
 @dataclass
@@ -77,6 +78,7 @@ class Comparisons(People):
     duels: list[Duel]
     prompts: list[int]  # each duel's, or nothing
     sided: bool = field(compare=False)  # whether a duel's first item is the one that was shown first
+    periods: list[int] = field(compare=False)  # each duel's, if the file has times
 
     @property
     def rows(self) -> list[Duel]:
@@ -86,6 +88,9 @@ class Comparisons(People):
 @dataclass
 class Similarities:
     features: list[str]
-    judgments: list[tuple[tuple[frozenset[int], ...], float, float]]  # the items' features, y, and how many
-    shown: list[list[int]]  # each judgment's items, by number
+    judgments: Sequence[tuple[tuple[frozenset[int], ...], float, float]]  # the items' features, y, how many
+    shown: list[list[int]]  # each judgment's items, by number. No two judgments have the same
+    by_user: list[
+        list[tuple[int, float, float]]
+    ]  # if users are named, each one's share: judgment, y, how many
     account: Account = field(compare=False)

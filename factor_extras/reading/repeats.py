@@ -1,6 +1,7 @@
-"""Each user's last word on each item."""
+"""What the timestamps say: each user's last word on each item, and each row's period."""
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -57,6 +58,23 @@ def by_time(
         f"时间“{time}”不明确。请写成 2024-01-31 09:30，或用 --columns time= 改按行序。",
         row,
     )
+
+
+def periods_of(roles: Roles, users: int) -> list[int]:
+    """Each row's period, or nothing without readable times.
+
+    The periods hold equally many rows. There is one for every three users, but from 10 to 100.
+    """
+    if "time" not in roles.at:
+        return []
+    cells, periods = roles.cells("time"), max(10, min(100, users // 3))
+    for order in "ymd", "dmy", "mdy":
+        when = {cell: moment(cell, order) if cell else 0 for cell in set(cells)}
+        if not any(map(math.isnan, when.values())):
+            in_order = sorted(when[cell] for cell in cells)
+            starts = [in_order[len(cells) * n // periods] for n in range(1, periods)]
+            return [bisect(starts, when[cell]) for cell in cells]
+    return []
 
 
 def many_replaced(roles: Roles, votes: Votes, replaced: int) -> Problem:

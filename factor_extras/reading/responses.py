@@ -9,7 +9,7 @@ from factor_extras.reading.data import Responses, numbering
 from factor_extras.reading.exports import as_exported, doubt_signs, has_reversed_signs, question_in
 from factor_extras.reading.layouts import ANSWERS, MISSING, POLIS, SKIPPED
 from factor_extras.reading.names import names_in, one_spelling
-from factor_extras.reading.repeats import Votes, latest
+from factor_extras.reading.repeats import Votes, latest, periods_of
 from factor_extras.reading.roles import Roles
 from factor_extras.reading.second_files import data_roles, groups_of
 from factor_extras.reading.spellings import natural, number, token
@@ -76,9 +76,13 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
     i, j = numbering(users), numbering(items)
     cells = sorted((i[user], j[item], y) for (user, item), y in last.items())
     places = positions_of(roles, votes) if "position" in roles.at else {}
-    return Responses(
-        users, items, [groups.of.get(user, "") for user in users], account, cells, places, passed
-    )
+    periods = periods_of(roles, len(users))
+    if periods:  # of the last response to each item
+        latest_period = sorted(zip(votes.users, votes.items, (periods[row] for row in votes.rows)))
+        period = {(user, item): n for user, item, n in latest_period}
+        periods = [period[users[i], items[j]] for i, j, _ in cells]
+    in_groups = [groups.of.get(user, "") for user in users]
+    return Responses(users, items, in_groups, account, cells, places, passed, periods)
 
 
 def long_ballots(roles: Roles, codes: Codes) -> Ballots:

@@ -41,7 +41,7 @@ def claims(header: Sequence[str], kind: str, role: str) -> list[int]:
         re.sub("(id|hash|编号)$", "", key) if key.endswith(("id", "hash", "编号")) else "" for key in keys
     ]
     ranks = NAMES[role].split("/")
-    if "model_a" in roles_of(kind) or kind == "duels":
+    if "model_a" in roles_of(kind) or kind in ("duels", "choices", "judgments"):
         ranks = ranks[:2]  # there, `id` numbers the rows
     spellings = (stems, keys) if role in ("user", "item", "prompt") else (keys, stems)  # an id names best
     for rank in ranks:

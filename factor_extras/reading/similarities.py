@@ -1,6 +1,8 @@
 """Step 4, for judgments of similarity: a table as forced choices or directed judgments."""
 
+from collections import defaultdict
 from collections.abc import Hashable
+from itertools import groupby
 
 from factor_extras.reading.account import account_of, skipped
 from factor_extras.reading.counts import doubt_counts, is_summary, row_counts
@@ -14,16 +16,14 @@ from factor_extras.reading.spellings import letters, natural, token, whole_numbe
 from factor_extras.reading.table import Source, check_responses
 from factor_extras.reading.values import Codes, Counted, decode
 from factor_extras.wording import Problem
+from factor_models import dot
 
 
 def similarities_from(source: Source, features: str) -> Similarities:
     """Forced choices or directed judgments, with the features of the items in them."""
     roles = read_roles(source, ["choices", "judgments"], leave=roles_of("features"))
     if source.groups:
-        raise Problem(
-            "--groups needs users, and judgments of similarity have none.",
-            "--groups 需要用户，但相似度判断的数据里没有用户。",
-        )
+        raise Problem("--groups does not apply to judgments of similarity.", "--groups 不适用于相似度判断。")
     if not features:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
     lists, of_features = read_features(source._replace(data=features))
@@ -42,7 +42,8 @@ def similarities_from(source: Source, features: str) -> Similarities:
     answers = {row: share for row, share in found.items() if share[1]}
     slots = ("target", "chosen", "other") if roles.kind == "choices" else ("a", "b")
     spelt, rows = found_among({name for role in slots for name in roles.cells(role)}, lists), []
-    for row, names in zip(answers, zip(*(names_in(roles, role, list(answers)) for role in slots))):
+    named = (names_in(roles, role, list(answers)) for role in ("user", *slots))
+    for row, user, *names in zip(answers, *named):
         known = [spelt.get(name, "") for name in names]
         if "" in known:
             name = names[known.index("")]
@@ -52,19 +53,26 @@ def similarities_from(source: Source, features: str) -> Similarities:
                 row,
             )
         if roles.kind == "judgments" or len(set(known)) == 3:
-            rows.append((known, *answers[row]))
+            rows.append((tuple(known), *answers[row], user))
     notices = skipped(len(roles.table) - len(answers), len(answers) - len(rows)) + of_features
     rows.sort()
     if not rows:
         raise roles.problem("no row has an answer.", "没有一行有回答。")
-    item = numbering(sorted({name for known, _, _ in rows for name in known}, key=natural))
+    item = numbering(sorted({name for known, *_ in rows for name in known}, key=natural))
     feature = numbering(sorted({x for name in item for x in lists[name]}, key=natural))
     sets = {name: frozenset(sorted(feature[x] for x in lists[name])) for name in item}
-    judgments = [(tuple(sets[name] for name in known), y, n) for known, y, n in rows]
-    shown = [[item[name] for name in known] for known, _, _ in rows]
-    return Similarities(
-        list(feature), judgments, shown, account_of(roles, counted, notices, len(rows), [], list(item))
-    )
+    # One judgment for each question, so that it is no matter whether the file sums up its rows.
+    judgments, shown, by_user = [], [], defaultdict(list)
+    for number, (question, group) in enumerate(groupby(rows, key=lambda row: row[0])):
+        _, ys, counts, users = zip(*group)
+        asked = sum(counts)
+        judgments.append((tuple(sets[name] for name in question), round(dot(ys, counts)) / asked, asked))
+        shown.append([item[name] for name in question])
+        for user, y, count in zip(users, ys, counts) if "user" in roles.at else ():
+            by_user[user].append((number, y, count))
+    users = sorted(by_user, key=natural)
+    account = account_of(roles, counted, notices, len(rows), users, list(item))
+    return Similarities(list(feature), judgments, shown, [by_user[user] for user in users], account)
 
 
 def questions_and_answers(roles: Roles) -> tuple[list[Hashable], list[str]]:

@@ -67,6 +67,8 @@ def natural(name: str) -> tuple[str, str]:
 
 def moment(time: str, order: str) -> float:
     """A timestamp as a number, a date being read in the given order, such as "ymd"; or NaN."""
+    if time.isdigit():
+        return number(time)
     text = (
         re.sub(r"(上午|下午) *([\d:.]+)", r"\2 \1", time.upper()).replace("上午", "AM").replace("下午", "PM")
     )

@@ -10,16 +10,18 @@ from typing import Any
 
 from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
 from factor_extras.methods.bridging import HELPFUL_FROM, SQUARED, core_objective, core_penalty, count_peaks
-from factor_extras.methods.bridging import enough_ratings, intercept_errors, status
+from factor_extras.methods.bridging import enough_ratings, intercept_errors, status, two_bells_gain
 from factor_extras.methods.evidence import Rows
-from factor_extras.methods.ladder import FINE_TOL, Ladder, call, is_thin
+from factor_extras.methods.folds import call, is_thin
+from factor_extras.methods.ladder import FINE_TOL, Ladder
 from factor_extras.methods.numerics import Z_95
 from factor_extras.methods.starts import fit_line
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import by_group, largest_set, name_extremes, show_account
-from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, too_thin, unless_clear
+from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, judge_ladder, or_else
+from factor_extras.reports.sections.testing import too_thin, unless_clear
 from factor_extras.scripts import script
 from factor_extras.wording import listing, status_name, titled
 from factor_extras.work import Work
@@ -38,7 +40,11 @@ def report(page: Page, work: Work, source: Source) -> None:
     kept = data.only(enough_ratings(data.cells))
     fitting = fit_both(work, data.cells, kept.cells)  # on other cores, while the ladder gets going
     ladder = climb_file(page, work, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
-    two_sides = ladder is not None and ladder.sources()["taste"].shown
+    stance = None
+    if ladder:
+        ladder, rulings = judge_ladder(work, data, ladder)
+        stance = rulings["taste"]
+    two_sides = bool(stance and stance.shown and stance.gain.shown)  # a few contrarians are no side
     work.begin("fitting all the rows", "用全部数据拟合")
     fits = [bridging.oriented(fit, -1) for fit in fitting]
     page.check(*fits)
@@ -53,7 +59,7 @@ def report(page: Page, work: Work, source: Source) -> None:
     if kept.cells:
         on_items = show_core(page, kept, fits[1])
     on_raters, findings = describe_raters(data, found, ladder)
-    give_answer(page, [on_items, *on_raters], findings)
+    give_answer(page, [on_items, *on_raters, or_else(stance) if stance else ""], findings)
 
 
 def fit_both(work: Work, cells: list[Cell], kept: list[Cell]) -> Iterator[Factors]:
@@ -78,13 +84,15 @@ def describe_raters(data: Responses, found: Any, ladder: Ladder | None) -> tuple
     # A rater with few ratings is pulled to 0, which makes a false peak.
     enough = min(5, statistics.median(counts.values()))
     peaks = count_peaks([f_u for u, f_u in enumerate(bridging.stances(found.model)) if counts[u] >= enough])
+    camps = peaks == 2 and two_bells_gain(data.cells, found.model) > 6  # 3 for each added number
     sentences = [t("The raters' stances have two peaks: two camps.", "评价者的立场有两个峰：分成两派。")]
-    if peaks != 2:
-        en = "The raters' stances do not show just two peaks, so the midpoint is between sides, not camps."
-        sentences = [t(en, "评价者的立场并非恰好两个峰，所以中点只是两侧之间的位置，不是两派之间的。")]
+    if not camps:
+        en = "Just two peaks of stance are not shown, so the midpoint is between sides, and not camps."
+        sentences = [t(en, "评价者的立场未见恰好有两个峰，所以中点只是两侧之间的位置，不是两派之间的。")]
     if 2 not in ladder.factors:
-        return sentences, {"camps": peaks == 2, "one_line": None}
-    second = ladder.trial.gain(ladder.factors[1], ladder.factors[2])
+        return sentences, {"camps": camps, "one_line": None}
+    one_line = min(ladder.factors[1], ladder.nested or ladder.factors[1], key=lambda rung: rung.loss)
+    second = ladder.trial.gain(one_line, ladder.factors[2])
     if second.shown:
         warning = t(
             f"A second factor predicts clearly better, by {in_words(second)}: a third camp, off this"
@@ -92,7 +100,7 @@ def describe_raters(data: Responses, found: Any, ladder: Ladder | None) -> tuple
             f"再加一个因子，预测明显更好，收益 {in_words(second)}：不在这条线上的第三派可能被压过。",
         )
         sentences.append(warning)
-    return [*sentences, unless_clear(second)], {"camps": peaks == 2, "one_line": not second.shown}
+    return [*sentences, unless_clear(second)], {"camps": camps, "one_line": not second.shown}
 
 
 def show_rankings(page: Page, data: Responses, found: Any) -> str:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
+from random import Random
 
 from factor_extras.blocks import Findings, Strips, give_answer
+from factor_extras.methods.adaptive import is_adaptive
 from factor_extras.methods.conditional import appeal_errors, fit_conditional
-from factor_extras.methods.item_fit import andersen_test, item_fits, shuffle_test
+from factor_extras.methods.item_fit import Shuffled, andersen_test, item_fits, shuffle_test
 from factor_extras.methods.marginal import FURTHEST, STEEPEST, Curves, fit_curves, posterior_appetites
 from factor_extras.methods.numerics import Z_95, chi_square_p, item_sets
 from factor_extras.methods.patterns import Estimate, Pattern, comparable, ml_appetites, patterns_of
@@ -31,6 +33,9 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
         "这样的用户和选项都没有有限的最大似然估计。",
     )
     unanimous = name_extremes(page, data, fate)
+    adaptive = is_adaptive(list(patterns_of(data.cells).values()))
+    if adaptive and model == "cml":
+        model = "mml"
     if model == "cml":
         sets = comparable(patterns_of(data.cells).values(), len(data.items))
     else:
@@ -53,12 +58,13 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
     data = largest_set(page, data, [*sets, *([j] for j in alone)])
     people = list(patterns_of(data.cells).values())
     work.begin("fitting", "拟合")
+    shuffled = None if adaptive else shuffle_test(Random(0), people)
     if model in ("cml", "mml"):
         finding, verdict = show_appeals(page, data, people, model)
     else:
-        finding, verdict = show_curves(page, data, people, parameters=2 if model == "2pl" else 3)
+        finding, verdict = show_curves(page, data, people, 2 if model == "2pl" else 3, shuffled)
     work.begin("testing the fit", "检验拟合")
-    judgement, fits = show_fit(page, work, data, people)
+    judgement, fits = (not_testable(), None) if adaptive else show_fit(page, data, people, shuffled)
     give_answer(page, [finding, judgement], {"fits": fits, **verdict})
 
 
@@ -140,8 +146,13 @@ def show_users(page: Page, data: People, people: Sequence[Pattern], appetites: S
     page.table("users", head, rows)
 
 
-def show_curves(page: Page, data: Responses, people: list[Pattern], parameters: int) -> tuple[str, Findings]:
-    """The 2PL or the 3PL model, and whether it fits better than the one before it."""
+def show_curves(
+    page: Page, data: Responses, people: list[Pattern], parameters: int, shuffled: Shuffled | None
+) -> tuple[str, Findings]:
+    """The 2PL or the 3PL model, and whether it fits better than the one before it.
+
+    Appetites that are not normal would also make it fit better. The shuffle test assumes nothing of them.
+    """
     people, (*_, simpler, fit) = fit_populations(page, data, people, parameters)
     runaways = listing([name for name, curve in zip(data.items, fit.curves) if any(curve.excess())])
     if runaways:
@@ -170,7 +181,15 @@ def show_curves(page: Page, data: Responses, people: list[Pattern], parameters: 
         f"{new} {verdict} {old}: likelihood ratio {lr:.1f} on {df} degrees of freedom, {show_p(p)}.",
         f"{new} {verdict} {old}：似然比 {lr:.1f}，自由度 {df}，{show_p(p)}。",
     )
-    return finding, {"discrimination" if parameters == 2 else "guessing": p < 0.05}
+    key = "discrimination" if parameters == 2 else "guessing"
+    if p < 0.05 and not (shuffled and shuffled.p <= 0.05):
+        doubt = t(
+            " But the shuffle test does not confirm it, so the cause may be the items, or appetites that are"
+            " not normal.",
+            "但打乱检验没有证实这一点，所以原因可能在选项，也可能是胃口不服从正态分布。",
+        )
+        return finding + doubt, {key: None}
+    return finding, {key: p < 0.05}
 
 
 # ------------------------------------------------------------------------ Does the Rasch model fit?
@@ -198,9 +217,19 @@ def show_andersen(page: Page, data: People, people: Sequence[Pattern]) -> float 
     return test.p
 
 
-def show_fit(page: Page, work: Work, data: Responses, people: list[Pattern]) -> tuple[str, bool | None]:
+def not_testable() -> str:
+    return t(
+        "The test was adaptive: earlier answers chose the later items. So the estimates are by marginal ML,"
+        " and the Rasch model's fit cannot be tested.",
+        "这是自适应测验：后面的选项由前面的回答决定。所以改用边际最大似然估计，"
+        "也无法检验 Rasch 模型是否合适。",
+    )
+
+
+def show_fit(
+    page: Page, data: Responses, people: list[Pattern], shuffled: Shuffled | None
+) -> tuple[str, bool | None]:
     """Test the Rasch model. Return the finding, and False if it is rejected. Two tests share the 5%."""
-    shuffled = shuffle_test(work.rng, people)
     if shuffled:
         page.say(
             "Under the Rasch model, every table with these totals is equally likely. So we shuffle this"

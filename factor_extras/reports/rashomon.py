@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
+from factor_extras.methods.causes import rulings
 from factor_extras.methods.evidence import stakes
-from factor_extras.methods.ladder import Ladder, Rung, candidates
+from factor_extras.methods.folds import Rung
+from factor_extras.methods.ladder import Ladder
+from factor_extras.methods.near_best import candidates
 from factor_extras.methods.numerics import linked_sets
 from factor_extras.reading.comparisons import either_from
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
-from factor_extras.reports.sections.testing import Data, climb_file, how_tested, units_of
+from factor_extras.reports.sections.testing import Data, climb_file, how_tested, or_else, units_of
+from factor_extras.reports.sections.testing import with_other_causes
 from factor_extras.scripts import script
 from factor_extras.wording import titled
 from factor_extras.work import Work
@@ -33,12 +37,16 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
         name_extremes(page, data)
         data = largest_set(page, data)
     units, obstacle = units_of(data)
+    if not obstacle:
+        ladder = climb_file(page, work, data, units, ks=[k] if k else (1, 2, 3), rivals=(), l2=l2)
+        taste = rulings(with_other_causes(work, data, ladder))["taste"]
+        obstacle = or_else(taste) if taste.instead == "decision" else ""
     if obstacle:
         so = t("So there are no personal models to compare.", "所以没有个性化的模型可比。")
         give_answer(page, [obstacle, so], {"multiple": None})
         return
-    ladder = climb_file(page, work, data, units, ks=[k] if k else (1, 2, 3), rivals=(), l2=l2)
-    give_answer(page, *show_rashomon(page, work, data, ladder))
+    sentences, findings = show_rashomon(page, work, data, ladder)
+    give_answer(page, [*sentences, or_else(taste)], findings)
 
 
 def show_rashomon(page: Page, work: Work, data: Data, ladder: Ladder) -> tuple[list[str], Findings]:

@@ -5,12 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable
 from functools import partial
+from operator import mul
+from random import Random
 from typing import Any
 
 from factor_extras.blocks import Findings, Intervals, Unprinted, give_answer
-from factor_extras.methods.evidence import FOLDS, Gain, gain, make_folds
+from factor_extras.methods.evidence import FOLDS, Gain, first_folds, gain
+from factor_extras.methods.leaderboard import FEW_UNITS
 from factor_extras.methods.numerics import chi_square_p, student_95, student_p
-from factor_extras.methods.similarity import MOST_STEPS, Jackknife, compare_orders, jackknife, told_apart
+from factor_extras.methods.similarity import MOST_STEPS, ByUser, Jackknife, compare_orders, jackknife
+from factor_extras.methods.similarity import orders_p_by_user, told_apart
 from factor_extras.reading.data import Similarities
 from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
@@ -19,7 +23,7 @@ from factor_extras.reports.sections.testing import in_words
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, listing, show_p, titled
 from factor_extras.work import Work
-from factor_models import Vector, identity, log_loss
+from factor_models import Vector, identity, log_loss, mean, scaled, shifted
 from toy_world import Page, label, show, t, top
 
 tversky = script(7)
@@ -31,10 +35,10 @@ def report(page: Page, work: Work, source: Source, features: str = "", equal_wei
     show_account(page, data.account)
     names, rows = data.features, judgments_of(data)
     design = tversky.Design(rows, len(names))
-    if len(rows) < 10 or (design.directed and len(set(design.ys)) < 2):
+    if sum(design.counts) < 10 or len(rows) < 2 or (design.directed and set(design.ys) in ({0}, {1})):
         raise Problem(
-            "The model needs 10 or more judgments, and not all with the same answer.",
-            "模型至少需要 10 条判断，且回答不能全都相同。",
+            "The model needs 10 or more judgments, on several pairs, and not all alike.",
+            "模型至少需要 10 条判断，涉及几对物品，且回答不能全都相同。",
         )
     work.begin("fitting", "拟合")
     model = tversky.fit_contrast(design, equal_weights)
@@ -80,7 +84,7 @@ def errors_of(
             "特征太多，算不出标准误。加上 --equal-weights 就可以。",
         )
         return None
-    return jackknife(design, model, data.shown, equal_weights)
+    return jackknife(design, model, data.shown, equal_weights, users_of(data))
 
 
 def show_parameters(page: Page, design: Any, model: Any, knife: Jackknife | None) -> None:
@@ -100,7 +104,7 @@ def show_parameters(page: Page, design: Any, model: Any, knife: Jackknife | None
     head = titled("parameter", "estimate", "se")
     page.add(Unprinted("parameters", head, rows))
     if knife:
-        reach = student_95(len(knife.by_item) - 1)
+        reach = student_95(knife.df)
         spans = [
             (symbols[name], x, x - reach * se, x + reach * se) for name, x, se in rows if name != "intercept"
         ]
@@ -118,11 +122,12 @@ def judge_asymmetry(
     if len(data.shown[0]) == 2:  # directed judgments
         if knife:
             se = max(1e-9, knife.se([0, 1, -1, 0]))
-            p["model"] = student_p((model.alpha - model.beta) / se, len(knife.by_item) - 1)
+            p["model"] = student_p((model.alpha - model.beta) / se, knife.df)
             page.figure("asymmetry_p", p["model"], "p-value of alpha = beta", "α = β 的 p 值")
-        statistic, df = compare_orders(judgments_of(data), data.shown)
+        statistic, df = compare_orders((pair, y, n) for pair, (_, y, n) in zip(data.shown, data.judgments))
         if df >= 3:
-            p["orders"] = chi_square_p(statistic, df)
+            users = users_of(data)
+            p["orders"] = orders_p_by_user(data.shown, users) if users else chi_square_p(statistic, df)
             page.figure("orders_chi_square", statistic, "A pair's two orders: chi-square", "两种顺序：卡方值")
             page.figure("orders_df", df, "Degrees of freedom", "自由度")
             page.figure("orders_p", p["orders"], "p-value", "p 值")
@@ -167,7 +172,7 @@ def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: b
     if len(set(units)) < FOLDS:
         units = list(range(len(units)))
     work.begin("cross-validating", "交叉验证")
-    folds = make_folds(work.rng, units)
+    folds = first_folds(Random(0), units)
     results = work.spread(partial(fold_logits, data, equal_weights), folds)
     tested = [n for fold in folds for n in fold]
     page.say("On rows that the models have not seen:", "在模型没见过的数据上：")
@@ -178,7 +183,14 @@ def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: b
     rows = judgments_of(data)
     tversky.show_fits(page, logits, [rows[n] for n in tested])
     theirs, ours = ([log_loss(logit, rows[n].y) for logit, n in zip(own, tested)] for own in logits.values())
-    return gain(theirs, ours, [units[n] for n in tested], [data.shown[n][0] for n in tested])
+    counts = [rows[n].n for n in tested]
+    saved = scaled(map(mul, shifted(theirs, ours, -1), counts), 1 / mean(counts))
+    return gain(saved, [units[n] for n in tested], sum(counts), len(folds))
+
+
+def users_of(data: Similarities) -> ByUser:
+    """Each user's judgments, if there are enough users to be units."""
+    return data.by_user if len(data.by_user) >= FEW_UNITS else []
 
 
 def judgments_of(data: Similarities) -> list[Any]:

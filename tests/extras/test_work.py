@@ -18,7 +18,7 @@ class Jobs(Case):
         self.assertIs(arrived[0][3], arrived[2][3])
 
     def test_progress_counts_steps_and_jobs(self):
-        work = Work(seed=0, steps=3)
+        work = Work(steps=3)
         with (
             mock.patch.object(toy_world, "language", "en"),
             mock.patch("factor_extras.work.cores", return_value=1),

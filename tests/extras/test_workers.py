@@ -23,7 +23,7 @@ def process_id(_):
 
 class Processes(Case):
     def spread(self, function, jobs):
-        with mock.patch("factor_extras.work.cores", return_value=2), contextlib.closing(Work(0)) as work:
+        with mock.patch("factor_extras.work.cores", return_value=2), contextlib.closing(Work()) as work:
             return work.spread(function, jobs)
 
     def test_a_killed_worker_ends_the_run_with_one_line(self):

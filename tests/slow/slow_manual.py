@@ -31,9 +31,9 @@ class Commands(Case):
         text = page.read_text(encoding="utf-8")
         tastes, rashomon = (" ".join(self.printed[command].split()) for command in commands(page))
         for in_page, in_output in [
-            ("gains 0.156", "taste: it gains 0.156"),
+            ("gains 0.160", "and gains 0.160"),
             ("by 0.33", "Milano (+0.33)"),
-            ("1.3 rows a user", "already at 1.3 rows a user"),
+            ("about 3 rows a user", "from about 3 rows a user"),
             ("r = 0.97", "latitude 0.967"),
             ("does not call it related", "The items are too few"),
         ]:

@@ -1,6 +1,6 @@
 """The reports against established tools, on the larger files."""
 
-from factor_extras.methods.leaderboard import SidedBT, score_variances, unit_ways
+from factor_extras.methods.leaderboard import SidedBT, as_units, score_variances, unit_ways
 from factor_models import auc, correlation, mean
 from real_world import read_comparisons
 from tests.extras.reports.test_references import at_hand, data_file, reference, report
@@ -59,10 +59,11 @@ class References(Case):
         data = read_comparisons(data_file("llmfao"))
         for entry, sided in ("llmfao", False), ("llmfao_with_side", True):
             theirs, fit = reference("clustered_errors")[entry], SidedBT(data.duels, 59, sided)
-            ways = {**unit_ways(data.duels, data.prompts), "row": range(len(data.duels))}
+            ways = {**unit_ways(data.duels, data.prompts), "row": as_units(range(len(data.duels)))}
             self.assert_close(fit.x[:59], [theirs["score"][item] for item in data.items], 1e-4)
             for unit, units in ways.items():
-                variances, _ = score_variances(fit, [units], list(range(59)))
+                alike = as_units(range(len(units.leverages))).leverages  # as a plain sandwich takes them
+                variances, _ = score_variances(fit, [units._replace(leverages=alike)], list(range(59)))
                 self.assert_close(
                     [x**0.5 for x in variances], [theirs[f"se_by_{unit}"][item] for item in data.items], 1e-4
                 )

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from factor_extras.blocks import Intervals
 from factor_extras.methods.evidence import margin_of_mean
 from factor_extras.methods.ladder import Ladder
-from factor_extras.methods.meaning import departures
-from factor_extras.methods.rivals import Row
+from factor_extras.methods.meaning import Leniencies, departures, group_leniencies
+from factor_extras.reading.data import Comparisons, numbering
 from factor_extras.reports.sections.account import SMALL_GROUP
 from factor_extras.reports.sections.sources import model_name
 from factor_extras.reports.sections.testing import Data, loss_and_auc, rows_by_group
 from factor_extras.wording import titled
-from factor_models import mean, shifted, sigmoid
+from factor_models import mean, shifted
 from toy_world import Page, t
 
 
@@ -58,18 +58,21 @@ def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
 
 
 def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
-    of_group: dict[str, list[Row]] = defaultdict(list)
-    for row in data.rows:
-        of_group[data.groups[row[0]]].append(row)
     members, paired, rows = data.members(), ladder.trial.paired, []
+    large = numbering(group for group, who in members.items() if len(who) >= SMALL_GROUP)
+    group_of = [large.get(group, len(large)) for group in data.groups]  # everyone else comes last
+    if isinstance(data, Comparisons):
+        shared = Leniencies({}, ladder.plain.models[0].predict(data.duels))
+    else:
+        shared = group_leniencies(data.cells, group_of, len(data.items))
+    positions = defaultdict(list)
+    for n, row in enumerate(ladder.trial.rows):
+        positions[group_of[row[0]]].append(n)
     for group, who in members.items():
-        own, leniency = of_group[group], (math.nan, math.nan, math.nan)
-        if not paired:
-            usual = ladder.biases["popularity"].models[0].predict(own)
-            surprises = [row[-1] - sigmoid(logit) for row, logit in zip(own, usual)]
-            leniency = with_margin(surprises, [row[0] for row in own])
-        looks = len(members) * len(data.items)
-        gaps = departures(own, ladder.plain.models[0].predict(own), looks) if len(who) >= SMALL_GROUP else {}
+        own = positions[large[group]] if group in large else []
+        gap, margin = shared.gaps.get(large.get(group, -1), (math.nan, math.nan))
+        leniency, looks = (gap, gap - margin, gap + margin), len(members) * len(data.items)
+        gaps = departures([data.rows[n] for n in own], [shared.logits[n] for n in own], looks)
         above = max((j for j in gaps if gaps[j] > 0), key=lambda j: gaps[j], default=None)
         below = min((j for j in gaps if gaps[j] < 0), key=lambda j: gaps[j], default=None)
         named = ["-" if j is None else f"{data.items[j]} ({gaps[j]:+.2f})" for j in (above, below)]
@@ -81,7 +84,7 @@ def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
     )
     page.say(
         ("" if paired else explained)
-        + "Where a group clearly departs from everyone, its largest gap in probability each way is named.",
+        + "Where a group clearly ranks items differently, its largest gap in probability each way is named.",
         ("" if paired else explained) + "若某群体的排序明显不同于全体，表中给出概率相差最大的选项。",
     )
     head = titled("group") | {"users": t("Users", "人数")} | ({} if paired else lenient)

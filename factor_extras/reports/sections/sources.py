@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 
 from factor_extras.blocks import Findings, Intervals
-from factor_extras.methods.evidence import Gain
-from factor_extras.methods.ladder import Ladder, Rung, contrarians, is_thin
-from factor_extras.reading.data import Responses
+from factor_extras.methods.causes import IMITATED, Ruling, tie_rates
+from factor_extras.methods.folds import Rung, is_thin
+from factor_extras.methods.ladder import Ladder
+from factor_extras.methods.numerics import quantile
+from factor_extras.methods.spreads import spreads
 from factor_extras.reports.sections.account import explain_dashes
-from factor_extras.reports.sections.testing import Data, how_tested, in_words, loss_and_auc, too_thin
+from factor_extras.reports.sections.testing import Data, how_tested, in_words, loss_and_auc, or_else, too_thin
 from factor_extras.reports.sections.testing import unless_clear
 from factor_extras.wording import listing, titled
 from toy_world import Page, label, t
@@ -17,7 +19,9 @@ from toy_world import Page, label, t
 
 def source_name(source: str) -> str:
     chinese = {"popularity": "只看流行度", "leniency": "宽严", "discrimination": "区分度"}
-    chinese |= {"side": "位置偏好", "reliability": "可靠程度", "taste": "口味"}
+    chinese |= {"side": "位置偏好", "reliability": "可靠程度", "taste": "口味", "prompt": "提示"}
+    if source == "ties":
+        return label("readiness to tie", "判平局的倾向", key="ties")
     return label(source, chinese[source])
 
 
@@ -33,14 +37,19 @@ def model_name(ladder: Ladder, rung: str | int) -> str:
 
 def show_models(page: Page, ladder: Ladder) -> None:
     rungs: list[tuple[str | int, Rung]] = [*ladder.rivals.items(), *ladder.factors.items()]
+    named = [(model_name(ladder, name), rung) for name, rung in rungs]
+    if ladder.nested:
+        named.append((label("reliability + K = 1", "可靠程度 + K = 1"), ladder.nested))
+    for owner, rung in ladder.quirks.items():
+        named.append(
+            (label(f"scores by {owner}", "各提示的分数" if owner == "prompt" else "各用户的分数"), rung)
+        )
     page.say(
         f"{how_tested(ladder.trial)} Each has its own l2. Lower loss is better; a coin scores 0.693.",
         f"{how_tested(ladder.trial)}每个模型各选各的 l2。损失越小越好，抛硬币是 0.693。",
     )
     everything = range(len(ladder.plain.losses))
-    rows = [
-        (model_name(ladder, name), rung.l2, *loss_and_auc(ladder, rung, everything)) for name, rung in rungs
-    ]
+    rows = [(name, rung.l2, *loss_and_auc(ladder, rung, everything)) for name, rung in named]
     page.table("models", titled("model", "l2", "test_loss", "auc"), rows)
     explain_dashes(page, [rows[0][-1]])
     k = ladder.best_k
@@ -49,78 +58,110 @@ def show_models(page: Page, ladder: Ladder) -> None:
     page.table("gains", head, [(model_name(ladder, k), model_name(ladder, 0), *total[:3])], digits=4)
 
 
-def possible_sources(data: Data) -> list[str]:
-    if isinstance(data, Responses):
-        return ["leniency", "discrimination", "reliability", "taste"]
-    return ["side", "reliability", "taste"] if data.sided else ["reliability", "taste"]
-
-
-def show_sources(page: Page, data: Data, ladder: Ladder) -> tuple[list[str], Findings]:
-    """What each rung adds, and the sentences that sum it up."""
-    meanings = {
+def meaning_of(source: str) -> str:
+    return {
         "leniency": t("some users accept more than others", "有的用户更爱接受"),
         "discrimination": t("some items respond to that more sharply", "有的选项对宽严更敏感"),
         "side": t("users favour the item shown first, or second", "用户偏爱排在前面或后面的选项"),
-        "reliability": t("some users answer more carelessly", "有的用户答得更随意"),
+        "reliability": t("some users follow the ranking less sharply", "有的用户不太按共同的排序作答"),
         "taste": t("users rank the items differently", "用户给选项排的顺序不同"),
-    }
-    possible, gains = possible_sources(data), ladder.sources()
-    legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meanings[x] for x in possible)
+        "prompt": t(
+            "against one BT, each prompt ranks them differently", "与全局 BT 相比，不同提示下的排序不同"
+        ),
+    }[source]
+
+
+def show_sources(
+    page: Page, data: Data, ladder: Ladder, found: dict[str, Ruling]
+) -> tuple[list[str], Findings]:
+    """What each rung adds, and the sentences that sum it up."""
+    by_ties = any(ruling.instead == "ties" for ruling in found.values())
+    aside = [x for x in (["reliability"] if ladder.trial.paired else IMITATED) if x not in found]
+    spread = spreads(
+        ladder, [x for x in found if x != "prompt" and (found[x].shown or found[x].instead == "ties")]
+    )
+    legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meaning_of(x) for x in found)
     page.say(
         "Each rung adds one way in which users can differ, and its gain is the test loss that it saves"
-        f" over the best rung before it, with a 95% interval. The rungs are {legend}.",
-        f"每一级加入用户之间的一种差别；它的收益是比前面最好的一级少掉的测试损失，附 95% 区间。{legend}。",
+        f" over the best rung before it, with a 95% interval. The rungs are {legend}. Where a difference is"
+        " shown, its spread is the standard deviation that it adds to a logit, roughly.",
+        f"每一级加入用户之间的一种差别；它的收益是比前面最好的一级少掉的测试损失，附 95% 区间。{legend}。"
+        "显示出来的差别还有“幅度”：它大约给 logit 带来多大的标准差。",
     )
-    rows = [(source_name(x), *(gains[x][:3] if x in gains else [math.nan] * 3)) for x in possible]
-    page.table("sources", titled("source", "gain", "low", "high"), rows, digits=4)
+    rows = [(source_name(x), *found[x].gain[:3], spread.get(x, math.nan)) for x in found]
+    dashes = [(source_name(x), *[math.nan] * 4) for x in aside]
+    page.table("sources", titled("source", "gain", "low", "high", "spread"), rows + dashes, digits=4)
+    if aside:
+        page.notice(
+            "A rung with no gain is left out: some items or users run in reverse, and it would imitate that.",
+            "没有收益的一级不参加比较：有些选项或用户的方向与其余的相反，它只会模仿这一点。",
+        )
     title = t("gain in test loss, with its 95% interval", "测试损失上的收益及其 95% 区间")
-    spans = [(source_name(x), gain.mean, gain.low, gain.high) for x, gain in gains.items()]
-    page.add(Intervals(title, spans))
-    if len(gains) < len(possible):
-        page.notice(
-            "A dash: many items or users run in reverse. That is taste, so the rung would only imitate it.",
-            "横线：有许多选项或用户的方向与其余的相反。这属于口味，该级只会模仿它，所以不参加比较。",
-        )
-    against = listing([data.users[i] for i in contrarians(ladder)])
-    if against:
-        page.notice(
-            "These users' answers clearly run against everyone else's, which is not carelessness:"
-            f" {against}.",
-            f"这些用户的回答明显与其他人相反，不是答得随意：{against}。",
-        )
-    shown = sorted((x for x in gains if gains[x].shown), key=lambda x: -gains[x].mean)
+    page.add(Intervals(title, [(name, gain, low, high) for name, gain, low, high, _ in rows]))
+
+    names = {
+        x: "ties" if x == "reliability" and by_ties else x for x in sorted(spread, key=lambda x: -spread[x])
+    }
     thin = is_thin(ladder.trial)
-    findings: dict[str, bool | str | None] = {x: gains[x].shown if x in gains else None for x in possible}
-    findings |= {"main": shown[0] if shown else None, "thin": thin, "borderline": gains["taste"].borderline}
-    return [*sizes(shown, gains), *on_taste(gains, thin)], findings
+    findings: dict[str, bool | str | None] = {x: found[x].shown for x in found} | dict.fromkeys(aside)
+    findings |= {
+        "main": next(iter(names.values()), None),
+        "thin": thin,
+        "borderline": found["taste"].borderline,
+    }
+    sentences = [sizes(names, spread, found), on_ties(ladder) if by_ties else "", *on_taste(found, thin)]
+    if against := listing([data.users[i] for i in ladder.contrarians], 4):
+        en = f"These users' answers clearly run against everyone else's: {against}."
+        sentences.append(t(en, f"这些用户的回答明显与其他人相反：{against}。"))
+    if "prompt" in found and found["prompt"].shown:
+        size = in_words(found["prompt"].gain)
+        en = f"The ranking depends on the prompt: scores for each prompt gain {size}."
+        sentences.append(t(en, f"排序随提示而变：每个提示各用一套分数，收益 {size}。"))
+    return sentences, findings
 
 
-def sizes(shown: list[str], gains: dict[str, Gain]) -> list[str]:
-    """The main source, and how large the others are beside it."""
-    if not shown:
-        return [t("No difference between users is shown.", "没有发现用户之间的差别。")]
-    main, *others = shown
-    name, size = source_name(main), in_words(gains[main])
+def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Ruling]) -> str:
+    """The differences that are shown, largest first. `names` has what each source's rung turned out to be."""
+    if not names:
+        if any(ruling.instead for ruling in found.values()):
+            return ""
+        return t("No difference between users is shown.", "没有发现用户之间的差别。")
+    main, *others = names
+    name, size = source_name(names[main]), in_words(found[main].gain)
     if not others:
-        en = f"The one difference shown is {name}: it gains {size}."
-        return [t(en, f"显示出来的差别只有{name}：收益 {size}。")]
-    beside = listing([f"{source_name(x)} {gains[x].mean / gains[main].mean:.0%}" for x in others])
-    return [
-        t(f"Mainly {name}: it gains {size}.", f"主要是{name}：收益 {size}。"),
-        t(f"Also shown, as a share of that: {beside}.", f"其他显示出来的差别相当于它的：{beside}。"),
-    ]
+        return t(
+            f"The one difference shown is {name}: it spreads the logits by {spread[main]:.2f}, and gains"
+            f" {size}.",
+            f"显示出来的差别只有{name}：幅度 {spread[main]:.2f}，收益 {size}。",
+        )
+    beside = listing([f"{source_name(names[x])} {spread[x]:.2f}" for x in others])
+    return t(
+        f"Mainly {name}: it spreads the logits by {spread[main]:.2f}, and gains {size}. Also shown, with"
+        f" their spreads: {beside}.",
+        f"主要是{name}：幅度 {spread[main]:.2f}，收益 {size}。其他显示出来的差别及其幅度：{beside}。",
+    )
 
 
-def on_taste(gains: dict[str, Gain], thin: bool) -> list[str]:
-    taste, sentences = gains["taste"], []
-    if not taste.shown:
+def on_ties(ladder: Ladder) -> str:
+    low, high = (quantile(tie_rates(ladder.trial.rows).values(), share) for share in (0.1, 0.9))
+    return t(
+        f"Most users give half a point, or a tie, on {low:.0%} to {high:.0%} of their rows. That makes some"
+        " seem less sharp, so reliability cannot be told from it.",
+        f"多数用户给出平局（半分）的比例在 {low:.0%} 到 {high:.0%} 之间。"
+        "平局多的人显得不够果断，所以分不出可靠程度。",
+    )
+
+
+def on_taste(found: dict[str, Ruling], thin: bool) -> list[str]:
+    taste, sentences = found["taste"], list(dict.fromkeys(map(or_else, found.values())))
+    if taste.shown is False:
         sentences.append(t("Taste is not shown.", "没有显示出口味的差别。"))
         could = t(
             "One as strong as the lecture's would usually show in this many rows; a weak one may not.",
             "在这么多数据里，像讲义那样强的口味通常都能显示出来，弱的则未必。",
         )
         sentences.append(too_thin() if thin else could)
-    elif any(x in gains and gains[x].shown for x in ("discrimination", "reliability")):
-        en = "The rungs before taste can imitate part of it, so its gain is a floor and theirs a ceiling."
-        sentences.append(t(en, "前面几级能模仿一部分口味，所以口味的收益是下限，它们的是上限。"))
+    if imitated := listing([source_name(x) for x in found if found[x].instead == "taste"]):
+        en = f"Taste would also give the gain of {imitated}, so any such difference is counted as taste."
+        sentences.append(t(en, f"口味也会带来{imitated}的收益，所以这样的差别（如果有）都算在口味里。"))
     return [*sentences, unless_clear(taste)]

@@ -8,18 +8,20 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Sequence
 from functools import partial
+from random import Random
 from typing import NamedTuple
 
 from factor_extras.blocks import Findings, Unprinted
-from factor_extras.methods.evidence import Gain
-from factor_extras.methods.ladder import Ladder, fit_all_rows, gain_with, thinned
+from factor_extras.methods.evidence import FOLDS, Gain
+from factor_extras.methods.folds import thinned
+from factor_extras.methods.ladder import Ladder, fit_all_rows, gain_with
 from factor_extras.methods.meaning import match, principal
 from factor_extras.reading.data import Comparisons
 from factor_extras.reading.second_files import read_item_numbers
 from factor_extras.reading.table import Source
 from factor_extras.reports.sections.groups import show_groups
 from factor_extras.reports.sections.sources import show_models, show_sources
-from factor_extras.reports.sections.testing import Data, climb_file
+from factor_extras.reports.sections.testing import Data, climb_file, judge_ladder
 from factor_extras.wording import listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import Factors, columns, mean
@@ -56,13 +58,14 @@ def known_numbers(page: Page, source: Source, path: str, data: Data) -> Features
 
 def study_tastes(page: Page, work: Work, data: Data, units: Sequence[Hashable], asked: Asked) -> TasteStudy:
     ladder = climb_file(page, work, data, units, ks=[asked.k] if asked.k else (), l2=asked.l2)
+    ladder, rulings = judge_ladder(work, data, ladder)
     if asked.k or asked.l2:
         page.notice(
             "The verdict on taste is for the K and l2 that you chose.",
             "关于口味的结论只针对你指定的 K 和 l2。",
         )
     show_models(page, ladder)
-    sentences, findings = show_sources(page, data, ladder)
+    sentences, findings = show_sources(page, data, ladder, rulings)
     shown, model = bool(findings["taste"]), None
     best_k = ladder.best_k if shown else 0
     page.figure("best_k", best_k, "Dimensions of taste that are shown", "显示出来的口味维数")
@@ -119,7 +122,7 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Features, s
     work.begin("matching the features", "与已知特征对齐")
     shuffles = min(9999, max(999, 40 * len(features)))
     found = {
-        name: match(work.rng, [model.V[j] for j in values], list(values.values()), shuffles)
+        name: match(Random(0), [model.V[j] for j in values], list(values.values()), shuffles)
         for name, values in features.items()
     }
     page.say(
@@ -151,7 +154,8 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Features, s
 def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) -> str:
     """§3.4 on a file: climb the ladder again with less to learn from, and the same rows to predict."""
     work.begin("the learning curve", "学习曲线")
-    trial, sided = ladder.trial, isinstance(data, Comparisons) and data.sided
+    trial = ladder.trial._replace(folds=ladder.trial.folds[:FOLDS])
+    sided = isinstance(data, Comparisons) and data.sided
     folds = range(len(trial.folds))
     sizes = {
         share: [len(thinned(trial, share).train(fold)) for fold in folds] for share in (0.5, 0.25, 0.125)

@@ -1,11 +1,16 @@
 """Cross-validating a file, and putting a gain into words."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from random import Random
 from typing import Union
 
-from factor_extras.methods.evidence import Gain, numbered
-from factor_extras.methods.ladder import Ladder, Rung, Trial, are_rankings, climb, make_trial
+from factor_extras.methods.causes import Ruling, may_be_bundled, until_sure
+from factor_extras.methods.evidence import FOLDS, Gain, numbered
+from factor_extras.methods.folds import Rung, Trial, make_trial
+from factor_extras.methods.ladder import Ladder, add_quirks, climb
 from factor_extras.methods.leaderboard import FEW_UNITS
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.wording import Problem
@@ -29,13 +34,6 @@ def units_of(data: Data) -> tuple[Sequence[Hashable], str]:
     by_prompt = len(set(data.prompts)) >= FEW_UNITS
     pairs = ((min(j, k), max(j, k)) for _, j, k, _ in data.duels)
     units = numbered(zip(users, data.prompts if by_prompt else pairs))
-    if not by_prompt and len(data.users) > 1 and are_rankings(data.duels, data.shape):
-        return (), t(
-            "Taste cannot be tested: no user's choices ever go round in a circle, so each user gave one"
-            " ranking, broken into pairs. Those pairs predict one another whether or not tastes differ.",
-            "无法检验口味：没有一个用户的选择出现过循环，说明每人只给了一个排序，再拆成两两比较。"
-            "无论口味是否不同，这些比较都能互相预测。",
-        )
     user_of_unit = dict(zip(units, users))
     repeated = [n for n in Counter(user_of_unit.values()).values() if n > 1]
     if len(repeated) < 2 or sum(repeated) < LEAST_ROWS:
@@ -48,7 +46,7 @@ def units_of(data: Data) -> tuple[Sequence[Hashable], str]:
 
 
 def trial_of(page: Page, work: Work, data: Data, units: Sequence[Hashable] = ()) -> Trial:
-    """Deal the rows into folds, and say how they will be tested."""
+    """Deal the rows into folds. The deals are fixed, so that no seed can change a verdict."""
     rows = data.rows
     if len(rows) < LEAST_ROWS:
         raise Problem(
@@ -56,7 +54,7 @@ def trial_of(page: Page, work: Work, data: Data, units: Sequence[Hashable] = ())
             f"只有 {len(rows)} 条数据，无法留出测试集；至少需要 {LEAST_ROWS} 条。",
         )
     work.start(len(rows))  # they take a moment, in which the folds can be dealt
-    trial, new = make_trial(work.rng, rows, data.shape, units), 0
+    trial, new = make_trial(Random(0), rows, data.shape, units), 0
     for fold in range(len(trial.folds)):
         train = trial.train(fold)
         users, items = {row[0] for row in train}, {j for row in train for j in row[1:-1]}
@@ -91,6 +89,56 @@ def climb_file(
     return ladder
 
 
+def judge_ladder(work: Work, data: Data, ladder: Ladder) -> tuple[Ladder, dict[str, Ruling]]:
+    return until_sure(with_other_causes(work, data, ladder), work.stream)
+
+
+def with_other_causes(work: Work, data: Data, ladder: Ladder) -> Ladder:
+    """Add whatever else, in this file, could make users seem to differ."""
+    prompts = data.prompts if isinstance(data, Comparisons) else []
+    contexts = {
+        name: own for name, own in (("prompt", prompts), ("period", data.periods)) if len(set(own)) > 1
+    }
+    trial, owners = ladder.trial._replace(contexts=contexts), []
+    if 1 < len(set(prompts)) <= max(trial.units):  # some prompt has two units, to learn from and to test
+        owners.append("prompt")
+    unmarked = trial.paired and len(set(prompts)) < FEW_UNITS  # nothing says which rows are one decision
+    if (
+        unmarked
+        and any(x.shown or x.borderline for x in ladder.sources().values())
+        and may_be_bundled(trial.rows)
+    ):
+        owners.append("user")
+    quirks = {who: add_quirks(trial, who, ladder.rivals["popularity"], 0, work.stream) for who in owners}
+    return ladder._replace(trial=trial, quirks=quirks)
+
+
+def or_else(ruling: Ruling) -> str:
+    """Where the file cannot tell a difference between users from another cause, name both."""
+    return {
+        "prompt": t(
+            "Users differ, or the prompts that they judged do. A user's own choices are not shown to predict"
+            " better than those of others on the same prompt, if there are any.",
+            "可能是用户不同，也可能是他们评的提示不同：一个用户自己的选择，"
+            "未见比评同一提示的其他人（如果有的话）更能预测。",
+        ),
+        "period": t(
+            "Users differ, or the times at which they answered do. A user's own choices are not shown to"
+            " predict better than those of others in the same period. If time cannot matter, use"
+            " --columns time=",
+            "可能是用户不同，也可能是他们作答的时间不同：一个用户自己的选择，未见比同一时段的其他人更能预测。"
+            "如果时间不可能有影响，请写 --columns time=",
+        ),
+        "decision": t(
+            "Users differ, or one decision, such as a ranking or a pick among several, was saved as several"
+            " pairs, which then predict one another. Name the column that marks each decision:"
+            " --columns prompt=NAME.",
+            "可能是用户不同，也可能是一次决定（例如排序或多选一）被拆成了几对比较，它们自然能互相预测。"
+            "请指明标记每次决定的列：--columns prompt=列名。",
+        ),
+    }.get(ruling.instead, "")
+
+
 def loss_and_auc(ladder: Ladder, rung: Rung, positions: Sequence[int]) -> tuple[float, float]:
     """The loss and the AUC on some of the test rows. Ties have no part in an AUC."""
     tested = ladder.trial.tested()
@@ -103,20 +151,28 @@ def loss_and_auc(ladder: Ladder, rung: Rung, positions: Sequence[int]) -> tuple[
 def rows_by_group(data: Data, trial: Trial) -> dict[str, list[int]]:
     """The positions of each group's test rows."""
     parts = defaultdict(list)
-    for n, row in enumerate(trial.tested()):
+    for n, row in enumerate(trial.tested()[: trial.once]):
         parts[data.groups[row[0]]].append(n)
     return {name: parts[name] for name in sorted(parts) if name}
 
 
 def how_tested(trial: Trial) -> str:
-    if trial.large:
+    folds = len(trial.folds)
+    if folds > FOLDS:
         return t(
-            "Each model learns from four fifths of the rows, and predicts the rest.",
-            "每个模型用五分之四的数据训练，预测其余的数据。",
+            f"The rows are dealt into five folds, {folds // FOLDS} times over because the case is close, and"
+            " each fold is predicted from the other four.",
+            f"数据分成五折，每一折都由另外四折训练的模型来预测；因为结果很接近，共分了 {folds // FOLDS} 次。",
         )
+    which = (
+        t("each", "每一折都")
+        if trial.once == len(trial.rows)
+        else t(f"each of the first {folds}", f"前 {folds} 折各")
+    )
+    which = t("one", "其中一折") if folds == 1 else which
     return t(
-        "The rows are dealt into five folds, and each fold is predicted from the other four.",
-        "数据分成五折，每一折都由另外四折训练的模型来预测（交叉验证）。",
+        f"The rows are dealt into five folds, and {which} is predicted from the other four.",
+        f"数据分成五折，{which}由另外四折训练的模型来预测（交叉验证）。",
     )
 
 
@@ -125,12 +181,12 @@ def in_words(gain: Gain) -> str:
     return t(f"{average} (95% interval {low} to {high})", f"{average}（95% 区间 {low} 到 {high}）")
 
 
-def unless_clear(gain: Gain) -> str:
-    if not gain.borderline:
+def unless_clear(found: Gain | Ruling) -> str:
+    if not found.borderline:
         return ""
     return t(
-        "The case is borderline: another --seed may give the other verdict.",
-        "这是临界情形：换一个 --seed 可能得到相反的结论。",
+        "The case is borderline: other folds could give the other verdict.",
+        "这是临界情形：换一种分折可能得到相反的结论。",
     )
 
 

@@ -3,7 +3,7 @@
 import math
 import random
 
-from factor_extras.methods.leaderboard import SidedBT, rank_items
+from factor_extras.methods.leaderboard import SidedBT, as_units, rank_items
 from factor_extras.methods.numerics import quantile
 from factor_models import fit_bradley_terry, shifted, tally
 from real_world import read_comparisons
@@ -19,7 +19,7 @@ class Errors(Case):
             items, users = max(max(duel[1:3]) for duel in duels) + 1, [duel[0] for duel in duels]
             board, fit = rank_items(duels, items, [], sided=False), SidedBT(duels, items, sided=False)
             first, second = (fit.covariance()[j] for j in board.order[:2])
-            variance = fit.sandwich(shifted(first, second, -1), users)
+            variance = fit.sandwich(shifted(first, second, -1), as_units(users))
             self.assertAlmostEqual(board.lead.margin, board.reach * math.sqrt(variance), delta=1e-6)
 
     def test_sampled_errors_are_the_exact_ones(self):

@@ -22,7 +22,7 @@ class Numerics(Case):
 
     def test_a_gain_on_separate_rows_is_students_interval(self):
         saved = [0.3, -0.1, 0.8, 0.4, 0.2, 0.5]
-        found = gain(saved, [0] * 6, range(6))
+        found = gain(saved, range(6), 6)
         self.assertAlmostEqual(found.high - found.mean, 2.5706 * statistics.stdev(saved) / math.sqrt(6), 3)
 
     def test_students_p_against_the_tables(self):

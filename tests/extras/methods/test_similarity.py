@@ -30,6 +30,6 @@ class Errors(Case):
         )
 
     def test_two_orders_are_a_two_by_two_table(self):
-        rows = [tversky.Judgment((), 0.75, 40), tversky.Judgment((), 0.375, 40)]
+        rows = [((0, 1), 0.75, 40), ((1, 0), 0.375, 40)]
         pearson = 80 * (30 * 25 - 10 * 15) ** 2 / (40 * 40 * 45 * 35)
-        self.assert_close(compare_orders(rows, [[0, 1], [1, 0]]), [pearson * 79 / 80, 1], 1e-9)
+        self.assert_close(compare_orders(rows), [pearson * 79 / 80, 1], 1e-9)

@@ -1,10 +1,9 @@
-"""The starts that large files get: they find planted patterns, and lead where random starts lead."""
+"""Starts along a pattern: they find planted patterns, and lead where random starts lead."""
 
 import random
-from unittest import mock
 
-from factor_extras.methods import evidence
-from factor_extras.methods.ladder import Tastes, add_rivals, grown, make_trial, pulls_of, start_of_factors
+from factor_extras.methods.folds import make_trial
+from factor_extras.methods.ladder import Tastes, add_rivals, first_dimension, grown, pulls_of
 from factor_extras.methods.meaning import match
 from factor_extras.methods.starts import fit_line, one_wider, power_method
 from factor_models import Penalty, columns, correlation, fit_mf
@@ -39,23 +38,19 @@ class Starts(Case):
             found = one_wider(rasch, cells, rasch.logits(cells), seed)
             self.assertGreater(abs(correlation(*columns(found.V), *columns(world.V))), 0.7)
 
-    @mock.patch.object(evidence, "LARGE", 0)
     def test_a_strong_dimension_does_not_hide_a_weak_one(self):
         for seed in range(3):
             rng = random.Random(seed)
             world = taste_world(rng, 100, 100)
             world = world._replace(U=[[6 * strong, weak] for strong, weak in world.U])
             trial = make_trial(rng, observe(rng, world, 1), world.shape)
-            biases = add_rivals(trial, {}, ["popularity", "leniency"])
-            (first,) = start_of_factors(trial, biases["leniency"]).models
-            start = grown(first, trial, pulls_of(biases), 2, 2.0).factors
+            biases = add_rivals(trial, {}, {"popularity": 0, "leniency": 0})
+            first = first_dimension(trial, biases["leniency"])[0]
+            start = grown(trial, 0, first, pulls_of(biases), 2, 2.0).factors
             self.assertGreater(match(rng, start.U, columns(world.U)[1], 9).r, 0.7)
 
-    def test_the_one_start_of_a_large_file_ends_where_five_random_ones_do(self):
+    def test_the_pattern_leads_where_a_random_start_does(self):
         rng = random.Random(0)
         cells, l2 = observe(rng, taste_world(rng, 120, 30, 1), 0.6), Penalty(1, 1, 1, 1)
-        five = fit_line(cells, l2)
-        with mock.patch.object(evidence, "LARGE", 0):
-            one = fit_line(cells, l2)
-        self.assertNotEqual(one, five)
-        self.assert_close(one.logits(cells), five.logits(cells), 0.01)
+        one = fit_line(cells, l2, tries=1)
+        self.assert_close(one.logits(cells), fit_mf(cells, 1, l2, tol=1e-5).logits(cells), 0.01)

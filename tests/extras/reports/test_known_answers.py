@@ -47,7 +47,7 @@ class Cases(Case):
     def test_rankings_broken_into_pairs_cannot_test_taste(self):
         found = case(5, "rankings_as_pairs")
         self.assertIsNone(found["verdict"]["taste"])
-        self.assert_says(found, "circle")
+        self.assert_says(found, "such as a ranking")
 
     def test_groups_with_their_own_means(self):
         z = column(case(1, "linked_booklets", "--model", "mml"), "items", "appeal")

@@ -1,0 +1,146 @@
+"""Cross-validation: a file's folds, and a model that has been judged on them."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
+from random import Random
+from typing import Any, Callable, NamedTuple
+
+from factor_extras.methods.evidence import ENOUGH_ROWS, FOLDS, Gain, Rows, Spread, deal, first_folds, gain
+from factor_extras.methods.evidence import numbered
+from factor_extras.methods.numerics import quantile
+from factor_extras.methods.rivals import Row
+from factor_models import SEARCH_TOL, Shape, choose_l2, log_loss, mean, packed, shifted
+
+
+class Trial(NamedTuple):
+    """Responses or comparisons, and their folds."""
+
+    rows: Sequence[Row]
+    shape: Shape
+    units: Sequence[int]  # rows of one unit, such as repeats of a user's comparison, share a fold
+    folds: list[list[int]]  # the positions of each fold's test rows
+    seed: int
+    unused: frozenset[int] = frozenset()  # rows that no model may learn from, for a learning curve
+    contexts: Mapping[str, Sequence[int]] = {}  # each row's "prompt" and "period", if the file has them
+
+    @property
+    def paired(self) -> bool:
+        return len(self.rows[0]) == 4
+
+    @property
+    def once(self) -> int:
+        """How many test rows there are before a second deal repeats them."""
+        return sum(map(len, self.folds[:FOLDS]))
+
+    def test(self, fold: int) -> list[Row]:
+        return [self.rows[n] for n in self.folds[fold]]
+
+    def train(self, fold: int) -> list[Row]:
+        held_out = self.unused.union(self.folds[fold])
+        return [row for n, row in enumerate(self.rows) if n not in held_out]
+
+    def tested(self) -> list[Row]:
+        """All the test rows, in the order of a Rung's logits."""
+        return [self.rows[n] for fold in self.folds for n in fold]
+
+    def gain(self, rival: Rung, model: Rung) -> Gain:
+        units = [self.units[n] for fold in self.folds for n in fold]
+        return gain(shifted(rival.losses, model.losses, -1), units, self.once, len(self.folds))
+
+
+def thinned(trial: Trial, share: float) -> Trial:
+    """The same test rows, with only this share of the units to learn from.
+
+    A larger share holds a smaller one.
+    """
+    count = max(trial.units) + 1
+    dropped = set(Random(trial.seed).sample(range(count), count)[round(share * count) :])
+    return trial._replace(unused=frozenset(n for n, unit in enumerate(trial.units) if unit in dropped))
+
+
+def make_trial(rng: Random, rows: Sequence[Row], shape: Shape, units: Sequence[Hashable] = ()) -> Trial:
+    """Unless `units` are given, a unit is one user's rows about one item, or about one pair."""
+    numbers = numbered(units or ((row[0], *sorted(row[1:-1])) for row in rows))
+    seed = rng.getrandbits(32)
+    return Trial(Rows(rows), shape, numbers, first_folds(Random(seed), numbers), seed)
+
+
+def further_folds(trial: Trial) -> list[list[int]]:
+    """As many again as have been tested, up to the end of a deal; or none, if that would be too much work."""
+    done = len(trial.folds)
+    deals, within = divmod(done, min(FOLDS, max(trial.units) + 1))
+    if deals >= 4 or (deals and deals * len(trial.rows) > 10 * ENOUGH_ROWS):
+        return []
+    return deal(Random(trial.seed + deals), trial.units)[within : within + done]
+
+
+Fitter = Callable[[Sequence[Row], float, Any, float], Any]  # (training rows, l2, start, tol) gives a model
+
+
+class Rung(NamedTuple):
+    """One model, cross-validated."""
+
+    l2: float
+    models: list[Any]  # a model for each fold
+    logits: Sequence[float]  # for each test row
+    losses: Sequence[float]
+
+    @property
+    def loss(self) -> float:
+        return mean(self.losses)
+
+    @property
+    def converged(self) -> bool:
+        return all(model.converged for model in self.models)
+
+    def then(self, more: Rung) -> Rung:
+        """The same model, on further folds too."""
+        logits, losses = packed([*self.logits, *more.logits]), packed([*self.losses, *more.losses])
+        return Rung(self.l2, self.models + more.models, logits, losses)
+
+
+def judged(trial: Trial, l2: float, models: list[Any]) -> Rung:
+    """Each fold's model on that fold's test rows."""
+    logits, losses = [], []
+    for fold, model in enumerate(models):
+        test = trial.test(fold)
+        predicted = model.predict(test)
+        logits += predicted
+        losses += [log_loss(logit, row[-1]) for logit, row in zip(predicted, test)]
+    return Rung(l2, models, packed(logits), packed(losses))
+
+
+def call(job: Callable[[], Any]) -> Any:
+    return job()
+
+
+def cross_validate(
+    trial: Trial, fitter: Fitter, starts: Sequence[Any], first: float, step: float, spread: Spread
+) -> Rung:
+    """Walk from the first l2 to the best, unless the step is 1, and fit every fold with it.
+
+    No fit starts from another fold's.
+    """
+    trains = [trial.train(fold) for fold in range(len(trial.folds))]
+    tuning = math.ceil(ENOUGH_ROWS / 2 / len(trial.folds[0]))  # the l2 is chosen on this many folds
+
+    def fit(l2: float, start: Sequence[Any], tol: float, skip: int = 0) -> list[Any]:
+        jobs = [partial(fitter, train, l2, model, tol) for train, model in zip(trains[skip:], start)]
+        return list(spread(call, jobs))
+
+    best = choose_l2(fit, starts[:tuning], lambda models: judged(trial, 0, models).loss, first, step)
+    return judged(trial, best.l2, best.model + fit(best.l2, starts[tuning:], SEARCH_TOL, skip=tuning))
+
+
+def is_thin(trial: Trial) -> bool:
+    """Whether even a taste as strong as the lecture's would often be missed."""
+    distinct = set(trial.rows)
+    by_user = Counter(row[0] for row in distinct)
+    by_item = Counter(j for row in distinct for j in row[1:-1])
+    typical_user = quantile([by_user[row[0]] for row in distinct], 0.5)
+    typical_item = quantile([by_item[row[1]] for row in distinct], 0.5)
+    return len(distinct) < 3000 or min(typical_user, typical_item) < 15

@@ -1,0 +1,59 @@
+"""What two items' own meetings show, without a model. Each user, or each prompt, is one unit."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from factor_extras.methods.leaderboard import Board
+from factor_extras.methods.numerics import chi_square_p
+from factor_models import mean
+
+
+class Meeting(NamedTuple):
+    winner: int
+    loser: int
+    share: float  # of their comparisons that the winner won
+    expected: float  # the share that one BT expects
+    p: float  # of so clear a win either way, if the two were even
+
+
+def lead_p(leads: Sequence[float]) -> float:
+    """The chance of so large a total lead either way, if each unit's lead were as likely to be a loss."""
+    signed = [lead for lead in leads if lead]
+    if len({lead > 0 for lead in signed}) < 2:  # all alike, for which the chance is known exactly
+        return min(1.0, 2 * 0.5 ** len(signed))
+    return chi_square_p((sum(signed) / math.hypot(*signed)) ** 2, 1)
+
+
+def meetings(board: Board) -> list[Meeting]:
+    """For each pair that has met often enough for any result to be clear."""
+    fit, rows = board.fit, defaultdict(list)
+    for n, (_, j, k, _) in enumerate(fit.duels):
+        rows[min(j, k), max(j, k)].append(n)
+    found = []
+    for (j, k), own in rows.items():
+        if lead_p([1] * len(own)) > 0.05:
+            continue
+        won = [fit.duels[n][-1] if fit.duels[n][1] == j else 1 - fit.duels[n][-1] for n in own]
+        share, p = mean(won), 0.0
+        expected = mean(fit.ps[n] if fit.duels[n][1] == j else 1 - fit.ps[n] for n in own)
+        for units in board.units.values():
+            leads: dict[int, float] = defaultdict(float)
+            for n, y in zip(own, won):
+                leads[units.of[n]] += y - 0.5
+            p = max(p, lead_p(list(leads.values())))
+        found.append(
+            Meeting(j, k, share, expected, p) if share > 0.5 else Meeting(k, j, 1 - share, 1 - expected, p)
+        )
+    return found
+
+
+def upsets(met: list[Meeting], leader: int) -> list[Meeting]:
+    """The pairs that clearly go against the ranking, clearest first.
+
+    The leader's pairs share 5% of false alarms, and so do all the rest. Only one direction counts.
+    """
+    counts = Counter(leader in x[:2] for x in met)
+    against = (x for x in met if x.expected < 0.5 + 1e-6 and x.p / 2 < 0.05 / counts[leader in x[:2]])
+    return sorted(against, key=lambda x: (x.p, x.winner))

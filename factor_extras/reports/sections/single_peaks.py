@@ -1,0 +1,96 @@
+"""Script 03 on a file that gives the items' positions: do single peaks predict better than lines?"""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Callable
+
+from factor_extras.blocks import give_answer
+from factor_extras.methods.folds import Rung, Trial
+from factor_extras.reading.data import Responses
+from factor_extras.reports.sections.account import explain_dashes, name_extremes
+from factor_extras.reports.sections.testing import how_tested, in_words, rows_by_group, trial_of, unless_clear
+from factor_extras.scripts import script
+from factor_extras.wording import Problem, everyone, titled
+from factor_extras.work import Work
+from factor_models import Cell, Vector, auc, log_loss
+from toy_world import Page, t
+
+ideal = script(3)
+CURVATURES = (1, 2, 4, 8, 12, 16, 24, 32, 48)  # that are tried where the items' positions are known
+DEGREES = {"none": 0, "linear": 1, "quadratic": 2}  # of the single peak's rivals
+CurveFitter = Callable[[list[Any]], Callable[[float], float]]  # one user's ratings give that user's curve
+
+
+def held_out_logits(trial: Trial, xs: Vector, fit: CurveFitter) -> Vector:
+    """Each test row's logit, from the curve that `fit` gives for that user's other rows."""
+    logits = []
+    for fold in range(len(trial.folds)):
+        curves = [fit(ratings) for ratings in by_user(trial.train(fold), xs, trial.shape[0])]
+        logits += [curves[i](xs[j]) for i, j, _ in trial.test(fold)]
+    return logits
+
+
+def by_user(cells: Sequence[Cell], xs: Vector, users: int) -> list[list[Any]]:
+    ratings: list[list[Any]] = [[] for _ in range(users)]
+    for i, j, y in cells:
+        ratings[i].append(ideal.Rating(xs[j], 0.0, y))
+    return ratings
+
+
+def best_rungs(work: Work, trial: Trial, xs: Vector, c: float) -> dict[str, Rung]:
+    """Each model on the test rows. Each rival gets its best l2."""
+    fits: list[tuple[str, CurveFitter]] = [("ideal_point", partial(ideal.peak_of, c=c))]
+    for name, degree in DEGREES.items():
+        fits += [(name, partial(ideal.fit_polynomial, degree=degree, l2=l2)) for l2 in (0.03, 0.3, 3)]
+    ys = [y for _, _, y in trial.tested()]
+    best: dict[str, Rung] = {}
+    for (name, _), logits in zip(
+        fits, work.spread(partial(held_out_logits, trial, xs), [fit for _, fit in fits])
+    ):
+        rung = Rung(math.nan, [], logits, list(map(log_loss, logits, ys)))
+        best[name] = min(best.get(name, rung), rung, key=lambda candidate: candidate.loss)
+    return best
+
+
+def compare_curves(page: Page, work: Work, data: Responses) -> None:
+    """Demo 1's comparison, on a file that gives each item's position."""
+    low, high = min(data.positions.values()), max(data.positions.values())
+    if low == high or any(item not in data.positions for item in data.items):
+        raise Problem(
+            "Every item needs a position, and not all the same. To ignore it: --columns position=",
+            "每个选项都要有位置，且不能全都相同。不用这一列请写 --columns position=",
+        )
+    name_extremes(page, data)
+    trial = trial_of(page, work, data)
+    xs = [(data.positions[item] - low) / (high - low) for item in data.items]
+    everything = by_user(data.cells, xs, len(data.users))
+    peaks = ideal.likeliest(work.spread(partial(ideal.fit_peaks, everything), CURVATURES))
+    head = titled("user", "ideal_point", "appetite")
+    rows = [(name, low + peak.u * (high - low), peak.a) for name, peak in zip(data.users, peaks)]
+    page.table("users", head, rows)
+    page.figure("c", peaks[0].c, "c chosen from 1 to 48", "从 1 到 48 中选出的 c")
+
+    tested, best = trial.tested(), best_rungs(work, trial, xs, peaks[0].c)
+    page.say(
+        f"{how_tested(trial)} The positions are scaled to run from 0 to 1, and no item's quality is known."
+        " Test AUC:",
+        f"{how_tested(trial)}位置缩放到 0 到 1，选项的质量未知。测试 AUC：",
+    )
+    models, aucs = [*DEGREES, "ideal_point"], {}
+    for group, own in {everyone(): list(range(len(tested))), **rows_by_group(data, trial)}.items():
+        aucs[group] = [
+            auc([best[name].logits[n] for n in own], [tested[n][-1] for n in own]) for name in models
+        ]
+    head = titled("group") | {name: ideal.name(name) for name in models}
+    page.table("auc", head, [(group, *aucs[group]) for group in aucs])
+    explain_dashes(page, [row[0] for row in aucs.values()])
+    found = trial.gain(min(best["none"], best["linear"], key=lambda rung: rung.loss), best["ideal_point"])
+    better = t("are not shown to predict better than", "未见好于")
+    if found.shown:
+        better = t("predict better than", "好于")
+    sentence = t(
+        f"Single peaks {better} straight lines. Their gain in test loss is {in_words(found)}.",
+        f"单峰模型的预测{better}单调模型：测试损失上的收益是 {in_words(found)}。",
+    )
+    give_answer(page, [sentence, unless_clear(found)], {"line": None, "single_peaks": found.shown})
