@@ -100,11 +100,14 @@ def recovery(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2
     """Draw a Rasch world, and fit it. 造一个 Rasch 世界，再把参数估回来。"""
     page.heading("appetite and appeal (§2.2)", "胃口与吸引力（§2.2）")
     page.say(
-        f"Was that item liked because it is good, or because that user likes everything? {users} users each"
-        f" accept or reject {items} items. The Rasch model gives each side one number, and we fit them all,"
-        f" with an L2 penalty of strength l2 = {l2}.",
-        f"一个选项被接受，是因为它好，还是因为这个用户什么都点赞？{users} 个用户各自接受或拒绝 {items}"
-        f" 个选项。Rasch 模型给双方各一个数，我们同时估计它们（正则化强度 l2 = {l2}）。",
+        f"Was that item liked because it is good, or because that user likes everything? {users}"
+        " users each"
+        f" accept or reject {items} items. The Rasch model gives each side one number, and we fit"
+        " them all,"
+        f" with an L2 penalty of strength λ = {l2}.",
+        f"一个选项被接受，是因为它好，还是因为这个用户什么都点赞？{users} 个用户各自接受或拒绝"
+        f" {items}"
+        f" 个选项。Rasch 模型给双方各一个数，我们同时估计它们（正则化强度 λ = {l2}）。",
     )
     page.formula(
         "P(user i accepts item j) = σ(a_i + z_j),   σ(x) = 1 / (1 + e^-x)\n"
@@ -162,14 +165,17 @@ def explain_recovery(page: Page, world: Factors, model: Factors, cells: list[Cel
         more, fewer = (r_z, r_a) if users > items else (r_a, r_z)
         page.observe(
             more > fewer,
-            f"The side with more data is estimated better (r = {more:.3f} against {fewer:.3f}). Each appeal"
+            f"The side with more data is estimated better (r = {more:.3f} against {fewer:.3f}). Each"
+            " appeal"
             f" rests on {users} responses, and each appetite on {items}.",
-            f"数据多的一方估得准（相关 {more:.3f} 对 {fewer:.3f}）。每个吸引力有 {users} 条数据，每个胃口有"
+            f"数据多的一方估得准（相关 {more:.3f} 对 {fewer:.3f}）。每个吸引力有 {users} 条数据，"
+            "每个胃口有"
             f" {items} 条。",
         )
     page.observe(
         gap < 1e-12,
-        "Adding 3 to every appetite and taking 3 from every appeal changes no prediction. Only the sum a +"
+        "Adding 3 to every appetite and taking 3 from every appeal changes no prediction. Only the"
+        " sum a +"
         " z is identified, so a constraint must fix the zero: appeals that add up to 0, say, or the"
         " penalty, as here.",
         "所有胃口加 3、所有吸引力减 3，预测不变。数据只能识别 a + z，所以要加一个约束来固定零点："
@@ -203,29 +209,20 @@ def two_items(rng: Random, users: int) -> list[Third]:
     return results
 
 
-def exercise_one(page: Page) -> Vector:
-    """P(j | exactly one) in four settings, with the items one unit apart. 四种情形下二选一的概率。"""
+def two_settings(page: Page) -> Vector:
+    """P(j | exactly one) for a strict user and for a lenient one. 两种情形下二选一的概率。"""
     settings = {
-        label("exercise 1(a, b)", "练习 1(a)(b)", key="exercise 1a"): (1, 0.5, -0.5),
-        label("exercise 1(c)", "练习 1(c)", key="exercise 1c"): (-3, 0.5, -0.5),
-        label("strict user, good items", "用户挑剔，选项都好", key="strict"): (-2, 2.5, 1.5),
-        label("lenient user, poor items", "用户宽松，选项都差", key="lenient"): (2, -1.5, -2.5),
+        label("strict user, good items", "用户挑剔，选项都好", key="strict"): (-2, 2 + Z_J, 2 + Z_K),
+        label("lenient user, poor items", "用户宽松，选项都差", key="lenient"): (3, Z_J - 2, Z_K - 2),
     }
     rows, shares = [], []
     for name, (a, z_j, z_k) in settings.items():
         p, q = sigmoid(a + z_j), sigmoid(a + z_k)
         shares.append(p * (1 - q) / (p * (1 - q) + (1 - p) * q))
-        rows.append((name, a, f"{z_j:+}", f"{z_k:+}", p, q, shares[-1]))
-    head = {
-        "setting": t("Setting", "情形"),
-        "a": "a",
-        "z_j": "z_j",
-        "z_k": "z_k",
-        "p": "p",
-        "q": "q",
-        "took_j": t("P(j | just one)", "P(j | 恰好一个)"),
-    }
-    page.table("exercise_1", head, rows)
+        rows.append((name, a, f"{z_j:+.1f}", f"{z_k:+.1f}", p, q, shares[-1]))
+    symbols = {symbol: symbol for symbol in ("a", "z_j", "z_k", "p", "q")}
+    head = {"setting": t("Setting", "情形"), **symbols, "took_j": t("P(j | just one)", "P(j | 恰好一个)")}
+    page.table("settings", head, rows)
     return shares
 
 
@@ -233,10 +230,13 @@ def objectivity(page: Page, rng: Random, users: int = 6000) -> None:
     """Appetite cancels out of a comparison. 胃口在比较中消掉。"""
     page.heading("specific objectivity (§2.3)", "特定客观性（§2.3）")
     page.say(
-        "Can two items be compared without knowing who judged them? Let a user accept j with chance p, and"
-        " k with chance q. Keep only those who accept just one, and divide numerator and denominator by (1"
+        "Can two items be compared without knowing who judged them? Let a user accept j with"
+        " chance p, and"
+        " k with chance q. Keep only those who accept just one, and divide numerator and"
+        " denominator by (1"
         " - p)(1 - q):",
-        "不知道是谁在评，能比较两个选项吗？设用户接受 j 的概率是 p，接受 k 的是 q。只看恰好接受一个的人，"
+        "不知道是谁在评，能比较两个选项吗？设用户接受 j 的概率是 p，接受 k 的是 q。"
+        "只看恰好接受一个的人，"
         "分子分母同除以 (1 - p)(1 - q)：",
     )
     condition, odds = t("just one", "恰好一个"), t("since", "因为")
@@ -245,7 +245,7 @@ def objectivity(page: Page, rng: Random, users: int = 6000) -> None:
         f"  = e^(a + z_j) / [e^(a + z_j) + e^(a + z_k)],   {odds} p/(1 - p) = e^(a + z_j)\n"
         "  = σ(z_j - z_k)"
     )
-    shares = exercise_one(page)
+    shares = two_settings(page)
     page.say(
         f"Now {users} simulated users, in thirds by appetite, on items with appeals {Z_J:+} and {Z_K:+}:",
         f"再看 {users} 个模拟的用户，按胃口分成三组；两个选项的吸引力是 {Z_J:+} 和 {Z_K:+}：",
@@ -272,7 +272,8 @@ def explain_objectivity(page: Page, results: list[Third], shares: Vector) -> Non
     choose_alike = all(abs(x.took_j - sigmoid(Z_J - Z_K)) < 3 * x.se for x in results)
     page.observe(
         low.acceptance < high.acceptance and choose_alike,
-        f"The thirds accept at different rates ({rates}), yet choose j alike, within their errors ({took})."
+        f"The thirds accept at different rates ({rates}), yet choose j alike, within their errors"
+        f" ({took})."
         " Appetite multiplies both items' odds by e^a, which cancels. That is specific objectivity.",
         f"三组人的接受率不同（{rates}），二选一时选 j 的比例却在误差范围内相同（{took}）。"
         "胃口给两个选项的几率乘上同一个 e^a，于是消掉了。这就是特定客观性。",
@@ -283,10 +284,12 @@ def explain_objectivity(page: Page, results: list[Third], shares: Vector) -> Non
         f" ({shares[0]:.3f}). Responses item by item identify every a and z, up to one shared zero."
         " Comparisons identify only the gaps z_j - z_k, and no appetite at all.",
         f"“用户挑剔、选项都好”和“用户宽松、选项都差”给出同样的比较结果（{shares[0]:.3f}）。"
-        "逐项数据能识别每个 a 和 z（只差一个共同的零点）；成对数据只能识别差 z_j - z_k，识别不了胃口。",
+        "逐项数据能识别每个 a 和 z（只差一个共同的零点）；成对数据只能识别差 z_j - z_k，"
+        "识别不了胃口。",
     )
     page.moral(
-        "Comparisons free a reward model from its annotators' leniency, but never tell it whether any"
+        "Comparisons free a reward model from its annotators' leniency, but never tell it whether"
+        " any"
         " answer is good.",
         "两两比较让奖励模型不受标注员宽严的影响，代价是看不到回答的绝对水平。",
     )
@@ -334,14 +337,18 @@ def incidental(page: Page, rng: Random, users: int = 3000) -> None:
     """A parameter for each user biases the appeals. 每个用户一个参数，会使吸引力估偏。"""
     page.heading("incidental parameters (§2.4)", "附带参数问题（§2.4）")
     page.say(
-        f"With enough users, must maximum likelihood (ML) come out right? {users} users answer the same n"
-        " items. 'Joint ML' estimates every appetite along with the appeals. 'Conditional' fits"
-        " Bradley-Terry to the pairs of which just one was accepted, so it has no appetites. Neither has a"
-        " penalty. The table gives the slope of estimated on true appeal, which should be 1. Both share"
+        f"With enough users, must maximum likelihood (ML) come out right? {users} users answer the"
+        " same n"
+        " items. 'Joint ML' estimates every appetite along with the appeals. 'Pairs' fits"
+        " Bradley-Terry to the pairs of which just one was accepted, so it has no appetites."
+        " Neither has a"
+        " penalty. The table gives the slope of estimated on true appeal, which should be 1. Both"
+        " share"
         " one sample's chance error, which their ratio cancels.",
         f"用户足够多，最大似然就一定估得对吗？{users} 个用户回答同样的 n 个选项。"
         "联合最大似然（JMLE）同时估计所有胃口和吸引力；条件比较只用恰好接受一个的选项对来拟合 BT，"
-        "不含胃口。两者都不加正则化。表中是估计的吸引力对真实值的斜率，应当是 1。两种方法用同一份样本，"
+        "不含胃口。两者都不加正则化。表中是估计的吸引力对真实值的斜率，应当是 1。"
+        "两种方法用同一份样本，"
         "抽样误差在两者之比里抵消。",
     )
     at = {n: two_slopes(rng, users, n) for n in EXAM_LENGTHS}
@@ -349,7 +356,7 @@ def incidental(page: Page, rng: Random, users: int = 3000) -> None:
     head = {
         "n": "n",
         "joint_ml": t("Joint ML", "JMLE"),
-        "bradley_terry": t("Conditional", "条件比较"),
+        "bradley_terry": t("Pairs", "条件比较"),
         "se": t("Its se", "其标准误"),
         "ratio": t("Ratio", "两者之比"),
     }
@@ -369,20 +376,25 @@ def explain_slopes(page: Page, results: list[Slopes]) -> None:
     page.observe(
         falls_with_n and ratios[-1] > 1,
         "Joint ML exaggerates the appeals, and most when each user answers least (ratios"
-        f" {show_all(ratios)}). An appetite rests on n answers however many users there are, so its error"
-        " never shrinks, and it leaks into the appeals. More users bring more parameters, and cannot help:"
-        " the estimator is inconsistent (exercise 8: try --users 30000).",
-        f"JMLE 高估吸引力，每人答得越少越严重（两者之比 {show_all(ratios)}）。不管有多少用户，每个胃口都只靠"
+        f" {show_all(ratios)}). An appetite rests on n answers however many users there are, so its"
+        " error"
+        " never shrinks, and it leaks into the appeals. More users bring more parameters, and"
+        " cannot help:"
+        " the estimator is inconsistent.",
+        f"JMLE 高估吸引力，每人答得越少越严重（两者之比 {show_all(ratios)}）。不管有多少用户，"
+        "每个胃口都只靠"
         " n 条数据，永远估不准，这个误差又传染给了吸引力。用户越多参数也越多，所以增加用户没有用："
-        "这个估计是不一致的（练习 8：试试 --users 30000）。",
+        "这个估计是不一致的。",
     )
     page.observe(
         all(abs(x.pairs - 1) < 3 * x.se for x in results),
-        "The conditional method shows no such trend, and stays within three standard errors of 1"
-        f" ({show_all(x.pairs for x in results)}). It has no parameter for a user, so more users are simply"
-        " more data. At n = 1 neither method has anything to go on (exercise 3).",
-        f"条件比较没有这种趋势，与 1 的差都在三个标准误以内（{show_all(x.pairs for x in results)}）。"
-        "它不含用户参数，用户多了只是数据多了。n = 1 时两种方法都无从下手（练习 3）。",
+        "The method of pairs stays within three standard errors of 1"
+        f" ({show_all(x.pairs for x in results)}). It has no parameter for a user, so more users"
+        " are simply"
+        " more data.",
+        "条件比较没有这种趋势，与 1"
+        f" 的差都在三个标准误以内（{show_all(x.pairs for x in results)}）。"
+        "它不含用户参数，用户多了只是数据多了。",
     )
     page.moral(
         "Beware of a parameter for each annotator, when each has labelled only a little.",

@@ -69,10 +69,13 @@ def rotating(
     """One model has many sets of coordinates. 同一个模型有许多套坐标。"""
     page.heading("the coordinates are not identified (§5.1)", "嵌入的坐标不可识别（§5.1）")
     page.say(
-        "May we say that dimension 1 'means' detail? Fit K = 2, then change every user's coordinates by a"
-        " matrix A, and undo that on the items. The table follows one item's coordinates, the predictions"
+        "May we say that dimension 1 'means' detail? Fit K = 2, then change every user's"
+        " coordinates by a"
+        " matrix A, and undo that on the items. The table follows one item's coordinates, the"
+        " predictions"
         " and the penalty.",
-        "能说“第 1 维代表详细程度”吗？先拟合 K = 2，再用矩阵 A 变换所有用户的坐标，并对选项做相反的变换。"
+        "能说“第 1 维代表详细程度”吗？先拟合 K = 2，再用矩阵 A 变换所有用户的坐标，"
+        "并对选项做相反的变换。"
         "表中是一个选项的坐标、预测和正则化项。",
     )
     page.formula(
@@ -93,7 +96,7 @@ def rotating(
         "none": label("none", "不变"),
         "rotate": label(f"rotate by {angle:g} degrees", f"旋转 {angle:g} 度"),
         "reflect": label("reflect", "翻转"),
-        "scale": label("scale by 2", "放大 2 倍"),
+        "scale": label("U x 2, V / 2", "U × 2，V ÷ 2", key="scale by 2"),
         "shear": label("shear", "错切"),
     }
     head = {
@@ -107,13 +110,6 @@ def rotating(
     page.figure(
         "rotation_gap", gap["rotate"], "Largest change in P, rotated", "旋转后概率的最大变化", lecture=2.2e-16
     )
-    page.figure(
-        "free_parameters",
-        (users + items) * 2 - 2**2,
-        "Exercise 2: free parameters, (N + M) K - K^2",
-        "练习 2：有效参数的个数 (N + M)K - K^2",
-        lecture=476,
-    )
     explain_changes(page, gap, cost)
 
 
@@ -121,22 +117,24 @@ def explain_changes(page: Page, gap: dict[str, float], cost: dict[str, float]) -
     """What demo 1 shows. 演示 1 的观察。"""
     page.observe(
         max(gap.values()) < 1e-12,
-        "No change of coordinates moves a prediction. The data see only the dot products, so they cannot"
-        " identify the coordinates. The K x K numbers of A are free, which is the K^2 of exercise 2.",
-        "不管怎样变换坐标，预测都不变。数据只看得到点积，所以坐标不可识别。A 的 K×K 个数是自由的，"
-        "这就是练习 2 里减去的 K^2。",
+        "No change of coordinates moves a prediction. The data see only the dot products, so they"
+        " cannot"
+        " identify the coordinates.",
+        "不管怎样变换坐标，预测都不变。数据只看得到点积，所以坐标不可识别。",
     )
     turning_is_free = all(abs(cost[change] - cost["none"]) < 1e-9 for change in ("rotate", "reflect"))
     stretching_costs = min(cost["scale"], cost["shear"]) > cost["none"] + 0.001
     squeezed = t("The penalty has squeezed every vector to 0.", "正则化把所有向量都压成了 0。")
     page.observe(
         turning_is_free and stretching_costs,
-        f"The penalty rises under scaling and shear ({cost['scale']:.0f} and {cost['shear']:.0f}), but not"
-        f" under rotation or reflection ({cost['rotate']:.0f}). It sees only lengths. So it fixes the"
-        " scale, but cannot fix the angle (exercise 5).",
+        f"The penalty rises under scaling and shear ({cost['scale']:.0f} and {cost['shear']:.0f}),"
+        " but not"
+        f" under rotation or reflection ({cost['rotate']:.0f}). It sees only lengths. So it fixes"
+        " the"
+        " scale, but cannot fix the angle.",
         f"缩放和错切使正则化项变大（{cost['scale']:.0f} 和 {cost['shear']:.0f}），"
-        f"旋转和翻转则不会（{cost['rotate']:.0f}）。正则化只看向量的长度，所以定得下尺度，定不下角度（练习"
-        " 5）。",
+        f"旋转和翻转则不会（{cost['rotate']:.0f}）。正则化只看向量的长度，所以定得下尺度，"
+        "定不下角度。",
         otherwise=squeezed if cost["none"] < 0.01 else "",
     )
 
@@ -164,26 +162,35 @@ def align(V: Matrix, target: Matrix) -> Alignment:
     return Alignment(round(math.degrees(math.atan2(q, p))), p * s - q * r < 0, r_before, r_after, aligned)
 
 
-def overlay(page: Page, first: Matrix, second: Matrix, y_label: str) -> None:
-    """Draw five items of two fits, as A to E and a to e. 把两次拟合的五个选项画在一起。"""
-    five = top([math.hypot(*V_j) for V_j in first], 5)
+def overlay(page: Page, first: Matrix, second: Matrix, aligned: Matrix) -> None:
+    """Join five items of each fit into a shape; then lay one on the other. 把五个选项连成图形，再对齐。"""
+    five = sorted(top([math.hypot(*V_j) for V_j in first], 5), key=lambda j: math.atan2(*first[j]))
 
-    def points(V: Matrix) -> list[tuple[float, float]]:
-        return [(V[j][0], V[j][1]) for j in five]
+    def corners(V: Matrix, letters: str, name: str) -> Series:
+        return Series(letters[0], name, [(V[j][0], V[j][1]) for j in five], tags=list(letters))
 
-    one = Series("A", t("start 1, A to E", "起点 1：A 到 E"), points(first), tags=list("ABCDE"))
-    name = t("start 2, the same items as a to e", "起点 2：同样的选项，a 到 e")
-    other = Series("a", name, points(second), tags=list("abcde"))
-    longest = max(math.hypot(*V_j) for V_j in first + second)  # no rotation can leave these axes
-    page.plot(t("dimension 1", "第 1 维"), y_label, [one, other], height=11, reach=math.ceil(2 * longest) / 2)
+    def outline(V: Matrix, mark: str, name: str) -> Series:
+        sides = zip(five, five[1:] + five[:1])
+        steps = (shifted(V[j], shifted(V[k], V[j], -1), n / 24) for j, k in sides for n in range(25))
+        return Series(mark, name, [(x, y) for x, y in steps], joined=True)
+
+    one, other = t("start 1", "起点 1"), t("another start", "另一个起点")
+    shape, x_label = outline(first, ".", one), t("dimension 1", "第 1 维")
+    reach = math.ceil(2 * max(math.hypot(*V_j) for V_j in first + second)) / 2  # which holds any rotation
+    both = [shape, outline(second, "+", other), corners(first, "ABCDE", ""), corners(second, "abcde", "")]
+    page.plot(x_label, t("dimension 2, before Procrustes", "第 2 维（对齐前）"), both, 21, reach)
+    laid_on = [shape, corners(aligned, "abcde", t("to e: the other start", "到 e：另一个起点"))]
+    page.plot(x_label, t("dimension 2, after Procrustes", "第 2 维（对齐后）"), laid_on, 21, reach)
 
 
 def other_starts(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2: float = L2) -> None:
     """Each start finds the same model at another angle. 每个起点得到同一个模型，只是角度不同。"""
     page.heading("another random start (§5.2)", "换个随机种子（§5.2）")
     page.say(
-        f"Does that freedom show in practice? Fit the same data from {STARTS} random starts, and compare each"
-        " with start 1. 'r' is the correlation of their items' first dimensions. Procrustes finds the"
+        f"Does that freedom show in practice? Fit the same data from {STARTS} random starts, and"
+        " compare each"
+        " with start 1. 'r' is the correlation of their items' first dimensions. Procrustes finds"
+        " the"
         " rotation or reflection that best lays one fit's items on the other's.",
         f"这种自由度在实践中会出现吗？同样的数据，用 {STARTS} 个随机起点拟合，再各自与起点 1 比较。r"
         " 是两次拟合中选项第 1 维的相关。普鲁克分析找出最合适的旋转或翻转，把一组向量对齐到另一组。",
@@ -213,8 +220,8 @@ def other_starts(page: Page, rng: Random, users: int = USERS, items: int = ITEMS
         reflected = label("yes", "是") if x.reflected else label("no", "否")
         rows.append((start, gap, x.angle, reflected, x.r_before, x.r_after))
     page.table("starts", head, rows, follow=["r_before"])
-    overlay(page, first.V, others[0].V, t("dimension 2, before Procrustes", "第 2 维（对齐前）"))
-    overlay(page, first.V, alignments[0].aligned, t("dimension 2, after Procrustes", "第 2 维（对齐后）"))
+    drawn = max(range(len(others)), key=lambda n: (not alignments[n].reflected, abs(alignments[n].angle)))
+    overlay(page, first.V, others[drawn].V, alignments[drawn].aligned)
     explain_starts(page, max(gaps), alignments, first.V, world.V)
 
 
@@ -233,26 +240,31 @@ def explain_starts(page: Page, gap: float, alignments: list[Alignment], V: Matri
     page.observe(
         gap < 0.02 and max(before) - min(before) > 0.5,
         f"The starts predict alike (within {gap:.3f}), yet their first dimensions have arbitrary"
-        f" correlations (r from {min(before):+.2f} to {max(before):+.2f}). Each lands at its own angle, and"
+        f" correlations (r from {min(before):+.2f} to {max(before):+.2f}). Each lands at its own"
+        " angle, and"
         " r is roughly that angle's cosine.",
-        f"各起点的预测相同（相差不超过 {gap:.3f}），第 1 维的相关却忽高忽低（r 从 {min(before):+.2f} 到"
+        f"各起点的预测相同（相差不超过 {gap:.3f}），第 1 维的相关却忽高忽低（r 从"
+        f" {min(before):+.2f} 到"
         f" {max(before):+.2f}）。每次拟合停在一个随机的角度上，r 大约就是这个角的余弦。",
     )
     page.observe(
         worst > 0.99,
-        f"After Procrustes they coincide (the lowest r is {worst:.3f}). They are one solution, turned"
+        f"After Procrustes they coincide (the lowest r is {worst:.3f}). They are one solution,"
+        " turned"
         " different ways.",
         f"对齐之后它们重合了（最小的 r 是 {worst:.3f}）。它们是同一个解的不同摆法。",
     )
     page.observe(
         min(detail, formality) > 0.7,
-        f"Aligned to the truth, the fit holds both real styles (r = {detail:.2f} and {formality:.2f}). It"
+        f"Aligned to the truth, the fit holds both real styles (r = {detail:.2f} and"
+        f" {formality:.2f}). It"
         " learned the plane that they span, but not what its directions are called.",
         f"对齐到真实风格之后，两种风格都在模型里（r = {detail:.2f} 和 {formality:.2f}）。"
         "模型学到了它们张成的平面，只是不知道各个方向叫什么。",
     )
     page.moral(
-        "Never read an embedding's axes as they come. Align them with something known first, such as an"
+        "Never read an embedding's axes as they come. Align them with something known first, such"
+        " as an"
         " answer's length.",
         "不要直接解读嵌入的某一维。先用已知的特征（例如回答的长度）对齐，再解读。",
     )
@@ -343,7 +355,7 @@ def rivals_head() -> dict[str, str]:
     """The columns of a table of models. 模型表的表头。"""
     return {
         "k": "K",
-        "l2": "l2",
+        "l2": "λ",
         "validation_loss": t("Validation loss", "验证损失"),
         "percent_above_best": t("Percent above best", "比最好的高（%）"),
     }
@@ -363,11 +375,15 @@ def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = I
     page.heading("the Rashomon effect (§5.3)", "Rashomon 效应（§5.3）")
     count, ks, l2s = 2 * len(KS) * len(L2S), show_all(KS), show_all(sorted(L2S))
     page.say(
-        "A rotation is one model written two ways. Can really different models be equally good? We make"
-        f" {count} fits: K = {ks}, with l2 = {l2s}, from two starts. Those whose validation loss is within"
+        "A rotation is one model written two ways. Can really different models be equally good? We"
+        " make"
+        f" {count} fits: K = {ks}, with λ = {l2s}, from two starts. Those whose validation loss is"
+        " within"
         " 1% of the best are the Rashomon set. These are the different models within 5%:",
-        f"旋转只是同一个模型的不同写法。真正不同的模型也能一样好吗？拟合 {count} 次：K = {ks}，l2 = {l2s}，"
-        "各两个起点。验证损失比最小值高出不超过 1% 的模型构成 Rashomon 集合。相差 5% 以内的不同模型如下：",
+        f"旋转只是同一个模型的不同写法。真正不同的模型也能一样好吗？拟合 {count} 次：K = {ks}，λ ="
+        f" {l2s}，"
+        "各两个起点。验证损失比最小值高出不超过 1% 的模型构成 Rashomon 集合。相差 5%"
+        " 以内的不同模型如下：",
     )
     world = taste_world(rng, users, items)
     train, validation, test = split(rng, observe(rng, world, OBSERVED), 0.7, 0.15)
@@ -382,7 +398,8 @@ def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = I
         "Among the models within each margin of the best: the share of test cells predicted both"
         " ways, the largest gap in one cell's probability, and the share of users whose first"
         " pick changes. Two fits that reach the same optimum count as one model.",
-        "在与最好模型相差不超过各个范围的模型之间：预测不一致的测试格子的比例、同一格子概率的最大差别、"
+        "每一行取损失与最好的模型相差不超过该比例的所有模型，看它们之间的分歧："
+        "预测不一致的测试格子的比例、同一格子概率的最大差别、"
         "第一推荐不同的用户的比例。收敛到同一个最优解的两次拟合算作一个模型。",
     )
     within = {margin: rashomon_set(rivals, margin) for margin in (0.01, 0.02, 0.05)}
@@ -400,9 +417,11 @@ def explain_rashomon(page: Page, close: Good, wide: Good) -> None:
     """What demo 3 shows. 演示 3 的观察。"""
     page.observe(
         close.models > 1,
-        f"The Rashomon set holds really different models ({close.models}, from {close.fits} fits). The"
+        f"The Rashomon set holds really different models ({close.models}, from {close.fits} fits)."
+        " The"
         " validation data are too few to choose among them.",
-        f"Rashomon 集合里有真正不同的模型（{close.fits} 次拟合，{close.models} 个模型）。验证数据太少，"
+        f"Rashomon 集合里有真正不同的模型（{close.fits} 次拟合，{close.models} 个模型）。"
+        "验证数据太少，"
         "分不出它们的高下。",
         otherwise=t(
             "One model stands alone at this margin, which also happens.",
@@ -413,8 +432,10 @@ def explain_rashomon(page: Page, close: Good, wide: Good) -> None:
     margin = "1%" if close.models > 1 else "5%"
     page.observe(
         good.moved > good.flipped,
-        f"The choice among near-best models changes more first picks ({good.moved:.0%}, within {margin})"
-        f" than predictions ({good.flipped:.1%}). A user's top items are close, so a small difference"
+        f"The choice among near-best models changes more first picks ({good.moved:.0%}, within"
+        f" {margin})"
+        f" than predictions ({good.flipped:.1%}). A user's top items are close, so a small"
+        " difference"
         " reorders them.",
         f"在差不多好的模型之间换一个，改变的第一推荐（{margin} 以内："
         f"{good.moved:.0%}）比改变的预测（{good.flipped:.1%}）还多。一个用户的前几名本来就很接近，"

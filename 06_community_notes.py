@@ -203,6 +203,18 @@ def show_top_eights(page: Page, world: Factors, found: Study) -> None:
     page.table("rankings", head, rows, follow=["tau"])
 
 
+def draw_stances(page: Page, f_u: Vector, midpoint: float) -> None:
+    """How many raters stand where, and both zeros. 评价者立场的分布，以及两种零点。"""
+    bars = sorted(Counter(round(f * 15) / 15 for f in f_u).items())
+    heights = [max(count for _, count in bars) * n / 16 for n in range(21)]
+    series = [
+        Series("|", t("raters", "评价者"), bars, spans=[(0, count) for _, count in bars]),
+        Series("0", t("the penalty's zero", "默认的零点"), [(0, y) for y in heights], joined=True),
+        Series("M", t("the camps' midpoint", "两派的中点"), [(midpoint, y) for y in heights], joined=True),
+    ]
+    page.plot(t("fitted stance f_u", "拟合的立场 f_u"), t("raters", "人数"), series, height=9)
+
+
 def zero_problem(
     page: Page, rng: Random, users: int = RATERS, items: int = NOTES, majority_share: float = MAJORITY_SHARE
 ) -> None:
@@ -210,11 +222,15 @@ def zero_problem(
     page.heading("bridging, and the zero problem (§7)", "桥接与零点问题（§7）")
     page.say(
         f"Which notes are good, and not just liked by the larger camp? {users} raters, about"
-        f" {majority_share:.0%} of them in camp A, each rate {OBSERVED:.0%} of {items} notes. Community"
-        " Notes lets a factor take up the approval that comes from agreeing, and ranks by what is left: the"
+        f" {majority_share:.0%} of them in camp A, each rate {OBSERVED:.0%} of {items} notes."
+        " Community"
+        " Notes lets a factor take up the approval that comes from agreeing, and ranks by what is"
+        " left: the"
         " intercept. To be shown, a note must be rated helpful by both camps. That is bridging.",
-        f"哪些说明是真的好，而不只是人多的一派喜欢？{users} 个评价者约有 {majority_share:.0%} 属于甲派，"
-        f"每人评价 {items} 条说明中的 {OBSERVED:.0%}。Community Notes 用因子吸收“因为立场相同”而来的赞同，"
+        f"哪些说明是真的好，而不只是人多的一派喜欢？{users} 个评价者约有 {majority_share:.0%}"
+        " 属于甲派，"
+        f"每人评价 {items} 条说明中的 {OBSERVED:.0%}。Community Notes"
+        " 用因子吸收“因为立场相同”而来的赞同，"
         "再按剩下的截距排序：一条说明要得到立场不同的人的共同认可才会展示，这叫桥接。",
     )
     page.formula(
@@ -227,7 +243,8 @@ def zero_problem(
         "把零点移到 c：f_u → f_u - c，i_n → i_n + c f_n",
     )
     page.say(
-        "'Midpoint intercept' clusters the raters' fitted stances in two, and moves the zero to halfway"
+        "'Midpoint intercept' clusters the raters' fitted stances in two, and moves the zero to"
+        " halfway"
         " between. Kendall's tau is 1 for the true order, and 0 for a random one. The other columns"
         " describe each ranking's top eight.",
         "“中点截距”先把拟合出的立场聚成两类，再把零点移到两类中心的正中间。肯德尔 τ 为 1"
@@ -236,6 +253,8 @@ def zero_problem(
     world, cells, found = simulate(rng, users, items, majority_share)
     page.check(found.model)
     show_top_eights(page, world, found)
+    if found.camps:
+        draw_stances(page, stances(found.model), found.camps.midpoint)
     show_camps(page, found, {"camp_low": -0.88, "camp_high": 0.57, "midpoint": -0.15, "rater_mean": 0.07})
     right = top_eight_hits(found.rankings["midpoint_intercept"], world.z) if found.camps else math.nan
     page.figure(
@@ -255,27 +274,30 @@ def explain_majority(page: Page, world: Factors, found: Study, share: float) -> 
             abs(midpoint - intercept) < 0.1,
             f"With camps of about equal size, the choice of zero hardly matters (tau {intercept:.2f} and"
             f" {midpoint:.2f}). The mean rater already stands near the midpoint, and neither camp can"
-            " outvote the other (exercise 7).",
+            " outvote the other.",
             f"两派人数相当时，零点放在哪里几乎无关紧要（τ 是 {intercept:.2f} 和 {midpoint:.2f}）。"
-            "平均立场本来就在两派中点附近，谁也压不过谁（练习 7）。",
+            "平均立场本来就在两派中点附近，谁也压不过谁。",
         )
         return
     by_rate = sides_at_the_top(found.rankings["helpful_rate"])[CAMP_B]
     truly = sides_at_the_top(world.z)[CAMP_B]
     page.observe(
         by_rate < truly,
-        f"The helpful rate keeps the minority's notes out of the top eight ({by_rate}, where {truly}"
+        f"The helpful rate gives the minority's notes too few of the top eight ({by_rate}, where"
+        f" {truly}"
         " deserve it). It counts heads, so the larger camp's notes win.",
-        f"按有用率排序，少数派喜欢的说明被挤出了前 8 名（进了 {by_rate} 条，本该有 {truly} 条）。"
+        f"按有用率排序，少数派喜欢的说明在前 8 名里太少（进了 {by_rate} 条，本该有 {truly} 条）。"
         "有用率按人头算，人多的一派自然胜出。",
     )
     page.observe(
         midpoint > max(intercept, rate) + 0.01,
-        f"Moving the zero to the midpoint ranks best (tau {midpoint:.2f}; {intercept:.2f} for the plain"
+        f"Moving the zero to the midpoint ranks best (tau {midpoint:.2f}; {intercept:.2f} for the"
+        " plain"
         f" intercept, {rate:.2f} for the rate). An intercept is the view of a rater at stance 0. The"
         " penalty pulls 0 towards the mean rater, who leans to the majority.",
         f"把零点移到两派中点，排得最准（τ 是 {midpoint:.2f}；默认的截距 {intercept:.2f}，有用率"
-        f" {rate:.2f}）。截距是立场为 0 的人的看法；正则化把 0 拉向全体的平均立场，而平均立场偏向多数派。",
+        f" {rate:.2f}）。截距是立场为 0 的人的看法；正则化把 0 拉向全体的平均立场，"
+        "而平均立场偏向多数派。",
     )
 
 
@@ -289,9 +311,11 @@ def explain_zero(page: Page, cells: list[Cell], model: Factors) -> None:
         "移动零点不改变任何预测。所以再多的数据也说不出“中立”在哪里。",
     )
     page.moral(
-        "The zero is a normative choice: one person one vote, or one camp one vote. This world's quality"
+        "The zero is a normative choice: one person one vote, or one camp one vote. This world's"
+        " quality"
         " was defined at the midpoint; in the real one, somebody has to decide.",
-        "零点放在哪里是一个规范性选择：按人头平均，还是每派平等？这个世界的“真实质量”是在两派中点定义的；"
+        "零点放在哪里是一个规范性选择：按人头平均，还是每派平等？"
+        "这个世界的“真实质量”是在两派中点定义的；"
         "现实中得有人来做这个决定。",
     )
 
@@ -305,10 +329,13 @@ def the_factor(
     """Compare the fitted factor with the true stances. 把学到的因子与真实的立场相比。"""
     page.heading("the factor is the stance (§7.2)", "因子就是立场（§7.2）")
     page.say(
-        "Does the factor really stand for politics? The model is never told anyone's camp. The factor's"
-        " sign is arbitrary, so we make most raters positive, and compare sizes of correlations. Each mark"
+        "Does the factor really stand for politics? The model is never told anyone's camp. The"
+        " factor's"
+        " sign is arbitrary, so we make most raters positive, and compare sizes of correlations."
+        " Each mark"
         " is a note.",
-        "因子真的就是立场吗？模型从未被告知谁是哪一派。因子的正负号是任意的，所以我们让多数评价者为正，"
+        "因子真的就是立场吗？模型从未被告知谁是哪一派。因子的正负号是任意的，"
+        "所以我们让多数评价者为正，"
         "并只比较相关的绝对值。图中每个记号是一条说明。",
     )
     world, _, found = simulate(rng, users, items, majority_share)
@@ -333,7 +360,8 @@ def the_factor(
     )
     page.observe(
         min(r_notes, r_raters) > 0.8,
-        f"The factor is the stance (|r| = {r_notes:.2f} for notes, {r_raters:.2f} for raters). Who agrees"
+        f"The factor is the stance (|r| = {r_notes:.2f} for notes, {r_raters:.2f} for raters). Who"
+        " agrees"
         " with whom is the strongest pattern that the biases leave, so the one factor goes there.",
         f"因子就是立场（说明的 |r| = {r_notes:.2f}，评价者的 {r_raters:.2f}）。扣除偏置之后，"
         "“谁和谁意见一致”是最强的规律，唯一的因子自然落在它上面。",

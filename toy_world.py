@@ -185,7 +185,10 @@ class Page:
     def plot(
         self, x_label: str, y_label: str, series: Sequence[Series], height: int = 13, reach: float = 0
     ) -> None:
-        """A picture of points. With `reach`, both axes run from −reach to +reach. 一张图。"""
+        """A picture of points. With `reach`, both axes run from −reach to +reach. 一张图。
+
+        A height of 0 leaves it to the saved page, as when it would only repeat a table.
+        """
         self.add(Plot(x_label, y_label, series, height, reach))
 
     def figure(self, name: str, value: float, en: str, zh: str | None = None, lecture: Value = None) -> None:
@@ -606,11 +609,13 @@ class Plot:
         return min(xs), max(xs), min(ys), max(ys)
 
     def lines(self) -> list[str]:
-        left, right, low, high = self.limits()
+        if not self.height:
+            return []
+        (left, right), (low, high) = round_ends(*self.limits()[:2]), round_ends(*self.limits()[2:])
         grid = [[" "] * PLOT_WIDTH for _ in range(self.height)]
         for x, y, mark in self.marks():
             grid[cell_at(y, high, low, self.height)][cell_at(x, left, right, PLOT_WIDTH)] = mark
-        ticks = {0: show(high, 2), self.height // 2: show((low + high) / 2, 2), self.height - 1: show(low, 2)}
+        ticks = dict(zip([self.height - 1, self.height // 2, 0], three_ticks(low, high)))
         lines = hang("  ", self.y_label)
         lines += [f"{ticks.get(n, ''):>8} |{''.join(row)}".rstrip() for n, row in enumerate(grid)]
         lines += x_axis(self.x_label, left, right)
@@ -623,9 +628,23 @@ def cell_at(x: float, first: float, last: float, cells: int) -> int:
     return round((x - first) / (last - first) * (cells - 1)) if last != first else 0
 
 
+def round_ends(low: float, high: float) -> tuple[float, float]:
+    """Ends that hold these two, and are round numbers, as is their middle. 取整之后的坐标范围。"""
+    span = high - low if high - low > 1e-6 else 1.0
+    step = 10.0 ** math.floor(math.log10(span / 2))
+    step *= 5 if span > 15 * step else 1
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return first * step, (last + (last - first) % 2 + 2 * (last == first)) * step
+
+
+def three_ticks(first: float, last: float) -> list[str]:
+    """The numbers at an axis's ends and middle. 坐标轴上的三个刻度。"""
+    return [f"{round(x, 9) + 0.0:g}" for x in (first, (first + last) / 2, last)]
+
+
 def x_axis(title: str, left: float, right: float) -> list[str]:
     """The rule, the numbers and the title under a picture. 图下方的横轴。"""
-    first, middle, last = (show(x, 2) for x in (left, (left + right) / 2, right))
+    first, middle, last = three_ticks(left, right)
     rule = " " * PLOT_MARGIN + "+" + "-" * PLOT_WIDTH
     return [rule, f"{'':10}{first:<20}{middle:^21}{last:>20}", " " * (40 - cell_width(title) // 2) + title]
 

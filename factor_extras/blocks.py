@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Union
 
 from factor_extras.wording import shortened
 from toy_world import PLOT_MARGIN, PLOT_WIDTH, Figure, Grid, Page, Plot, Series, Table, Value, Words, cell_at
-from toy_world import hang, pad, show, show_quote, t, x_axis
+from toy_world import hang, pad, round_ends, show_quote, t, three_ticks, x_axis
 
 Findings = Mapping[str, Union[bool, str, None]]  # true, false for not shown, or None for untestable
 
@@ -53,7 +53,7 @@ class Strips:
         return min(everything, default=0), max(everything, default=0)
 
     def lines(self) -> list[str]:
-        (left, right), lines = self.limits(), []
+        (left, right), lines = round_ends(*self.limits()), []
         rule, *under = x_axis(self.label, left, right)
         for name, values in self.largest().items():
             bins = Counter(cell_at(x, left, right, PLOT_WIDTH) for x in values)
@@ -81,7 +81,7 @@ class Intervals:
         return min(ends), max(ends)
 
     def lines(self) -> list[str]:
-        (left, right), lines, room, cells = self.limits(), [], 24, 51
+        (left, right), lines, room, cells = round_ends(*self.limits()), [], 24, 51
         for name, value, low, high in self.rows:
             drawn = [" "] * cells
             drawn[cell_at(0, left, right, cells)] = ":"
@@ -90,8 +90,8 @@ class Intervals:
                     drawn[n] = "-"
             drawn[cell_at(value, left, right, cells)] = "o"
             lines.append(f"  {pad(shortened(name, room), room)} |{''.join(drawn)}".rstrip())
-        indent = " " * (room + 4)
-        axis = [indent[1:] + "+" + "-" * cells, f"{indent}{show(left):<25}{show(right):>26}"]
+        indent, (first, middle, last) = " " * (room + 4), three_ticks(left, right)
+        axis = [indent[1:] + "+" + "-" * cells, f"{indent}{first:<17}{middle:^17}{last:>17}"]
         return [*lines, *axis, *hang(indent, self.label)]
 
 

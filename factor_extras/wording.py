@@ -74,7 +74,7 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "intercept": ("Intercept", "截距"),
     "item": ("Item", "选项"),
     "items": ("Items", "选项"),
-    "l2": ("l2", "l2"),
+    "l2": ("λ", "λ"),
     "leniency": ("Leniency", "宽严"),
     "likes_less": ("Likes less", "更不喜欢"),
     "likes_more": ("Likes more", "更喜欢"),

@@ -1,7 +1,6 @@
-"""Whole-process times and their ratios: python3 -m tests.benchmark [lessons|peers|release|scale]
+"""Whole-process times and their ratios: python3 -m tests.benchmark [lessons|peers|reports|scale]
 
 `peers` times the established tools that are installed, on the files in ../shared/data.
-`release` times the reports against those of an earlier commit, which it takes from git.
 `scale` needs Linux, for the memory, and about half an hour.
 """
 
@@ -21,7 +20,6 @@ from pathlib import Path
 from tests.support import ROOT, SHARED, script
 from toy_world import flip, taste_world
 
-RELEASE = "b043947"
 
 
 def timed(*command, rounds=3):
@@ -118,10 +116,10 @@ def megabytes(group):
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def cost(lesson, path, folder=ROOT):
+def cost(lesson, path):
     """Seconds, peak megabytes and exit status of one report."""
     began, peak = time.perf_counter(), 0
-    command = [sys.executable, Path(folder, Path(script(lesson)).name), "--data", path, "--json"]
+    command = [sys.executable, script(lesson), "--data", path, "--json"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as process:
         while process.poll() is None:
             peak = max(peak, megabytes(process.pid))
@@ -130,22 +128,17 @@ def cost(lesson, path, folder=ROOT):
     return time.perf_counter() - began, peak, process.returncode
 
 
-def release():
+def reports():
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["git", "archive", "-o", f"{folder}/old.zip", RELEASE], cwd=ROOT, check=True)
-        shutil.unpack_archive(f"{folder}/old.zip", folder)
         senate, large = ROOT / "data" / "senate109.csv", Path(folder, "100000.csv")
         write_sparse(large, 100_000, False)
         cems, duels = ROOT / "data" / "cems.csv", Path(folder, "100000_comparisons.csv")
         write_sparse(duels, 100_000, True)
-        small = [(n, senate) for n in (1, 2, 3, 4, 6)] + [(4, cems), (5, cems)]
-        for n, path in [*small, *((n, large) for n in (1, 2, 3, 4, 6)), (5, duels)]:
-            (old, _, old_status), (new, _, status) = cost(n, path, folder), cost(n, path)
-            if old_status or status:
-                raise SystemExit(f"script 0{n} failed")
-            print(
-                f"script 0{n}, {path.name}: {old:.1f} s, now {new:.1f} s: {old / new:.2f} times", flush=True
-            )
+        for responses, comparisons in (senate, cems), (large, duels):
+            for n in range(1, 7):
+                path = comparisons if n == 5 else responses
+                seconds, _, status = cost(n, path)
+                print(f"script 0{n}, {path.name}: {seconds:.1f} s, status {status}", flush=True)
 
 
 def scale():
@@ -168,4 +161,4 @@ def scale():
 if __name__ == "__main__":
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
     for part in sys.argv[1:] or ["peers", "lessons"]:
-        {"lessons": lessons, "peers": peers, "release": release, "scale": scale}[part]()
+        {"lessons": lessons, "peers": peers, "reports": reports, "scale": scale}[part]()

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from random import Random
 from typing import Any, Callable
 
 from factor_extras.command.flags import Flag, read_flags
@@ -16,7 +17,7 @@ from factor_extras.command.worlds import all_demos, teach
 from factor_extras.output.records import as_json
 from factor_extras.reading.table import Source
 from factor_extras.scripts import load
-from factor_extras.wording import Problem, spelt
+from factor_extras.wording import Problem, listing, spelt
 from factor_extras.work import Work
 from toy_world import WIDTH, Lesson, Page, cell_width, command_line, discard_output, printable, t, wrap
 
@@ -37,6 +38,9 @@ def carry_out(lesson: Lesson, words: Sequence[str]) -> None:
     options = options_of(lesson)
     demos = all_demos(lesson) if {"-h", "--help"} & set(words) else []
     given = read_flags(words, title, flags_of(lesson, options), arguments(options.knobs), demos)
+    if lesson.extras and "quiz" in given:
+        set_quiz(lesson, title, given)
+        return
     on_a_file = bool(lesson.extras) and "data" in given
     check_together(given, options, on_a_file)
 
@@ -57,6 +61,18 @@ def carry_out(lesson: Lesson, words: Sequence[str]) -> None:
     if folder:
         folder.save(page, title, command_line(shlex.join(words)))
     print(as_json(page.blocks) if "json" in given else "", flush=True)
+
+
+def set_quiz(lesson: Lesson, title: str, given: Mapping[str, Any]) -> None:
+    from factor_extras.quiz.asking import give_quiz  # here, so that other runs need not load it
+
+    if others := listing([spelt(name) for name in given if name not in ("quiz", "seed", "lang")]):
+        raise Problem(
+            f"--quiz takes only --seed and --lang, not {others}.",
+            f"--quiz 只能配合 --seed 和 --lang，不能带 {others}。",
+        )
+    rng = Random(given.get("seed"))  # with no seed, the numbers are new each time
+    give_quiz(rng, title, load(f"factor_extras.quiz.{lesson.extras}").questions(rng))
 
 
 def arguments(flags: Sequence[Flag]) -> set[str]:

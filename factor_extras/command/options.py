@@ -14,7 +14,9 @@ class Options(NamedTuple):
     steps: int = 0  # of the report, for the progress line
 
 
-L2_FLAG = Flag("l2", (0.1, 100.0), "strength of the penalty", "正则化强度")
+L2_FLAG = Flag(
+    "l2", (0.1, 100.0), "strength of the L2 penalty, printed as λ", "L2 正则化的强度，输出里写作 λ"
+)
 TASTE_FLAGS = [
     Flag("users", (30, 2000), "number of users", "用户数"),
     Flag("items", (8, 200), "number of items", "选项数"),
@@ -88,7 +90,7 @@ OPTIONS = {
         steps=3,
     ),
     "pairwise": Options(
-        knobs=[*TASTE_FLAGS, Flag("comparisons", (2, 200), "comparisons per user", "每人比较的次数")],
+        knobs=[*TASTE_FLAGS, Flag("comparisons", (2, 2000), "comparisons per user", "每人比较的次数")],
         of_report=PROJECT_FLAGS,
         steps=4,
     ),
@@ -157,5 +159,17 @@ def flags_of(lesson: Lesson, options: Options) -> list[Flag]:
     demo = Flag(
         "demo", (1, count), "run one demo alone, or 'all'", "只运行一个演示；all 运行全部", also="all"
     )
-    flags = [demo, *options.knobs, *options.of_report, *SHARED_FLAGS, *(FILE_FLAGS if lesson.extras else [])]
+    quiz = (
+        [Flag("quiz", None, "test yourself, in about ten minutes", "自测，大约十分钟")]
+        if lesson.extras
+        else []
+    )
+    flags = [
+        demo,
+        *quiz,
+        *options.knobs,
+        *options.of_report,
+        *SHARED_FLAGS,
+        *(FILE_FLAGS if lesson.extras else []),
+    ]
     return list({flag.name: flag for flag in flags}.values())

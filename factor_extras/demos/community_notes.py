@@ -11,8 +11,8 @@ from factor_extras.methods.starts import fit_line
 from factor_extras.reading.data import numbering
 from factor_extras.scripts import script
 from factor_extras.wording import status_name, titled
-from factor_models import Cell, Factors, Vector, mean, shifted
-from toy_world import Page, Value, label, t, top
+from factor_models import Cell, Factors, Vector, fit_mf, mean, random_start, shifted
+from toy_world import Page, Value, label, observe, t, top
 
 bridging = script(6)
 RATERS, NOTES, SHARE = bridging.RATERS, bridging.NOTES, bridging.MAJORITY_SHARE
@@ -28,8 +28,10 @@ def in_every_top_eight(found: Any) -> int:
 def majority_sweep(page: Page, rng: Random, users: int = RATERS, items: int = NOTES) -> None:
     page.heading("the size of the majority (exercise 7)", "多数派的比例（练习 7）")
     page.say(
-        "When does the zero matter? Camp A grows from half of the raters to nine tenths, and nothing else"
-        " changes. The table gives Kendall's tau with quality, and how many notes all three rankings put"
+        "When does the zero matter? Camp A grows from half of the raters to nine tenths, and"
+        " nothing else"
+        " changes. The table gives Kendall's tau with quality, and how many notes all three"
+        " rankings put"
         " in their top eight.",
         "零点什么时候要紧？甲派的比例从一半增加到九成，其余都不变。表中是与真实质量的肯德尔 τ，"
         "以及三种排序的前 8 名里共有几条相同。",
@@ -44,10 +46,15 @@ def majority_sweep(page: Page, rng: Random, users: int = RATERS, items: int = NO
     names = bridging.ranking_names()
     rows = [(f"{share:.0%}", *tau[share].values(), in_every_top_eight(studies[share])) for share in tau]
     head = {"camp_a": t("Camp A", "甲派比例"), **names, "shared": t("Shared of 8", "前 8 名相同")}
-    even: dict[str, Value] = {"helpful_rate": 0.73, "intercept": 0.79, "midpoint_intercept": "0.80"}
+    even: dict[str, Value] = {
+        "helpful_rate": 0.73,
+        "intercept": 0.79,
+        "midpoint_intercept": "0.80",
+        "shared": 8,
+    }
     page.table("sweep", head, rows, follow=list(names), lecture={"50%": even})
     series = curves_of(tau, names, "rim")
-    page.plot(head["camp_a"], t("tau with true quality", "与真实质量的 τ"), series, height=11)
+    page.plot(head["camp_a"], t("tau with true quality", "与真实质量的 τ"), series, height=0)
     explain_sweep(page, studies[0.5], tau)
 
 
@@ -65,19 +72,24 @@ def explain_sweep(page: Page, even: Any, tau: dict[float, dict[str, float]]) -> 
     lift = {share: tau[share]["midpoint_intercept"] - tau[share]["intercept"] for share in tau}
     page.observe(
         abs(lift[0.5]) < 0.1,
-        f"With equal camps the choice of zero hardly matters (it moves tau by {lift[0.5]:+.2f}). The mean"
+        f"With equal camps the choice of zero hardly matters (it moves tau by {lift[0.5]:+.2f})."
+        " The mean"
         " rater and the midpoint then coincide.",
         f"两派人数相等时，零点的选择几乎无关紧要（τ 的变化是 {lift[0.5]:+.2f}）。"
         "这时平均立场和两派中点重合。",
     )
     page.observe(
         min(lift[0.7], lift[0.8]) > 0.05,
-        f"With a clear majority the midpoint ranks better (by {lift[0.7]:+.2f} at 70%, {lift[0.8]:+.2f} at"
-        f" 80%, {lift[0.9]:+.2f} at 90%). The mean rater drifts into the majority, and takes the zero"
-        " along. Real crowds are seldom even. A tiny minority, though, is hard to place.",
-        f"一派明显占多数时，取中点排得更准（τ 的变化：70% 时 {lift[0.7]:+.2f}，80% 时 {lift[0.8]:+.2f}，90%"
-        f" 时 {lift[0.9]:+.2f}）。平均立场滑向多数派，零点也被带了过去。而现实中的人群很少势均力敌。"
-        "不过少数派太小时，它的位置也估不准。",
+        f"With a clear majority the midpoint ranks better (by {lift[0.7]:+.2f} at 70%,"
+        f" {lift[0.8]:+.2f} at"
+        f" 80%). The mean rater drifts into the majority, and takes the"
+        " zero"
+        " along. Real crowds are seldom even. A tiny minority, though, is hard to place"
+        f" ({lift[0.9]:+.2f} at 90%).",
+        f"一派明显占多数时，取中点排得更准（τ 的变化：70% 时 {lift[0.7]:+.2f}，80% 时"
+        f" {lift[0.8]:+.2f}"
+        "）。平均立场滑向多数派，零点也被带了过去。而现实中的人群很少势均力敌。"
+        f"不过少数派太小时，它的位置也估不准（90% 时 {lift[0.9]:+.2f}）。",
     )
 
 
@@ -117,14 +129,18 @@ def show_bridging(page: Page, world: Factors, cells: list[Cell], core: Factors, 
     )
     if any(in_a.values()) and any(in_b.values()):
         best = broadest[0]
+        passed_over = statuses[a_only] != statuses[best] == "helpful" and core.z[a_only] < core.z[best] - 0.15
         page.observe(
-            from_a[a_only] > from_a[best] and core.z[a_only] < core.z[best],
-            f"The majority likes its own note more than the bridging one ({from_a[a_only]:.0%} against"
-            f" {from_a[best]:.0%}), yet it gets the lower intercept ({core.z[a_only]:.2f} against"
+            abs(from_a[a_only] - from_a[best]) < 0.15 and passed_over,
+            f"Camp A likes its own note about as well as the bridging one ({from_a[a_only]:.0%} against"
+            f" {from_a[best]:.0%}), yet only the bridging one is shown (intercepts {core.z[a_only]:.2f}"
+            " and"
             f" {core.z[best]:.2f}). Most of one-sided praise goes into the factor, so it counts for far"
             " less than its votes.",
-            f"多数派更喜欢自己那条说明（{from_a[a_only]:.0%}，对两派都认可的那条是 {from_a[best]:.0%}），"
-            f"它的截距却更低（{core.z[a_only]:.2f} 对 {core.z[best]:.2f}）。一边倒的赞同大半被因子吸收了，"
+            f"甲派对自己那条说明和对两派都认可的那条几乎同样喜欢（{from_a[a_only]:.0%} 和"
+            f" {from_a[best]:.0%}），"
+            f"得到展示的却只有后者（截距是 {core.z[a_only]:.2f} 和 {core.z[best]:.2f}）。"
+            "一边倒的赞同大半被因子吸收了，"
             "票数再多也要大打折扣。",
         )
 
@@ -134,27 +150,37 @@ def published(
 ) -> None:
     page.heading("the published algorithm's core (beyond §7.2)", "公开算法的核心（§7.2 的延伸）")
     page.say(
-        "What does the real system show, and where does it put the zero? It fits the same formula by least"
-        " squares, with five times the penalty on intercepts as on factors. A note is shown as helpful if"
-        " its intercept reaches 0.40, and its factor is within 0.5 of zero. Here are the three notes with"
+        "What does the real system show, and where does it put the zero? It drops the σ, and fits"
+        " the same sum"
+        " to the ratings by least squares, with five times the penalty on intercepts as on"
+        " factors. A note is shown as helpful if"
+        " its intercept reaches 0.40, and its factor is within 0.5 of zero. This world is demo"
+        " 1's, but every tenth note is neutral and very good. Here are the three notes with"
         " the broadest approval, and each camp's most one-sided one.",
-        "真实的系统展示哪些说明，又把零点放在哪里？它用最小二乘拟合同一个公式，对截距的正则化是对因子的 5"
-        " 倍。截距达到 0.40、因子的绝对值不超过 0.5，说明才会作为“有用”展示。下面是两派共同认可度最高的 3"
+        "真实的系统展示哪些说明，又把零点放在哪里？它去掉 σ，"
+        "用最小二乘让同样的求和式直接拟合评价，对截距的正则化是对因子的 5"
+        " 倍。截距达到 0.40、因子的绝对值不超过 0.5，说明才会作为“有用”展示。这里沿用演示 1"
+        " 的世界，但每十条说明里有一条既中立又出色。下面是两派共同认可度最高的 3"
         " 条，以及两派各自最一边倒的说明。",
     )
-    world, cells, found = bridging.simulate(rng, users, items, majority_share)
+    world, _ = bridging.make_world(rng, users, items, majority_share)
+    world = world._replace(
+        z=[z + 3 * (note % 10 == 4) for note, z in enumerate(world.z)]
+    )  # those are neutral
+    cells = observe(rng, world, bridging.OBSERVED)
+    lectures = fit_mf(cells, 1, bridging.PENALTY, start=random_start(rng, world.shape, 1))
     kept = enough_ratings(cells)
     raters, notes = numbering(sorted({u for u, _, _ in kept})), numbering(sorted({n for _, n, _ in kept}))
     if len(notes) < 8:
         page.notice("Too few ratings pass its filter (10 a rater).", "通过筛选（每人 10 条评价）的数据太少。")
         return
     kept = [(raters[u], notes[n], y) for u, n, y in kept]
-    core = bridging.oriented(fit_line(kept, core_penalty(kept), SQUARED, tries=1), -1)
-    page.check(found.model, core)
+    core = bridging.oriented(fit_line(kept, core_penalty(kept), SQUARED, tries=1), +1)
+    page.check(lectures, core)
     show_bridging(page, world, cells, core, list(notes))
     core_zero = zero_at(bridging.stances(core), [world.U[u][0] for u in raters])
     core_tau = bridging.kendall_tau(core.z, [world.z[n] for n in notes])
-    show_zeros(page, world, found.model, core_zero, core_tau, majority_share)
+    show_zeros(page, world, lectures, core_zero, core_tau, majority_share)
 
 
 def show_zeros(

@@ -9,10 +9,14 @@ from factor_extras.methods.evidence import Gain
 from factor_extras.methods.folds import make_trial
 from factor_extras.methods.ladder import climb
 from factor_extras.methods.numerics import log_sum_exp, softmax
+from factor_extras.methods.variational import fit_variational
+from factor_extras.scripts import script
 from factor_extras.wording import titled
-from factor_models import Duel, Matrix, Shape, Vector, centred, dot, duel_loss, fit_global_bt, mean, shifted
-from factor_models import tally
+from factor_models import SEARCH_TOL, Duel, Factors, Matrix, Shape, Vector, centred, dot, duel_loss
+from factor_models import fit_factor_bt, fit_global_bt, mean, random_start, shifted, tally
 from toy_world import Page, compare, flip, label, normals, t, taste_world
+
+pairwise = script(5)
 
 # ------------------------------------------------------------------------ Demo 4: is one BT enough?
 
@@ -22,64 +26,69 @@ def with_careless(rng: Random, duels: Sequence[Duel]) -> list[Duel]:
     return [(i, j, k, float(flip(rng, 0)) if i % 5 == 0 else y) for i, j, k, y in duels]
 
 
-def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, comparisons: int = 20) -> None:
+PLENTY = 2000  # comparisons a user, in exercise 6(a)
+
+
+def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, comparisons: int = 10) -> None:
     page.heading("is one BT enough? (exercise 6)", "一个 BT 够用吗？（练习 6）")
     page.say(
-        f"How can we tell, without knowing the truth? Each of {users} users makes {comparisons}"
-        " comparisons, and we cross-validate. One BT goes first. Next comes a"
-        " BT in which some users are more careless (reliability). The factor BT must beat both: only that"
-        " is taste. The table gives the held-out loss that each step saves, and taste's 95% interval.",
-        f"不知道真相，怎么判断？{users} 个用户每人比较 {comparisons} 次，做交叉验证。"
-        "先是全局 BT；再是允许有些用户答得更随意的 BT（可靠程度）；因子 BT 必须胜过这两者，才算口味。"
-        "表中是每一步少掉的留出损失，以及口味的 95% 区间。",
+        f"How can we tell, without knowing the truth? {users} users compare random pairs of {items}"
+        f" items: {PLENTY:,} each, and then only {comparisons}. We fit one BT; then a BT in which"
+        " some users are more careless (reliability); then factor BT, which must beat both on"
+        " held-out pairs. The table gives the loss that each step saves, and taste's 95% interval.",
+        f"不知道真相，怎么判断？{users} 个用户对 {items} 个选项做随机的两两比较：先是每人 {PLENTY}"
+        f" 次，再是每人只有 {comparisons} 次。依次拟合全局 BT、允许有人答得更随意的"
+        " BT（可靠程度）和因子 BT；因子 BT 在留出的数据上胜过前两者，才算发现了口味。"
+        "表中是每一步使损失降低了多少，以及口味的 95% 区间。",
     )
-    many_tastes = taste_world(rng, users, items)
-    no_taste = many_tastes._replace(U=[[0, 0]] * users)
-    one_taste = many_tastes._replace(U=[many_tastes.U[0]] * users)
-    careless = label("one taste, a fifth careless", "口味相同，两成人乱答", key="careless")
-    files = {
-        "Rasch": compare(rng, no_taste, comparisons),
-        label("one taste", "口味相同"): compare(rng, one_taste, comparisons),
-        label("many tastes", "口味各异"): compare(rng, many_tastes, comparisons),
-        careless: with_careless(rng, compare(rng, one_taste, comparisons)),
-    }
-    seed = rng.getrandbits(32)
-    trials = [make_trial(Random(seed), duels, (users, items)) for duels in files.values()]
-    results = [climb(trial, ks=[2]).sources() for trial in trials]  # as the report on a file does
-    yes, no = label("yes", "够"), label("no", "不够")
-    rows = []
-    for name, gains in zip(files, results):
-        reliability = gains["reliability"].mean if "reliability" in gains else math.nan
-        rows.append((name, reliability, *gains["taste"][:3], no if gains["taste"].shown else yes))
-    sources = {
+    varied = taste_world(rng, users, items)
+    alike = varied._replace(U=[varied.U[0]] * users)
+    names = (
+        label("many tastes", "口味各异"),
+        label("one taste, a fifth careless", "口味相同，两成人乱答", "careless"),
+    )
+    rows, tastes = [], []
+    for half, m in ("a", PLENTY), ("b", comparisons):
+        for name, duels in zip(names, [compare(rng, varied, m), with_careless(rng, compare(rng, alike, m))]):
+            # As the report on a file does. With plenty of pairs, the penalty hardly matters.
+            gains = climb(make_trial(rng, duels, varied.shape), ks=[2], l2=3 * (m == PLENTY)).sources()
+            reliability = gains["reliability"].mean if "reliability" in gains else math.nan
+            tastes.append(gains["taste"])
+            verdict = label("shown", "发现了") if gains["taste"].shown else label("not shown", "未发现")
+            case = label(f"({half}) {name}", f"({half}) {name}", f"({half}) {name.key}")
+            rows.append((case, m, reliability, *gains["taste"][:3], verdict))
+    head = {
+        "world": t("World", "世界"),
+        "pairs": t("Pairs", "次数"),
         "reliability": t("Reliability", "可靠程度"),
-        "gain": t("Taste", "口味"),
-        **titled("low", "high"),
     }
-    head = {"world": t("World", "世界"), **sources, "enough": t("One ranking enough", "一个排序够用吗")}
-    page.table("enough", head, rows, digits=4, follow=["gain"])
-    explain_enough(page, results)
+    head |= {"gain": t("Taste", "口味"), **titled("low", "high"), "taste": t("Taste is", "结论")}
+    page.table("enough", head, rows, follow=["gain"])
+    explain_enough(page, *tastes)
 
 
-def explain_enough(page: Page, results: list[dict[str, Gain]]) -> None:
-    in_rasch, in_one, in_many, in_careless = (gains["taste"].shown for gains in results)
+def explain_enough(page: Page, varied: Gain, alike: Gain, varied_few: Gain, alike_few: Gain) -> None:
     page.observe(
-        not (in_rasch or in_one or in_careless),
-        "The test shows no taste in the three worlds where everyone has one ranking. Careless users differ"
-        " from the rest too, but the reliability model explains that, and leaves the factors nothing.",
-        "在所有人排序都相同的三个世界里，检验都没有显示出口味。乱答的人也和别人不一样，"
-        "但“可靠程度”模型就能解释，轮不到因子。",
+        varied.shown,
+        "With plenty of pairs, the test shows taste where tastes differ (a gain of"
+        f" {varied.mean:.3f}). A user's own comparisons help to predict their others, which no"
+        " shared ranking can do.",
+        f"比较的次数充足时，口味不同就能检验出来（收益 {varied.mean:.3f}）。"
+        "一个人的比较能帮助预测他的其他比较，这是共用一个排序做不到的。",
     )
     page.observe(
-        in_many,
-        f"It shows taste where tastes differ (a gain of {results[2]['taste'].mean:+.3f}). A user's own"
-        " comparisons then help to predict their others, which no shared ranking can do.",
-        f"在口味各异的世界里，检验显示出了口味（收益 {results[2]['taste'].mean:+.3f}）。"
-        "这时一个人的比较能帮助预测他的其他比较，这是共用一个排序做不到的。",
-        otherwise=t(
-            "With too few comparisons a real taste goes unseen (exercise 6b).",
-            "比较的次数太少时，真实存在的口味也看不出来（练习 6b）。",
-        ),
+        not (alike.shown or alike_few.shown),
+        "It shows none where everyone has one ranking. Careless users differ from the rest too,"
+        " but reliability explains that, and leaves the factors nothing.",
+        "所有人的排序相同时，检验没有误报口味。乱答的人虽然也与众不同，但“可靠程度”已经能解释，轮不到因子。",
+    )
+    page.observe(
+        varied_few.low < varied.low / 2,
+        "With few pairs, the same tastes give far weaker evidence (the interval starts at"
+        f" {varied_few.low:.3f}, against {varied.low:.3f}). So 'not shown' never means that one BT"
+        " is right.",
+        f"比较的次数很少时，同样的口味留下的证据弱得多（区间下限是 {varied_few.low:.3f}，对"
+        f" {varied.low:.3f}）。所以“未发现”不等于一个 BT 就是对的。",
     )
 
 
@@ -123,11 +132,12 @@ def group_rewards(duels: Sequence[Duel], shape: Shape) -> Matrix:
 
 
 class Utilities(NamedTuple):
-    """The true utility of a policy, above that of picking at random."""
+    """The true utility of a policy, above that of picking at random; and then what max-min maximises."""
 
     majority: float
     minority: float
     per_head: float
+    own_objective: float
 
 
 def three_objectives(rng: Random, users: int, items: int, comparisons: int) -> list[Utilities]:
@@ -148,20 +158,28 @@ def three_objectives(rng: Random, users: int, items: int, comparisons: int) -> l
         gains = [dot(chances, centred(world.scores(i))) for i in range(users)]
         of_many = mean(gain for gain, few in zip(gains, minority) if not few)
         of_few = mean(gain for gain, few in zip(gains, minority) if few)
-        results.append(Utilities(of_many, of_few, mean(gains)))
+        kl = sum(p * math.log(p * items) for p in chances if p)
+        estimated = min(dot(chances, reward) for reward in rewards) - KL * kl
+        results.append(Utilities(of_many, of_few, mean(gains), estimated))
     return results
 
 
 def max_min(page: Page, rng: Random, users: int = 200, items: int = 40, comparisons: int = 20) -> None:
     page.heading("MaxMin-RLHF (beyond §6.3)", "MaxMin-RLHF（§6.3 的延伸）")
     page.say(
-        "If one policy must serve everyone, what does it cost to serve the worst-off? A fifth of the users"
-        " have the opposite taste to the rest. We find the two groups from their comparisons, fit a reward to"
-        " each, and tune a policy to three objectives. The table gives true utility, where picking at"
-        " random scores 0.",
-        "如果所有人只能共用一个策略，照顾处境最差的群体要付出什么代价？五分之一的用户口味与其他人相反。"
+        "If one policy must serve everyone, what does it cost to serve the worst-off? A fifth of"
+        " the users"
+        " have the opposite taste to the rest. We find the two groups from their comparisons, fit"
+        " a reward to"
+        " each, and tune a policy to three objectives. The table gives true utility, where picking"
+        " at"
+        " random scores 0. The last column is what max-min can see, and maximises: the lower of"
+        " the two fitted rewards, less the KL charge.",
+        "如果所有人只能共用一个策略，照顾处境最差的群体要付出什么代价？"
+        "五分之一的用户口味与其他人相反。"
         "先从比较数据里找出两个群体，各拟合一个奖励模型，再按三种目标优化策略。表中是真实的效用，"
-        "随机挑选是 0。",
+        "随机挑选是 0。最后一列才是最大最小看得到、并且去最大化的量：两个拟合的奖励中较低的一个，"
+        "减去 KL 项。",
     )
     page.formula(
         "Global BT       maximise  E[one reward for all]         - 0.5 KL\n"
@@ -172,7 +190,7 @@ def max_min(page: Page, rng: Random, users: int = 200, items: int = 40, comparis
         "群体平均  最大化  (E[奖励 1] + E[奖励 2]) / 2 - 0.5 KL\n"
         "最大最小  最大化  min(E[奖励 1], E[奖励 2])   - 0.5 KL\nKL：策略偏离随机挑选的程度",
     )
-    one_bt, _, fair = results = three_objectives(rng, users, items, comparisons)
+    one_bt, even, fair = results = three_objectives(rng, users, items, comparisons)
     names = [
         label("Global BT", "全局 BT", key="global"),
         label("Mean of groups", "群体平均", key="mean"),
@@ -182,27 +200,38 @@ def max_min(page: Page, rng: Random, users: int = 200, items: int = 40, comparis
         "majority": t("Majority", "多数群体"),
         "minority": t("Minority", "少数群体"),
         "per_head": t("Per head", "按人头平均"),
+        "own_objective": t("Max-min's objective", "最大最小的目标"),
     }
     rows = [(name, *x) for name, x in zip(names, results)]
     page.table("objectives", {"objective": t("Objective", "目标"), **head}, rows, digits=2, follow=list(head))
-    explain_max_min(page, one_bt, fair)
+    explain_max_min(page, one_bt, even, fair)
 
 
-def explain_max_min(page: Page, one_bt: Utilities, fair: Utilities) -> None:
+def explain_max_min(page: Page, one_bt: Utilities, even: Utilities, fair: Utilities) -> None:
+    runner_up = max(one_bt.own_objective, even.own_objective)
+    page.observe(
+        fair.own_objective >= runner_up - 0.005,
+        f"No other policy does better at max-min's own objective ({fair.own_objective:.2f} against"
+        f" {runner_up:.2f}). But that rests on fitted rewards, and the minority's comes from few"
+        " users, so in true utility it may trail the mean of groups.",
+        f"按最大最小自己的目标衡量，别的策略都不比它好（{fair.own_objective:.2f} 对"
+        f" {runner_up:.2f}）。但这个目标用的是拟合的奖励，而少数群体的数据很少，所以按真实效用看，"
+        "它可能不如群体平均。",
+    )
     before, after = min(one_bt.majority, one_bt.minority), min(fair.majority, fair.minority)
     page.observe(
         after > before,
         f"Max-min raises the lower of the two groups' utilities ({before:.2f} under one BT, and now"
         f" {after:.2f}). One BT weighs the groups by their numbers, and max-min moves the weight to"
-        " whichever is behind. It levels the estimated rewards, so in true utility it may overshoot, and"
-        " even trail the mean of groups.",
-        f"最大最小目标提高了两个群体中较低的那个效用（全局 BT 下是 {before:.2f}，现在是 {after:.2f}）。全局"
-        " BT 按人数给群体加权，最大最小则把权重移给落后的一方。它拉平的是估计的奖励，"
-        "按真实效用看可能矫枉过正，甚至不如群体平均。",
+        " whichever is behind.",
+        f"最大最小目标提高了两个群体中较低的那个效用（全局 BT 下是 {before:.2f}，现在是"
+        f" {after:.2f}）。全局"
+        " BT 按人数给群体加权，最大最小则把权重移给落后的一方。",
     )
     page.observe(
         fair.majority < one_bt.majority,
-        f"The majority pays for it ({one_bt.majority:.2f} to {fair.majority:.2f}). The policy gives up"
+        f"The majority pays for it ({one_bt.majority:.2f} to {fair.majority:.2f}). The policy gives"
+        " up"
         " their favourites for items that both groups can live with.",
         f"代价由多数群体承担（从 {one_bt.majority:.2f} 到 {fair.majority:.2f}）。"
         "策略放弃了他们最喜欢的选项，换成两个群体都能接受的。",
@@ -211,10 +240,74 @@ def explain_max_min(page: Page, one_bt: Utilities, fair: Utilities) -> None:
         else "",
     )
     page.moral(
-        "The data give each group's reward. Whether to count heads or protect the worst-off is a choice of"
+        "The data give each group's reward. Whether to count heads or protect the worst-off is a"
+        " choice of"
         " values.",
         "数据只给出每个群体的奖励；按人头算还是保护最差的群体，是价值上的选择。",
     )
 
 
-DEMOS = [is_one_enough, max_min]
+# -------------------------------------------------------------- Demo 6: variational personalization
+
+
+def three_fits(page: Page, rng: Random, world: Factors, m: int) -> Vector:
+    """The accuracy of global BT, and of factor BT with points and with Gaussians."""
+    duels = compare(rng, world, m)
+    one_bt = fit_global_bt(tally(duels), world.shape, l2=1)
+    points = fit_factor_bt(
+        duels, pairwise.K, 1, start=random_start(rng, world.shape, pairwise.K), tol=SEARCH_TOL
+    )
+    gaussians = fit_variational(duels, start=points)
+    page.check(one_bt, points, gaussians)
+    return [mean(pairwise.accuracies(world, model)) for model in (one_bt, points, gaussians)]
+
+
+def variational(page: Page, rng: Random, users: int = 200, items: int = 40) -> None:
+    page.heading("variational personalization (beyond §6.3)", "变分个性化（§6.3 的延伸）")
+    page.say(
+        "Must factor BT lose at five comparisons a user? 'Point' fits one best taste for each"
+        " user, and then trusts it, as in demo 2. 'Variational' keeps a Gaussian for each taste,"
+        " as wide as the doubt that is left, and fits the items to the whole Gaussian. Both take"
+        " tastes and styles to be N(0, 1), and neither is tuned. The table gives the share of"
+        " pairs in each user's true order.",
+        "每人只比较 5 次时，因子 BT 一定会输吗？“点估计”和演示 2 一样，给每人估一个最好的口味，"
+        "然后就信以为真。“变分”给每人的口味保留一个高斯分布，越没把握就越宽，"
+        "再按整个分布来拟合选项。两者都假设口味和特征服从 N(0, 1)，都不调参。"
+        "表中是对每个用户真实排序的正确率。",
+    )
+    page.formula(
+        "maximise  E_q[log P(comparisons | U)] - KL(q, prior),   q(U_i) = N(m_i, S_i)",
+        "最大化  E_q[log P(比较结果 | U)] - KL(q, 先验)，  q(U_i) = N(m_i, S_i)",
+    )
+    world = pairwise.make_world(rng, users, items)
+    at = {m: three_fits(page, rng, world, m) for m in (5, 20)}
+    names = {
+        "global": t("Global", "全局 BT"),
+        "point": t("Point", "点估计"),
+        "variational": t("Variational", "变分"),
+    }
+    page.table("variational", {"m": "m", **names}, [(m, *at[m]) for m in at], follow=list(names))
+    one_bt, points, gaussians = at[5]
+    page.observe(
+        gaussians > max(points, one_bt - 0.005),
+        "With 5 comparisons, the Gaussians beat the points, and are at least level with global BT"
+        f" ({gaussians:.3f}, against {points:.3f} and {one_bt:.3f}). A point lets the items bend to"
+        " each user's noise. Under a wide Gaussian, such a style would cost more than it gains.",
+        f"每人 5 次时，变分胜过点估计，也不输给全局 BT（{gaussians:.3f}，对 {points:.3f} 和"
+        f" {one_bt:.3f}）。点估计会让选项的向量去迁就每个人的噪声；分布很宽时，这样做得不偿失。",
+    )
+    one_bt, points, gaussians = at[20]
+    page.observe(
+        abs(gaussians - points) < 0.02 and min(points, gaussians) > one_bt,
+        f"With 20, the two nearly agree ({gaussians:.3f} and {points:.3f}), and both beat global BT"
+        f" ({one_bt:.3f}). The Gaussians have narrowed almost to points.",
+        f"每人 20 次时，两者几乎相同（{gaussians:.3f} 和 {points:.3f}），都胜过全局"
+        f" BT（{one_bt:.3f}）。这时分布已经很窄，和一个点差不多。",
+    )
+    page.moral(
+        "A personal reward model that knows its own doubt can serve a new user and an old one alike.",
+        "个性化的奖励模型如果知道自己有多没把握，就能同时应付新用户和老用户。",
+    )
+
+
+DEMOS = [is_one_enough, max_min, variational]

@@ -55,30 +55,39 @@ class Line(NamedTuple):
 def judge_line(page: Page, work: Work, data: Responses) -> Line:
     """Any votes can be put on a line. It is real only if it predicts votes that it has not seen."""
     if len(data.cells) < LEAST_ROWS:
-        return Line([t("There are too few votes to test a line.", "投票太少，无法检验是否存在一条线。")])
+        return Line(
+            [t("There are too few votes to test a line.", "投票太少，无法检验投票者能否排在一条轴线上。")]
+        )
     ladder, rulings = judge_ladder(work, data, climb_file(page, work, data, ks=[1], rivals=["reliability"]))
     taste, found = rulings["taste"], rulings["taste"].gain
     page.say(
-        f"{how_tested(ladder.trial)} The line must beat the Rasch model, in which voters differ only in how"
+        f"{how_tested(ladder.trial)} The line must beat the Rasch model, in which voters differ"
+        " only in how"
         " readily they say yes, and one in which some are careless too. Its gain in test loss:",
-        f"{how_tested(ladder.trial)}这条线必须胜过 Rasch 模型（投票者只有宽严之分），"
+        f"{how_tested(ladder.trial)}一维的立场模型必须胜过 Rasch 模型（投票者只有宽严之分），"
         "以及再允许有人乱投的模型。它在测试损失上的收益：",
     )
     page.table("gains", titled("gain", "low", "high"), [found[:3]], digits=4)
     doubts = [or_else(taste), unless_clear(taste)]
     if found.shown:
-        verdict = t(f"A line is shown: it gains {in_words(found)}.", f"存在一条线：收益 {in_words(found)}。")
+        verdict = t(
+            f"A line is shown: it gains {in_words(found)}.",
+            f"投票者可以排在一条轴线上：收益 {in_words(found)}。",
+        )
         l2 = ladder.plain.l2 if needs_appetite(ladder, work.stream) else PINNED
         return Line([verdict if taste.shown else "", *doubts], taste.shown, taste.shown, l2)
     if rulings["leniency"].shown:
         verdict = t(
-            "One ordering of the users is shown, by how often they say yes. It may be stance, if a yes always"
+            "One ordering of the users is shown, by how often they say yes. It may be stance, if a yes"
+            " always"
             " means the same side, or it may be leniency. No line is shown beyond it.",
-            "显示出了用户的一种排序，即说“是”的多少。如果“是”总是代表同一方，它就是立场；但它也可能只是宽严。"
-            "除此之外没有显示出别的线。",
+            "用户可以按说“是”的多少排序。如果“是”总是代表同一方，它就是立场；但它也可能只是宽严。"
+            "除此之外没有发现别的轴线。",
         )
         return Line([verdict, *doubts], line=False, ordering=True)
-    verdict = t("No line is shown, so the points may be noise.", "没有显示出一条线，这些理想点可能只是噪声。")
+    verdict = t(
+        "No line is shown, so the points may be noise.", "没有发现这样的轴线，这些理想点可能只是噪声。"
+    )
     return Line([verdict, too_thin() if is_thin(ladder.trial) else "", *doubts], line=False, ordering=False)
 
 
@@ -106,9 +115,10 @@ def place_voters(
     side = positive or t("the larger side", "人数较多的一侧")
     bias = "" if found.appetite_l2 == PINNED else "a_i + "
     page.say(
-        f"The model is logit = {bias}z_j + u_i V_j with l2 = {l2}. The points have mean 0 and spread 1, and"
+        f"The model is logit = {bias}z_j + u_i V_j with λ = {l2}. The points have mean 0 and spread"
+        " 1, and"
         f" {side} is positive. A standard error takes the items as known.",
-        f"模型是 logit = {bias}z_j + u_i V_j，l2 = {l2}。理想点的均值为 0、标准差为 1，{side}为正。"
+        f"模型是 logit = {bias}z_j + u_i V_j，λ = {l2}。理想点的均值为 0、标准差为 1，{side}为正。"
         "标准误把选项的参数当作已知。",
     )
     order = sorted(range(len(points)), key=lambda i: points[i])
@@ -125,9 +135,11 @@ def place_voters(
     if len(parts) > 1:
         names = t("; ", "；").join(listing([data.items[j] for j in part], 2) for part in parts)
         return t(
-            f"But {len(parts)} parts of the file cannot be oriented against one another ({names}). They share"
+            f"But {len(parts)} parts of the file cannot be oriented against one another ({names}). They"
+            " share"
             " too few voters, so a part's mirror image fits as well. Compare points only within a part.",
-            f"但文件的 {len(parts)} 个部分之间无法定向（{names}）：它们共有的投票者太少，把一部分左右翻转，"
+            f"但文件的 {len(parts)} 个部分之间无法定向（{names}）：它们共有的投票者太少，"
+            "把一部分左右翻转，"
             "拟合得一样好。理想点只能在同一部分之内比较。",
         ), False
     if not sound:

@@ -25,7 +25,7 @@ class Layout(Case):
     def test_one_name_has_one_meaning(self):
         texts = [path.read_text(encoding="utf-8") for path in SOURCES]
         names = Counter(name for text in texts for name in re.findall(r"\n(?:def|class) (\w+)", text))
-        self.assertEqual({name for name in names if names[name] > 1}, {"make_world", "report"})
+        self.assertEqual({name for name in names if names[name] > 1}, {"make_world", "questions", "report"})
 
     def test_the_mathematics_loads_no_command_line_and_no_threads(self):
         program = "import sys, factor_models, real_world; print(*sys.modules)"

@@ -46,7 +46,6 @@ class Rasch(Case):
                 mean(x.se for x in found) / statistics.stdev(x.pairs for x in found), 1, delta=0.15
             )
 
-    def test_exercise_1(self):
-        rows = said_by(rasch.objectivity, 0, users=30)["exercise_1"].rows
-        self.assert_close(rows[0][-3:], [0.818, 0.622, 0.731], 5e-4)
-        self.assertAlmostEqual(rows[1][-1], 0.731, places=3)
+    def test_both_settings_give_the_lectures_share(self):
+        rows = said_by(rasch.objectivity, 0, users=30)["settings"].rows
+        self.assert_close([row[-1] for row in rows], [0.769] * 2, 5e-4)

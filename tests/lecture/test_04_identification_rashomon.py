@@ -5,7 +5,7 @@ import random
 from itertools import product
 
 from factor_models import cholesky, columns, dot, information, transform
-from tests.support import Case, lesson, said_by, slopes
+from tests.support import Case, lesson, slopes
 from toy_world import normals, taste_world
 
 rashomon = lesson(4)
@@ -26,7 +26,6 @@ class Identification(Case):
         J = [slopes(lambda x, i=i, j=j: dot(x[i : i + 2], x[j : j + 2]), x) for i, j in cells]
         L = cholesky(information(columns(J), [1] * 20, [0] * 18))
         self.assertEqual(sum(1e-4 < row[-1] < math.inf for row in L), (5 + 4) * 2 - 2**2)
-        self.assertEqual(said_by(rashomon.rotating, 0)["free_parameters"].value, 476)
 
     def test_a_first_pick_is_the_best_on_the_menu(self):
         world, menu = taste_world(random.Random(0), 20, 9), [1, 4, 5, 8]

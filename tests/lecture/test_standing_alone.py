@@ -17,7 +17,7 @@ class DefaultRuns(Case):
             cls.text = dict(enumerate(outputs([[n] for n in range(1, 8)], copy_of_the_nine(folder)), 1))
 
     def test_each_runs_the_lectures_demos_within_80_columns_and_ends_with_a_menu(self):
-        for n, demos, further in zip(self.text, (3, 3, 2, 3, 3, 2, 3), (3, 2, 3, 1, 2, 2, 2)):
+        for n, demos, further in zip(self.text, (3, 3, 2, 3, 3, 2, 3), (3, 2, 4, 1, 3, 2, 2)):
             self.assertEqual(len(re.findall(r"\nDemo \d: ", self.text[n])), demos)
             menu = re.findall(r"\n  --demo (\d)", self.text[n])
             self.assertEqual(list(map(int, menu)), list(range(demos + 1, demos + further + 1)))

@@ -45,8 +45,9 @@ def show_models(page: Page, ladder: Ladder) -> None:
             (label(f"scores by {owner}", "各提示的分数" if owner == "prompt" else "各用户的分数"), rung)
         )
     page.say(
-        f"{how_tested(ladder.trial)} Each has its own l2. Lower loss is better; a coin scores 0.693.",
-        f"{how_tested(ladder.trial)}每个模型各选各的 l2。损失越小越好，抛硬币是 0.693。",
+        f"{how_tested(ladder.trial)} Every model gets the λ that suits it best. Lower loss is"
+        " better; a coin scores 0.693.",
+        f"{how_tested(ladder.trial)}每个模型各选各的 λ。损失越小越好，抛硬币是 0.693。",
     )
     everything = range(len(ladder.plain.losses))
     rows = [(name, rung.l2, *loss_and_auc(ladder, rung, everything)) for name, rung in named]
@@ -82,11 +83,14 @@ def show_sources(
     )
     legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meaning_of(x) for x in found)
     page.say(
-        "Each rung adds one way in which users can differ, and its gain is the test loss that it saves"
-        f" over the best rung before it, with a 95% interval. The rungs are {legend}. Where a difference is"
+        "Each rung adds one way in which users can differ, and its gain is the test loss that it"
+        " saves"
+        f" over the best rung before it, with a 95% interval. The rungs are {legend}. Where a"
+        " difference is"
         " shown, its spread is the standard deviation that it adds to a logit, roughly.",
-        f"每一级加入用户之间的一种差别；它的收益是比前面最好的一级少掉的测试损失，附 95% 区间。{legend}。"
-        "显示出来的差别还有“幅度”：它大约给 logit 带来多大的标准差。",
+        "每一级加入用户之间的一种差别；它的收益是测试损失比前面最好的一级降低了多少，附 95% 区间。"
+        f"{legend}。"
+        "对于得到证实的差别，“幅度”是指它大约给 logit 带来多大的标准差。",
     )
     rows = [(source_name(x), *found[x].gain[:3], spread.get(x, math.nan)) for x in found]
     dashes = [(source_name(x), *[math.nan] * 4) for x in aside]
@@ -132,20 +136,22 @@ def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Ruli
         return t(
             f"The one difference shown is {name}: it spreads the logits by {spread[main]:.2f}, and gains"
             f" {size}.",
-            f"显示出来的差别只有{name}：幅度 {spread[main]:.2f}，收益 {size}。",
+            f"用户之间只发现了{name}上的差别：幅度 {spread[main]:.2f}，收益 {size}。",
         )
     beside = listing([f"{source_name(names[x])} {spread[x]:.2f}" for x in others])
     return t(
-        f"Mainly {name}: it spreads the logits by {spread[main]:.2f}, and gains {size}. Also shown, with"
+        f"Mainly {name}: it spreads the logits by {spread[main]:.2f}, and gains {size}. Also shown,"
+        " with"
         f" their spreads: {beside}.",
-        f"主要是{name}：幅度 {spread[main]:.2f}，收益 {size}。其他显示出来的差别及其幅度：{beside}。",
+        f"主要是{name}：幅度 {spread[main]:.2f}，收益 {size}。另外发现的差别及其幅度：{beside}。",
     )
 
 
 def on_ties(ladder: Ladder) -> str:
     low, high = (quantile(tie_rates(ladder.trial.rows).values(), share) for share in (0.1, 0.9))
     return t(
-        f"Most users give half a point, or a tie, on {low:.0%} to {high:.0%} of their rows. That makes some"
+        f"Most users give half a point, or a tie, on {low:.0%} to {high:.0%} of their rows. That"
+        " makes some"
         " seem less sharp, so reliability cannot be told from it.",
         f"多数用户给出平局（半分）的比例在 {low:.0%} 到 {high:.0%} 之间。"
         "平局多的人显得不够果断，所以分不出可靠程度。",
@@ -155,7 +161,7 @@ def on_ties(ladder: Ladder) -> str:
 def on_taste(found: dict[str, Ruling], thin: bool) -> list[str]:
     taste, sentences = found["taste"], list(dict.fromkeys(map(or_else, found.values())))
     if taste.shown is False:
-        sentences.append(t("Taste is not shown.", "没有显示出口味的差别。"))
+        sentences.append(t("Taste is not shown.", "没有发现口味上的差别。"))
         could = t(
             "One as strong as the lecture's would usually show in this many rows; a weak one may not.",
             "在这么多数据里，像讲义那样强的口味通常都能显示出来，弱的则未必。",

@@ -87,7 +87,7 @@ def draw_board(page: Page, board: Board, names: list[str]) -> None:
 def leader(page: Page, board: Board, names: list[str], met: list[Meeting]) -> tuple[str, bool]:
     """What can be said of the first item, and whether it clearly leads."""
     first, second = (names[j] for j in board.order[:2])
-    page.figure("leader_gap", board.lead.value, "The first's lead over the second", "第一名领先第二名")
+    page.figure("leader_gap", board.lead.value, "Gap between first and second place", "第一名领先第二名")
     page.figure("leader_margin", board.lead.margin, "Its 95% margin", "其 95% 区间的半宽")
     gap = f"{board.lead.value:.2f} +/- {board.lead.margin:.2f}"
     if not board.seldom.isdisjoint(board.order[:2]):
@@ -154,6 +154,6 @@ def explain_penalty(page: Page, data: People, wins: ByPair) -> None:
     )
     page.notice(
         f"{who}. No finite maximum likelihood scores exist, so the scores of the items linked to"
-        f" these come from a weak penalty, l2 = {WEAK_L2}.",
-        f"{who}。不存在有限的最大似然分数，所以与它们相连的选项改用弱正则化（l2 = {WEAK_L2}）的分数。",
+        f" these come from a weak penalty, λ = {WEAK_L2}.",
+        f"{who}。不存在有限的最大似然分数，所以与它们相连的选项改用弱正则化（λ = {WEAK_L2}）的分数。",
     )

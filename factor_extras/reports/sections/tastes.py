@@ -61,14 +61,13 @@ def study_tastes(page: Page, work: Work, data: Data, units: Sequence[Hashable], 
     ladder, rulings = judge_ladder(work, data, ladder)
     if asked.k or asked.l2:
         page.notice(
-            "The verdict on taste is for the K and l2 that you chose.",
-            "关于口味的结论只针对你指定的 K 和 l2。",
+            "The verdict on taste is for the K and λ that you chose.", "关于口味的结论只针对你指定的 K 和 λ。"
         )
     show_models(page, ladder)
     sentences, findings = show_sources(page, data, ladder, rulings)
     shown, model = bool(findings["taste"]), None
     best_k = ladder.best_k if shown else 0
-    page.figure("best_k", best_k, "Dimensions of taste that are shown", "显示出来的口味维数")
+    page.figure("best_k", best_k, "Dimensions of taste that are shown", "发现的口味维数")
     show_groups(page, data, ladder)
     work.begin("fitting all the rows", "用全部数据拟合")
     if shown or asked.k or asked.features:
@@ -90,13 +89,16 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
     items = [(name, *V_j, model.mu + z) for name, V_j, z in zip(data.items, model.V, model.z)]
     page.add(Unprinted("user_vectors", titled("user") | dimensions | bias, users))
     page.add(Unprinted("item_vectors", titled("item") | dimensions | bias, items))
-    noise = t(" Taste is not shown, so they may be noise.", "口味并未显示出来，所以它们可能只是噪声。")
+    noise = t(" Taste is not shown, so they may be noise.", "并未发现口味上的差别，所以它们可能只是噪声。")
     doubt = "" if shown else noise
     page.say(
-        f"The model with K = {model.k}, fitted on all the rows; --json and --save have its vectors.{doubt}"
-        " The axes are turned so that the strongest comes first. Any other rotation predicts the same"
+        f"The model with K = {model.k}, fitted on all the rows; --json and --save have its"
+        f" vectors.{doubt}"
+        " The axes are turned so that the strongest comes first. Any other rotation predicts the"
+        " same"
         " (§5.1), so name a direction only if something known runs along it.",
-        f"K = {model.k} 的模型，用全部数据拟合；向量见 --json 或 --save。{doubt}坐标轴已转到最强的一维在前。"
+        f"K = {model.k} 的模型，用全部数据拟合；向量见 --json 或 --save。"
+        f"{doubt}坐标轴已转到最强的一维在前。"
         "换任何一种旋转，预测都不变（§5.1），所以只有已知的特征沿着某个方向变化时，才能给它起名字。",
     )
     styles, count = columns(model.V), min(3, len(data.items) // 2)
@@ -126,7 +128,8 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Features, s
         for name, values in features.items()
     }
     page.say(
-        "For each feature, r is its correlation with the direction in the taste space that matches it"
+        "For each feature, r is its correlation with the direction in the taste space that matches"
+        " it"
         " best. p is the share of shuffles of the items that match as well.",
         "对每个特征，r 是它与口味空间里最贴合它的那个方向的相关；p"
         " 是把选项随机打乱之后也能达到这个相关的比例。",
@@ -165,9 +168,10 @@ def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) ->
     at = {mean(sizes[share]) / len(data.users): gains[share] for share in reversed(shares)}
     at[mean(len(trial.train(fold)) for fold in folds) / len(data.users)] = ladder.sources()["taste"]
     page.say(
-        "Taste's gain when every model has fewer rows to learn from, and chooses its l2 again. The test"
+        "Taste's gain when every model has fewer rows to learn from, and chooses its λ again. The"
+        " test"
         " rows stay the same.",
-        "减少每个模型的训练数据（并重新选 l2）之后口味的收益。测试数据保持不变。",
+        "减少每个模型的训练数据（并重新选 λ）之后口味的收益。测试数据保持不变。",
     )
     rows_per_user = t("Training rows per user", "每人的训练数据")
     rows = [(n, gain.mean, gain.low, gain.high) for n, gain in at.items()]
@@ -194,7 +198,8 @@ def read_curve(at: dict[float, Gain]) -> str:
         )
     if any(at[fewer].shown for fewer in at if fewer < least):
         return t(
-            f"Personalizing is shown to pay from about {least:.0f} rows a user, but also at a smaller size,"
+            f"Personalizing is shown to pay from about {least:.0f} rows a user, but also at a smaller"
+            " size,"
             " so the curve shows no threshold.",
             f"每人约 {least:.0f} 条数据起显示出个性化的收益，但更少的数据量里也有显示出来的，"
             "所以曲线给不出门槛。",
