@@ -392,7 +392,7 @@ def explain_slopes(page: Page, results: list[Slopes]) -> None:
         f" ({show_all(x.pairs for x in results)}). It has no parameter for a user, so more users"
         " are simply"
         " more data.",
-        "条件比较没有这种趋势，与 1"
+        "条件比较的斜率与 1"
         f" 的差都在三个标准误以内（{show_all(x.pairs for x in results)}）。"
         "它不含用户参数，用户多了只是数据多了。",
     )

@@ -21,7 +21,7 @@ from factor_extras.methods.rivals import Pulls, Rivals, Row, all_alike, fit_from
 from factor_extras.methods.rivals import item_values
 from factor_extras.methods.starts import one_wider
 from factor_models import PINNED, Factors, Penalty, Vector, columns, correlation, fit_factor_bt, fit_global_bt
-from factor_models import fit_mf, log_loss_derivatives, rasch_model, shifted, tally
+from factor_models import fit_mf, log_loss_derivatives, mean, rasch_model, shifted, tally
 
 STEP = 1.5  # from one l2 of the factors to the next
 FINE_TOL = 1e-3  # for a model whose own numbers are reported, and not only its loss
@@ -61,6 +61,13 @@ def add_rivals(
         starts = list(rungs.values())[-1].models if rungs else [all_alike(trial.shape)] * len(trial.folds)
         fitter = partial(fit_rival, pulls_of(rungs), ADDS[name])
         rungs[name] = cross_validate(trial, fitter, starts, l2 or FIRST_L2[name], 1 if l2 else 3, spread)
+        if not l2 and ADDS[name] in ("z", "a"):
+            # Chance in the test rows can favour an l2 far too strong, and the factors would get credit for
+            # undoing it. But the right l2 is 1/variance, and the true biases spread at least this far.
+            model = rungs[name].models[0]
+            most = 1 / (mean(x * x for x in (model.z if name == "popularity" else model.a)) + 1e-9)
+            if rungs[name].l2 > 3 * most:
+                rungs[name] = cross_validate(trial, fitter, rungs[name].models, most, 1, spread)
     return rungs
 
 

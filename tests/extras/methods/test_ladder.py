@@ -8,7 +8,7 @@ from factor_extras.methods.ladder import add_rivals, climb, climb_again, fit_tas
 from factor_extras.methods.ladder import without_taste
 from factor_extras.methods.quirks import Quirks, fit_quirks
 from factor_extras.methods.rivals import Pulls, Rivals, all_alike, fit_from_counts, fit_parts
-from factor_models import PINNED, Penalty, dot, fit_mf, log_loss, mean
+from factor_models import PINNED, Penalty, centred, dot, fit_mf, log_loss, mean
 from tests import worlds
 from tests.support import Case, slopes
 from toy_world import compare, normals, observe, taste_world
@@ -109,6 +109,15 @@ class RivalFits(Case):
             slow = fit_mf(cells, 0, Penalty(PINNED, l2, 1, 1, mu=0), tol=1e-9)
             self.assertTrue(quick.converged)
             self.assert_close([quick.mu, *quick.z], [slow.mu, *slow.z], 1e-5)
+
+    def test_chance_in_the_test_rows_cannot_pin_the_scores(self):
+        rng = random.Random(0)
+        world = taste_world(rng, 20, 12, 0)
+        trial = make_trial(rng, compare(rng, world, 1000), world.shape)
+        tested = set(trial.folds[0])  # these users toss coins on them, so a shrunken model predicts best
+        rows = [(*row[:3], n % 2) if n in tested and row[0] < 10 else row for n, row in enumerate(trial.rows)]
+        (model,) = add_rivals(trial._replace(rows=rows), {}, {"popularity": 0})["popularity"].models
+        self.assert_close(model.z, centred(world.z), 0.2)
 
     def test_no_slope_falls_below_zero(self):
         rng = random.Random(0)
