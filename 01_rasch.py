@@ -100,10 +100,8 @@ def recovery(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2
     """Draw a Rasch world, and fit it. 造一个 Rasch 世界，再把参数估回来。"""
     page.heading("appetite and appeal (§2.2)", "胃口与吸引力（§2.2）")
     page.say(
-        f"Was that item liked because it is good, or because that user likes everything? {users}"
-        " users each"
-        f" accept or reject {items} items. The Rasch model gives each side one number, and we fit"
-        " them all,"
+        f"Was that item liked because it is good, or because that user likes everything? {users} users each"
+        f" accept or reject {items} items. The Rasch model gives each side one number, and we fit them all,"
         f" with an L2 penalty of strength λ = {l2}.",
         f"一个选项被接受，是因为它好，还是因为这个用户什么都点赞？{users} 个用户各自接受或拒绝"
         f" {items}"
@@ -165,17 +163,14 @@ def explain_recovery(page: Page, world: Factors, model: Factors, cells: list[Cel
         more, fewer = (r_z, r_a) if users > items else (r_a, r_z)
         page.observe(
             more > fewer,
-            f"The side with more data is estimated better (r = {more:.3f} against {fewer:.3f}). Each"
-            " appeal"
+            f"The side with more data is estimated better (r = {more:.3f} against {fewer:.3f}). Each appeal"
             f" rests on {users} responses, and each appetite on {items}.",
-            f"数据多的一方估得准（相关 {more:.3f} 对 {fewer:.3f}）。每个吸引力有 {users} 条数据，"
-            "每个胃口有"
+            f"数据多的一方估得准（相关 {more:.3f} 对 {fewer:.3f}）。每个吸引力有 {users} 条数据，每个胃口有"
             f" {items} 条。",
         )
     page.observe(
         gap < 1e-12,
-        "Adding 3 to every appetite and taking 3 from every appeal changes no prediction. Only the"
-        " sum a +"
+        "Adding 3 to every appetite and taking 3 from every appeal changes no prediction. Only the sum a +"
         " z is identified, so a constraint must fix the zero: appeals that add up to 0, say, or the"
         " penalty, as here.",
         "所有胃口加 3、所有吸引力减 3，预测不变。数据只能识别 a + z，所以要加一个约束来固定零点："
@@ -230,13 +225,10 @@ def objectivity(page: Page, rng: Random, users: int = 6000) -> None:
     """Appetite cancels out of a comparison. 胃口在比较中消掉。"""
     page.heading("specific objectivity (§2.3)", "特定客观性（§2.3）")
     page.say(
-        "Can two items be compared without knowing who judged them? Let a user accept j with"
-        " chance p, and"
-        " k with chance q. Keep only those who accept just one, and divide numerator and"
-        " denominator by (1"
+        "Can two items be compared without knowing who judged them? Let a user accept j with chance p, and"
+        " k with chance q. Keep only those who accept just one, and divide numerator and denominator by (1"
         " - p)(1 - q):",
-        "不知道是谁在评，能比较两个选项吗？设用户接受 j 的概率是 p，接受 k 的是 q。"
-        "只看恰好接受一个的人，"
+        "不知道是谁在评，能比较两个选项吗？设用户接受 j 的概率是 p，接受 k 的是 q。只看恰好接受一个的人，"
         "分子分母同除以 (1 - p)(1 - q)：",
     )
     condition, odds = t("just one", "恰好一个"), t("since", "因为")
@@ -272,8 +264,7 @@ def explain_objectivity(page: Page, results: list[Third], shares: Vector) -> Non
     choose_alike = all(abs(x.took_j - sigmoid(Z_J - Z_K)) < 3 * x.se for x in results)
     page.observe(
         low.acceptance < high.acceptance and choose_alike,
-        f"The thirds accept at different rates ({rates}), yet choose j alike, within their errors"
-        f" ({took})."
+        f"The thirds accept at different rates ({rates}), yet choose j alike, within their errors ({took})."
         " Appetite multiplies both items' odds by e^a, which cancels. That is specific objectivity.",
         f"三组人的接受率不同（{rates}），二选一时选 j 的比例却在误差范围内相同（{took}）。"
         "胃口给两个选项的几率乘上同一个 e^a，于是消掉了。这就是特定客观性。",
@@ -284,12 +275,10 @@ def explain_objectivity(page: Page, results: list[Third], shares: Vector) -> Non
         f" ({shares[0]:.3f}). Responses item by item identify every a and z, up to one shared zero."
         " Comparisons identify only the gaps z_j - z_k, and no appetite at all.",
         f"“用户挑剔、选项都好”和“用户宽松、选项都差”给出同样的比较结果（{shares[0]:.3f}）。"
-        "逐项数据能识别每个 a 和 z（只差一个共同的零点）；成对数据只能识别差 z_j - z_k，"
-        "识别不了胃口。",
+        "逐项数据能识别每个 a 和 z（只差一个共同的零点）；成对数据只能识别差 z_j - z_k，识别不了胃口。",
     )
     page.moral(
-        "Comparisons free a reward model from its annotators' leniency, but never tell it whether"
-        " any"
+        "Comparisons free a reward model from its annotators' leniency, but never tell it whether any"
         " answer is good.",
         "两两比较让奖励模型不受标注员宽严的影响，代价是看不到回答的绝对水平。",
     )
@@ -337,18 +326,14 @@ def incidental(page: Page, rng: Random, users: int = 3000) -> None:
     """A parameter for each user biases the appeals. 每个用户一个参数，会使吸引力估偏。"""
     page.heading("incidental parameters (§2.4)", "附带参数问题（§2.4）")
     page.say(
-        f"With enough users, must maximum likelihood (ML) come out right? {users} users answer the"
-        " same n"
-        " items. 'Joint ML' estimates every appetite along with the appeals. 'Pairs' fits"
-        " Bradley-Terry to the pairs of which just one was accepted, so it has no appetites."
-        " Neither has a"
-        " penalty. The table gives the slope of estimated on true appeal, which should be 1. Both"
-        " share"
-        " one sample's chance error, which their ratio cancels.",
+        f"With enough users, must maximum likelihood (ML) come out right? {users} users answer the same n"
+        " items. 'Joint ML' estimates every appetite along with the appeals. 'Pairs' fits Bradley-Terry to"
+        " the pairs of which just one was accepted, so it has no appetites. Neither has a penalty. The table"
+        " gives the slope of estimated on true appeal, which should be 1. Both share one sample's chance"
+        " error, which their ratio cancels.",
         f"用户足够多，最大似然就一定估得对吗？{users} 个用户回答同样的 n 个选项。"
         "联合最大似然（JMLE）同时估计所有胃口和吸引力；条件比较只用恰好接受一个的选项对来拟合 BT，"
-        "不含胃口。两者都不加正则化。表中是估计的吸引力对真实值的斜率，应当是 1。"
-        "两种方法用同一份样本，"
+        "不含胃口。两者都不加正则化。表中是估计的吸引力对真实值的斜率，应当是 1。两种方法用同一份样本，"
         "抽样误差在两者之比里抵消。",
     )
     at = {n: two_slopes(rng, users, n) for n in EXAM_LENGTHS}
@@ -376,25 +361,19 @@ def explain_slopes(page: Page, results: list[Slopes]) -> None:
     page.observe(
         falls_with_n and ratios[-1] > 1,
         "Joint ML exaggerates the appeals, and most when each user answers least (ratios"
-        f" {show_all(ratios)}). An appetite rests on n answers however many users there are, so its"
-        " error"
-        " never shrinks, and it leaks into the appeals. More users bring more parameters, and"
-        " cannot help:"
+        f" {show_all(ratios)}). An appetite rests on n answers however many users there are, so its error"
+        " never shrinks, and it leaks into the appeals. More users bring more parameters, and cannot help:"
         " the estimator is inconsistent.",
         f"JMLE 高估吸引力，每人答得越少越严重（两者之比 {show_all(ratios)}）。不管有多少用户，"
-        "每个胃口都只靠"
-        " n 条数据，永远估不准，这个误差又传染给了吸引力。用户越多参数也越多，所以增加用户没有用："
-        "这个估计是不一致的。",
+        "每个胃口都只靠 n 条数据，永远估不准，这个误差又传染给了吸引力。用户越多参数也越多，"
+        "所以增加用户没有用：这个估计是不一致的。",
     )
     page.observe(
         all(abs(x.pairs - 1) < 3 * x.se for x in results),
-        "The method of pairs stays within three standard errors of 1"
-        f" ({show_all(x.pairs for x in results)}). It has no parameter for a user, so more users"
-        " are simply"
-        " more data.",
-        "条件比较的斜率与 1"
-        f" 的差都在三个标准误以内（{show_all(x.pairs for x in results)}）。"
-        "它不含用户参数，用户多了只是数据多了。",
+        f"The method of pairs stays within three standard errors of 1 ({show_all(x.pairs for x in results)})."
+        " It has no parameter for a user, so more users are simply more data.",
+        f"条件比较的斜率与 1 的差都在三个标准误以内（{show_all(x.pairs for x in results)}）。它不含用户参数，"
+        "用户多了只是数据多了。",
     )
     page.moral(
         "Beware of a parameter for each annotator, when each has labelled only a little.",

@@ -95,12 +95,9 @@ def choosing_k(
     """Too few dimensions miss a style, and too many learn noise. 维数太少学不全，太多学到噪声。"""
     page.heading("how many dimensions of taste? (§3.3)", "口味有几维？（§3.3）")
     page.say(
-        "Rasch knows how lenient a user is. How many more numbers does it take to know what they"
-        " like?"
-        f" {users} users and {items} items live in a world with {TRUE_K} hidden styles, such as"
-        " detail and"
-        f" formality. We see {observed:.0%} of the cells, and train on 80% of those (λ = {l2:g})."
-        " Lower log"
+        "Rasch knows how lenient a user is. How many more numbers does it take to know what they like?"
+        f" {users} users and {items} items live in a world with {TRUE_K} hidden styles, such as detail and"
+        f" formality. We see {observed:.0%} of the cells, and train on 80% of those (λ = {l2:g}). Lower log"
         " loss is better, and a coin scores 0.693. AUC is the chance that a yes outranks a no.",
         f"Rasch 只知道用户的宽严。要知道他喜欢什么，还需要几个数？{users} 个用户和 {items} 个选项，"
         f"有 {TRUE_K} 个隐藏的风格维度，如详细程度和正式程度。观察到 {observed:.0%} 的格子，其中 80%"
@@ -157,10 +154,8 @@ def explain_k(page: Page, by_k: dict[int, Marks], popularity: Marks) -> None:
     )
     page.observe(
         best_k == TRUE_K,
-        f"The world's own number of dimensions predicts best (K = {best_k} has"
-        f" {best.test_loss:.3f}). The"
-        " items' vectors are learned from everyone, so each user borrows from the others, and"
-        " needs only a"
+        f"The world's own number of dimensions predicts best (K = {best_k} has {best.test_loss:.3f}). The"
+        " items' vectors are learned from everyone, so each user borrows from the others, and needs only a"
         " few numbers of their own.",
         f"与真实维数相同的 K 预测得最好（K = {best_k} 时 {best.test_loss:.3f}）。"
         "选项的向量用所有人的数据来学，每个用户都从别人那里借到了信息，自己只需估计几个数。",
@@ -174,12 +169,9 @@ def explain_k(page: Page, by_k: dict[int, Marks], popularity: Marks) -> None:
     erased = t("A strong penalty erases the spare dimensions.", "正则化很强时，多余的维度会被压成 0。")
     page.observe(
         fits_closer and predicts_worse,
-        f"K = {most_k} fits the training data more closely than the best K"
-        f" ({most.training_loss:.3f} against"
-        f" {best.training_loss:.3f}) and predicts worse ({most.test_loss:.3f} against"
-        f" {best.test_loss:.3f})."
-        " That is overfitting: the spare dimensions learn noise. So K must be chosen on data that"
-        " the fit"
+        f"K = {most_k} fits the training data more closely than the best K ({most.training_loss:.3f} against"
+        f" {best.training_loss:.3f}) and predicts worse ({most.test_loss:.3f} against {best.test_loss:.3f})."
+        " That is overfitting: the spare dimensions learn noise. So K must be chosen on data that the fit"
         " has not seen.",
         f"与最好的 K 相比，K = {most_k} 把训练数据拟合得更好（{most.training_loss:.3f} 对"
         f" {best.training_loss:.3f}），预测却更差（{most.test_loss:.3f} 对 {best.test_loss:.3f}）。"
@@ -218,14 +210,11 @@ def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, 
     """Taste cannot be learned from a few responses. 反馈太少时学不到口味。"""
     page.heading("cold start (§3.4)", "冷启动（§3.4）")
     page.say(
-        "How much must a user tell us before their taste can be learned? These are demo 1's users"
-        " and"
-        " items, with the responses drawn afresh for each row, so the 60% row differs a little"
-        " from demo"
+        "How much must a user tell us before their taste can be learned? These are demo 1's users and"
+        " items, with the responses drawn afresh for each row, so the 60% row differs a little from demo"
         " 1. The table gives test loss, and what K = 2 saves.",
         "一个用户要给多少反馈，才学得到他的口味？用户和选项与演示 1 相同，但每一行都重新抽取反馈，"
-        "所以 60%"
-        " 那一行与演示 1 略有出入。表中是测试损失，以及 K = 2 比 Rasch 低多少。",
+        "所以 60% 那一行与演示 1 略有出入。表中是测试损失，以及 K = 2 比 Rasch 低多少。",
     )
     world = taste_world(rng, users, items, TRUE_K)
     at = {share: contest(rng, world, share, l2) for share in SHARES_SEEN}
@@ -245,8 +234,7 @@ def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, 
     few, many = at[min(at)], at[max(at)]
     page.observe(
         abs(few.gain) < 0.02,
-        f"With the fewest responses ({few.rows_a_user:.0f} each), personalizing gains next to"
-        " nothing"
+        f"With the fewest responses ({few.rows_a_user:.0f} each), personalizing gains next to nothing"
         f" ({few.gain:+.3f}). So few cannot pin down a taste, and the penalty leaves them"
         " near the average. That is the cold start.",
         f"数据最少时（每人 {few.rows_a_user:.0f} 条），个性化几乎没有收益（{few.gain:+.3f}）。"
@@ -257,15 +245,13 @@ def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, 
     )
     page.observe(
         many.gain > max(few.gain, 0) + 0.005,
-        f"With the most ({many.rows_a_user:.0f} each) it gains far more ({many.gain:+.3f}). More"
-        " data"
-        " sharpen each user's taste vector, while Rasch has nowhere to put one.",
+        f"With the most ({many.rows_a_user:.0f} each) it gains far more ({many.gain:+.3f}). More data sharpen"
+        " each user's taste vector, while Rasch has nowhere to put one.",
         f"数据最多时（每人 {many.rows_a_user:.0f} 条），收益大得多（{many.gain:+.3f}）。数据越多，"
         "口味向量估得越准；而 Rasch 没有口味项，数据再多也学不到口味。",
     )
     page.moral(
-        "Serve a new user by popularity, or by what is known of them (demo 5), and personalize as"
-        " the data"
+        "Serve a new user by popularity, or by what is known of them (demo 5), and personalize as the data"
         " come in.",
         "新用户先用流行度，或者用他的已知特征（演示 5）；数据多了再切换到个性化。",
     )
@@ -296,10 +282,8 @@ def recommending(
     """Different users get different picks. 不同的用户得到不同的推荐。"""
     page.heading("what personalization changes (§3.5)", "个性化改变了什么（§3.5）")
     page.say(
-        "Would anyone notice the difference? Each model recommends its top three. Beside each item"
-        " is its"
-        " true detail, which is negative for a short answer. No model has been told that such a"
-        " dimension"
+        "Would anyone notice the difference? Each model recommends its top three. Beside each item is its"
+        " true detail, which is negative for a short answer. No model has been told that such a dimension"
         " exists.",
         "用户感觉得到差别吗？每个模型推荐它的前 3 名。括号里是选项真实的详细程度，负数表示简洁。"
         "没有哪个模型被告知有这个维度。",
@@ -353,8 +337,7 @@ def explain_picks(page: Page, short: float, long: float, own: float, crowd: floa
     )
     page.observe(
         own > crowd + 0.001,
-        f"Personal picks are accepted more often ({own:.1%} against {crowd:.1%}). Popularity gives"
-        " everyone"
+        f"Personal picks are accepted more often ({own:.1%} against {crowd:.1%}). Popularity gives everyone"
         " the same three.",
         f"个性化的推荐更常被接受（{own:.1%} 对 {crowd:.1%}）。只看流行度给所有人的都是同样的三个。",
     )

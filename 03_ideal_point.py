@@ -221,16 +221,12 @@ def compare_models(
     """Fit every model, and test each on each type of user. 拟合所有模型，按用户类型分别测试。"""
     page.heading("a straight line cannot draw 'moderate' (§4.2)", "单调模型画不出“适中”（§4.2）")
     page.say(
-        "A dot product says 'the more, the better'. What of a user who wants neither too little"
-        " detail nor"
-        f" too much? That is a single-peaked preference. {users} users like their answers concise,"
-        " moderate"
-        f" or detailed. Each model learns from {train} answers a user. The table gives AUC on"
-        f" {TEST} more:"
+        "A dot product says 'the more, the better'. What of a user who wants neither too little detail nor"
+        f" too much? That is a single-peaked preference. {users} users like their answers concise, moderate"
+        f" or detailed. Each model learns from {train} answers a user. The table gives AUC on {TEST} more:"
         " 0.5 is chance, and the oracle knows the truth.",
         f"点积说的是“越多越好”。如果用户既嫌太短又嫌太长呢？这叫单峰偏好。{users}"
-        f" 个用户分别喜欢简洁、适中或详尽的回答。每人 {train} 个回答用于训练，表中是另外 {TEST}"
-        " 个上的"
+        f" 个用户分别喜欢简洁、适中或详尽的回答。每人 {train} 个回答用于训练，表中是另外 {TEST} 个上的"
         " AUC：0.5 相当于乱猜，上帝视角知道真实的参数。",
     )
     page.formula(
@@ -292,8 +288,7 @@ def explain_peaks(page: Page, aucs: dict[str, dict[str, float]]) -> None:
     at_the_ends = min(line["concise"], line["detailed"])
     page.observe(
         at_the_ends > 0.02 and line["moderate"] < at_the_ends / 2,
-        f"A line helps at the two ends ({line['concise']:+.2f}, {line['detailed']:+.2f}) far more"
-        " than in"
+        f"A line helps at the two ends ({line['concise']:+.2f}, {line['detailed']:+.2f}) far more than in"
         f" the middle ({line['moderate']:+.2f}). It cannot rise and then fall.",
         f"一条斜线对两端用户的帮助（{line['concise']:+.2f}、{line['detailed']:+.2f}）"
         f"远大于对喜欢适中的用户（{line['moderate']:+.2f}）。斜线画不出“中间高、两头低”。",
@@ -304,11 +299,9 @@ def explain_peaks(page: Page, aucs: dict[str, dict[str, float]]) -> None:
     page.observe(
         all(gain > 0 for gain in leads),
         f"The ideal point model beats all its rivals for every type ({name(closest)} comes closest:"
-        f" {show_all(leads, 3)}). The quadratic could draw the same peak, but must learn its"
-        " steepness from"
+        f" {show_all(leads, 3)}). The quadratic could draw the same peak, but must learn its steepness from"
         " one user's answers, against a penalty. The ideal point model borrows that from everyone.",
-        f"对每一类用户，理想点模型都胜过所有对手（比最接近的{name(closest)}高"
-        f" {show_all(leads, 3)}）。"
+        f"对每一类用户，理想点模型都胜过所有对手（比最接近的{name(closest)}高 {show_all(leads, 3)}）。"
         "自由二次也画得出这个峰，但要顶着正则化、只凭一个人的数据学出它有多陡；"
         "理想点模型的曲率是从所有人那里借来的。",
     )
@@ -356,12 +349,9 @@ def the_identity(page: Page, rng: Random) -> None:
     """Check §4.3's identity by numbers. 用数值验证 §4.3 的恒等式。"""
     page.heading("ideal point = biases + dot product (§4.3)", "理想点 = 偏置 + 点积（§4.3）")
     page.say(
-        "Is this a new kind of model, or script 02's in disguise? Put a user at u and an item at"
-        " x, and"
-        " multiply out the square: |u - x|^2 = |u|^2 - 2 u.x + |x|^2. A curvature only rescales u"
-        " and x.",
-        "这是一类新模型，还是代码 02 的模型换了个样子？用户在 u 处，选项在 x 处，把平方展开：|u -"
-        " x|^2 ="
+        "Is this a new kind of model, or script 02's in disguise? Put a user at u and an item at x, and"
+        " multiply out the square: |u - x|^2 = |u|^2 - 2 u.x + |x|^2. A curvature only rescales u and x.",
+        "这是一类新模型，还是代码 02 的模型换了个样子？用户在 u 处，选项在 x 处，把平方展开：|u - x|^2 ="
         " |u|^2 - 2 u·x + |x|^2。曲率只是把 u 和 x 同时缩放。",
     )
     page.formula(
@@ -381,8 +371,7 @@ def the_identity(page: Page, rng: Random) -> None:
     page.figure("identity_gap", gap, "Largest gap on 1000 random points", "1000 组随机点上的最大差别")
 
     page.say(
-        "Now place 12 users and 12 items in a plane. How many dimensions K, besides the biases,"
-        " give all"
+        "Now place 12 users and 12 items in a plane. How many dimensions K, besides the biases, give all"
         " their distances?",
         "再在平面上放 12 个用户和 12 个选项。除偏置之外，要几维点积（K）才能表示他们之间的全部距离？",
     )
@@ -399,17 +388,15 @@ def explain_identity(page: Page, gap: float, squared: int, plain: int) -> None:
     """What demo 2 shows. 演示 2 的观察。"""
     page.observe(
         gap < 1e-12,
-        "The two sides differ by rounding error only. So an ideal point model is a constrained"
-        " factor"
-        " model: its item bias must be its appeal minus its squared length. With less"
-        " freedom it learns from less data.",
+        "The two sides differ by rounding error only. So an ideal point model is a constrained factor model:"
+        " its item bias must be its appeal minus its squared length. With less freedom it learns from less"
+        " data.",
         "两边只差浮点误差。所以理想点模型是“偏置 + 点积”的受约束版本："
         "选项偏置必须等于吸引力减去位置的平方长度。自由度少了，需要的数据也少。",
     )
     page.observe(
         squared == 2 and plain > 2,
-        f"The plain distance has no such identity (it needs K = {plain}, not {squared}). A square"
-        " root does"
+        f"The plain distance has no such identity (it needs K = {plain}, not {squared}). A square root does"
         " not multiply out, so that really is another kind of model.",
         f"绝对距离没有这样的恒等式（需要 K = {plain}，而不是 {squared}）。根号展不开，所以那真是另一类模型。",
     )

@@ -69,13 +69,10 @@ def rotating(
     """One model has many sets of coordinates. 同一个模型有许多套坐标。"""
     page.heading("the coordinates are not identified (§5.1)", "嵌入的坐标不可识别（§5.1）")
     page.say(
-        "May we say that dimension 1 'means' detail? Fit K = 2, then change every user's"
-        " coordinates by a"
-        " matrix A, and undo that on the items. The table follows one item's coordinates, the"
-        " predictions"
+        "May we say that dimension 1 'means' detail? Fit K = 2, then change every user's coordinates by a"
+        " matrix A, and undo that on the items. The table follows one item's coordinates, the predictions"
         " and the penalty.",
-        "能说“第 1 维代表详细程度”吗？先拟合 K = 2，再用矩阵 A 变换所有用户的坐标，"
-        "并对选项做相反的变换。"
+        "能说“第 1 维代表详细程度”吗？先拟合 K = 2，再用矩阵 A 变换所有用户的坐标，并对选项做相反的变换。"
         "表中是一个选项的坐标、预测和正则化项。",
     )
     page.formula(
@@ -117,8 +114,7 @@ def explain_changes(page: Page, gap: dict[str, float], cost: dict[str, float]) -
     """What demo 1 shows. 演示 1 的观察。"""
     page.observe(
         max(gap.values()) < 1e-12,
-        "No change of coordinates moves a prediction. The data see only the dot products, so they"
-        " cannot"
+        "No change of coordinates moves a prediction. The data see only the dot products, so they cannot"
         " identify the coordinates.",
         "不管怎样变换坐标，预测都不变。数据只看得到点积，所以坐标不可识别。",
     )
@@ -127,14 +123,11 @@ def explain_changes(page: Page, gap: dict[str, float], cost: dict[str, float]) -
     squeezed = t("The penalty has squeezed every vector to 0.", "正则化把所有向量都压成了 0。")
     page.observe(
         turning_is_free and stretching_costs,
-        f"The penalty rises under scaling and shear ({cost['scale']:.0f} and {cost['shear']:.0f}),"
-        " but not"
-        f" under rotation or reflection ({cost['rotate']:.0f}). It sees only lengths. So it fixes"
-        " the"
-        " scale, but cannot fix the angle.",
+        f"The penalty rises under scaling and shear ({cost['scale']:.0f} and {cost['shear']:.0f}), but not"
+        f" under rotation or reflection ({cost['rotate']:.0f}). It sees only lengths. So it fixes the scale,"
+        " but cannot fix the angle.",
         f"缩放和错切使正则化项变大（{cost['scale']:.0f} 和 {cost['shear']:.0f}），"
-        f"旋转和翻转则不会（{cost['rotate']:.0f}）。正则化只看向量的长度，所以定得下尺度，"
-        "定不下角度。",
+        f"旋转和翻转则不会（{cost['rotate']:.0f}）。正则化只看向量的长度，所以定得下尺度，定不下角度。",
         otherwise=squeezed if cost["none"] < 0.01 else "",
     )
 
@@ -187,10 +180,8 @@ def other_starts(page: Page, rng: Random, users: int = USERS, items: int = ITEMS
     """Each start finds the same model at another angle. 每个起点得到同一个模型，只是角度不同。"""
     page.heading("another random start (§5.2)", "换个随机种子（§5.2）")
     page.say(
-        f"Does that freedom show in practice? Fit the same data from {STARTS} random starts, and"
-        " compare each"
-        " with start 1. 'r' is the correlation of their items' first dimensions. Procrustes finds"
-        " the"
+        f"Does that freedom show in practice? Fit the same data from {STARTS} random starts, and compare each"
+        " with start 1. 'r' is the correlation of their items' first dimensions. Procrustes finds the"
         " rotation or reflection that best lays one fit's items on the other's.",
         f"这种自由度在实践中会出现吗？同样的数据，用 {STARTS} 个随机起点拟合，再各自与起点 1 比较。r"
         " 是两次拟合中选项第 1 维的相关。普鲁克分析找出最合适的旋转或翻转，把一组向量对齐到另一组。",
@@ -240,31 +231,26 @@ def explain_starts(page: Page, gap: float, alignments: list[Alignment], V: Matri
     page.observe(
         gap < 0.02 and max(before) - min(before) > 0.5,
         f"The starts predict alike (within {gap:.3f}), yet their first dimensions have arbitrary"
-        f" correlations (r from {min(before):+.2f} to {max(before):+.2f}). Each lands at its own"
-        " angle, and"
+        f" correlations (r from {min(before):+.2f} to {max(before):+.2f}). Each lands at its own angle, and"
         " r is roughly that angle's cosine.",
-        f"各起点的预测相同（相差不超过 {gap:.3f}），第 1 维的相关却忽高忽低（r 从"
-        f" {min(before):+.2f} 到"
+        f"各起点的预测相同（相差不超过 {gap:.3f}），第 1 维的相关却忽高忽低（r 从 {min(before):+.2f} 到"
         f" {max(before):+.2f}）。每次拟合停在一个随机的角度上，r 大约就是这个角的余弦。",
     )
     page.observe(
         worst > 0.99,
-        f"After Procrustes they coincide (the lowest r is {worst:.3f}). They are one solution,"
-        " turned"
+        f"After Procrustes they coincide (the lowest r is {worst:.3f}). They are one solution, turned"
         " different ways.",
         f"对齐之后它们重合了（最小的 r 是 {worst:.3f}）。它们是同一个解的不同摆法。",
     )
     page.observe(
         min(detail, formality) > 0.7,
-        f"Aligned to the truth, the fit holds both real styles (r = {detail:.2f} and"
-        f" {formality:.2f}). It"
+        f"Aligned to the truth, the fit holds both real styles (r = {detail:.2f} and {formality:.2f}). It"
         " learned the plane that they span, but not what its directions are called.",
         f"对齐到真实风格之后，两种风格都在模型里（r = {detail:.2f} 和 {formality:.2f}）。"
         "模型学到了它们张成的平面，只是不知道各个方向叫什么。",
     )
     page.moral(
-        "Never read an embedding's axes as they come. Align them with something known first, such"
-        " as an"
+        "Never read an embedding's axes as they come. Align them with something known first, such as an"
         " answer's length.",
         "不要直接解读嵌入的某一维。先用已知的特征（例如回答的长度）对齐，再解读。",
     )
@@ -375,15 +361,11 @@ def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = I
     page.heading("the Rashomon effect (§5.3)", "Rashomon 效应（§5.3）")
     count, ks, l2s = 2 * len(KS) * len(L2S), show_all(KS), show_all(sorted(L2S))
     page.say(
-        "A rotation is one model written two ways. Can really different models be equally good? We"
-        " make"
-        f" {count} fits: K = {ks}, with λ = {l2s}, from two starts. Those whose validation loss is"
-        " within"
-        " 1% of the best are the Rashomon set. These are the different models within 5%:",
-        f"旋转只是同一个模型的不同写法。真正不同的模型也能一样好吗？拟合 {count} 次：K = {ks}，λ ="
-        f" {l2s}，"
-        "各两个起点。验证损失比最小值高出不超过 1% 的模型构成 Rashomon 集合。相差 5%"
-        " 以内的不同模型如下：",
+        "A rotation is one model written two ways. Can really different models be equally good? We make"
+        f" {count} fits: K = {ks}, with λ = {l2s}, from two starts. Those whose validation loss is within 1%"
+        " of the best are the Rashomon set. These are the different models within 5%:",
+        f"旋转只是同一个模型的不同写法。真正不同的模型也能一样好吗？拟合 {count} 次：K = {ks}，λ = {l2s}，"
+        "各两个起点。验证损失比最小值高出不超过 1% 的模型构成 Rashomon 集合。相差 5% 以内的不同模型如下：",
     )
     world = taste_world(rng, users, items)
     train, validation, test = split(rng, observe(rng, world, OBSERVED), 0.7, 0.15)
@@ -417,11 +399,9 @@ def explain_rashomon(page: Page, close: Good, wide: Good) -> None:
     """What demo 3 shows. 演示 3 的观察。"""
     page.observe(
         close.models > 1,
-        f"The Rashomon set holds really different models ({close.models}, from {close.fits} fits)."
-        " The"
+        f"The Rashomon set holds really different models ({close.models}, from {close.fits} fits). The"
         " validation data are too few to choose among them.",
-        f"Rashomon 集合里有真正不同的模型（{close.fits} 次拟合，{close.models} 个模型）。"
-        "验证数据太少，"
+        f"Rashomon 集合里有真正不同的模型（{close.fits} 次拟合，{close.models} 个模型）。验证数据太少，"
         "分不出它们的高下。",
         otherwise=t(
             "One model stands alone at this margin, which also happens.",
@@ -432,10 +412,8 @@ def explain_rashomon(page: Page, close: Good, wide: Good) -> None:
     margin = "1%" if close.models > 1 else "5%"
     page.observe(
         good.moved > good.flipped,
-        f"The choice among near-best models changes more first picks ({good.moved:.0%}, within"
-        f" {margin})"
-        f" than predictions ({good.flipped:.1%}). A user's top items are close, so a small"
-        " difference"
+        f"The choice among near-best models changes more first picks ({good.moved:.0%}, within {margin})"
+        f" than predictions ({good.flipped:.1%}). A user's top items are close, so a small difference"
         " reorders them.",
         f"在差不多好的模型之间换一个，改变的第一推荐（{margin} 以内："
         f"{good.moved:.0%}）比改变的预测（{good.flipped:.1%}）还多。一个用户的前几名本来就很接近，"

@@ -78,8 +78,7 @@ def what_cancels(page: Page, rng: Random) -> None:
     """Three users and two items, worked by hand. 三个用户、两个选项的手算例子。"""
     page.heading("appetite cancels, taste does not (§6.1)", "胃口消掉，口味消不掉（§6.1）")
     page.say(
-        "RLHF learns from comparisons. Does it matter who made them? Take the difference of two"
-        " items'"
+        "RLHF learns from comparisons. Does it matter who made them? Take the difference of two items'"
         " logits, each a_i + z + U_i . V:",
         "RLHF 的数据是两两比较。是谁做的比较，要紧吗？每个选项的 logit 是 a_i + z + U_i · V，取两者之差：",
     )
@@ -121,23 +120,19 @@ def explain_example(page: Page, prefers_j: dict[str, float]) -> None:
     page.figure("c_prefers_j", prefers_j["C"], "C prefers j with probability", "C 选 j 的概率", lecture=0.944)
     page.observe(
         abs(prefers_j["A"] - prefers_j["B"]) < 1e-12,
-        f"A and B accept at very different rates, yet compare alike ({prefers_j['A']:.3f})."
-        " Appetite is in"
+        f"A and B accept at very different rates, yet compare alike ({prefers_j['A']:.3f}). Appetite is in"
         " both logits, and cancels.",
-        f"A 和 B 的接受概率天差地别，比较的结果却相同（{prefers_j['A']:.3f}）。胃口同时出现在两个"
-        " logit"
+        f"A 和 B 的接受概率天差地别，比较的结果却相同（{prefers_j['A']:.3f}）。胃口同时出现在两个 logit"
         " 里，消掉了。",
     )
     page.observe(
         prefers_j["A"] < 0.5 < prefers_j["C"],
-        f"The opposite taste reverses the comparison ({prefers_j['C']:.3f}). Taste multiplies V_j -"
-        " V_k, so"
+        f"The opposite taste reverses the comparison ({prefers_j['C']:.3f}). Taste multiplies V_j - V_k, so"
         " it does not cancel.",
         f"口味相反，比较的结果也反过来（{prefers_j['C']:.3f}）。口味乘的是 V_j - V_k，消不掉。",
     )
     page.moral(
-        "One BT is right in three cases only: the model is Rasch, with no taste term; there is one"
-        " user;"
+        "One BT is right in three cases only: the model is Rasch, with no taste term; there is one user;"
         " or all users share one taste. Use it for a leaderboard, and factors to personalize.",
         "标准 BT 只在三种情况下是对的：模型是没有口味项的 Rasch；只有一个用户；所有用户的口味相同。"
         "做全局排名用 BT，做个性化用因子模型。",
@@ -179,8 +174,7 @@ def three_models(page: Page, rng: Random, users: int = USERS, items: int = ITEMS
     """Which model wins depends on how much each user compares. 哪个模型好，要看每人比较多少次。"""
     page.heading("global, per-user and factor BT (§6.2)", "全局、每人单独与个性化因子 BT（§6.2）")
     page.say(
-        f"When tastes differ, what should we fit? {users} users each compare m random pairs of"
-        f" {items}"
+        f"When tastes differ, what should we fit? {users} users each compare m random pairs of {items}"
         " items. The table gives the share of all pairs that a model puts in each user's true order.",
         f"口味不同时，该拟合什么模型？{users} 个用户各做 m 次随机的两两比较，共 {items} 个选项。"
         "表中是对每个用户真实排序的正确率。",
@@ -220,30 +214,24 @@ def explain_race(page: Page, few: Race, some: Race, many: Race, items: int) -> N
     """What demo 2 shows. 演示 2 的观察。"""
     page.observe(
         many.one_bt - some.one_bt < 0.02 and many.factor > many.one_bt,
-        f"Global BT levels off ({some.one_bt:.3f} at m = {SOME}, and {many.one_bt:.3f} at {MANY})."
-        " It can"
+        f"Global BT levels off ({some.one_bt:.3f} at m = {SOME}, and {many.one_bt:.3f} at {MANY}). It can"
         " only learn the average user.",
         f"全局 BT 有上限（m = {SOME} 时 {some.one_bt:.3f}，m = {MANY} 时 {many.one_bt:.3f}）。"
         "它只能学到“平均人”的偏好。",
     )
     page.observe(
         all(x.factor > max(x.one_bt, x.per_user) for x in (some, many)),
-        f"From {SOME} comparisons on, factor BT beats both ({some.factor:.3f}, against"
-        f" {some.one_bt:.3f}"
-        f" and {some.per_user:.3f}). A user's own BT must learn {items} scores from that user"
-        " alone, and"
+        f"From {SOME} comparisons on, factor BT beats both ({some.factor:.3f}, against {some.one_bt:.3f}"
+        f" and {some.per_user:.3f}). A user's own BT must learn {items} scores from that user alone, and"
         f" factor BT only {K} numbers.",
         f"从每人 {SOME} 次起，因子 BT 胜过另外两种（{some.factor:.3f}，对 {some.one_bt:.3f} 和"
-        f" {some.per_user:.3f}）。每人单独的 BT 要只凭自己的数据学 {items} 个分数，因子 BT 只需学"
-        f" {K} 个数。",
+        f" {some.per_user:.3f}）。每人单独的 BT 要只凭自己的数据学 {items} 个分数，因子 BT 只需学 {K} 个数。",
         otherwise=t("Where tastes hardly differ, one BT is right.", "口味相差不大时，一个 BT 就是对的。"),
     )
     page.observe(
         few.factor < few.one_bt and few.tuned > few.factor,
-        f"With {FEW}, factor BT is worse than global BT ({few.factor:.3f} against"
-        f" {few.one_bt:.3f}), and"
-        f" tuning its penalty helps ({few.tuned:.3f}). A taste from so few comparisons is mostly"
-        " noise, and"
+        f"With {FEW}, factor BT is worse than global BT ({few.factor:.3f} against {few.one_bt:.3f}), and"
+        f" tuning its penalty helps ({few.tuned:.3f}). A taste from so few comparisons is mostly noise, and"
         " a stronger penalty pulls it back to the average user.",
         f"每人只有 {FEW} 次时，因子 BT 不如全局 BT（{few.factor:.3f} 对 {few.one_bt:.3f}），"
         f"调好正则化能补救（{few.tuned:.3f}）。这么几次比较估出的口味主要是噪声，"
@@ -282,8 +270,7 @@ def who_loses(
     """An average accuracy hides the niche. 平均正确率掩盖了小众用户。"""
     page.heading("who is ill served? (§6.3)", "谁被亏待了（§6.3）")
     page.say(
-        f"Is an average accuracy everyone's accuracy? Each user makes {comparisons} comparisons."
-        " The users"
+        f"Is an average accuracy everyone's accuracy? Each user makes {comparisons} comparisons. The users"
         " are split into thirds by how far their true taste lies from the mean taste.",
         f"平均正确率是每个人的正确率吗？每人比较 {comparisons} 次，"
         "按真实口味离平均口味的远近把用户分成三组。",
@@ -320,8 +307,7 @@ def explain_served(page: Page, mainstream: Served, niche: Served) -> None:
     page.observe(
         global_gap > 0.05,
         f"Global BT serves the niche worse than the mainstream ({niche.one_bt:.2f} against"
-        f" {mainstream.one_bt:.2f}). It has learned the average user, and they are the furthest"
-        " from that.",
+        f" {mainstream.one_bt:.2f}). It has learned the average user, and they are the furthest from that.",
         f"全局 BT 对小众用户比对接近平均的用户差（{niche.one_bt:.2f} 对 {mainstream.one_bt:.2f}）。"
         "它学到的是平均人，而他们离平均人最远。",
         otherwise=t(

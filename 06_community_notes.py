@@ -222,15 +222,11 @@ def zero_problem(
     page.heading("bridging, and the zero problem (§7)", "桥接与零点问题（§7）")
     page.say(
         f"Which notes are good, and not just liked by the larger camp? {users} raters, about"
-        f" {majority_share:.0%} of them in camp A, each rate {OBSERVED:.0%} of {items} notes."
-        " Community"
-        " Notes lets a factor take up the approval that comes from agreeing, and ranks by what is"
-        " left: the"
+        f" {majority_share:.0%} of them in camp A, each rate {OBSERVED:.0%} of {items} notes. Community"
+        " Notes lets a factor take up the approval that comes from agreeing, and ranks by what is left: the"
         " intercept. To be shown, a note must be rated helpful by both camps. That is bridging.",
-        f"哪些说明是真的好，而不只是人多的一派喜欢？{users} 个评价者约有 {majority_share:.0%}"
-        " 属于甲派，"
-        f"每人评价 {items} 条说明中的 {OBSERVED:.0%}。Community Notes"
-        " 用因子吸收“因为立场相同”而来的赞同，"
+        f"哪些说明是真的好，而不只是人多的一派喜欢？{users} 个评价者约有 {majority_share:.0%} 属于甲派，"
+        f"每人评价 {items} 条说明中的 {OBSERVED:.0%}。Community Notes 用因子吸收“因为立场相同”而来的赞同，"
         "再按剩下的截距排序：一条说明要得到立场不同的人的共同认可才会展示，这叫桥接。",
     )
     page.formula(
@@ -243,8 +239,7 @@ def zero_problem(
         "把零点移到 c：f_u → f_u - c，i_n → i_n + c f_n",
     )
     page.say(
-        "'Midpoint intercept' clusters the raters' fitted stances in two, and moves the zero to"
-        " halfway"
+        "'Midpoint intercept' clusters the raters' fitted stances in two, and moves the zero to halfway"
         " between. Kendall's tau is 1 for the true order, and 0 for a random one. The other columns"
         " describe each ranking's top eight.",
         "“中点截距”先把拟合出的立场聚成两类，再把零点移到两类中心的正中间。肯德尔 τ 为 1"
@@ -283,21 +278,18 @@ def explain_majority(page: Page, world: Factors, found: Study, share: float) -> 
     truly = sides_at_the_top(world.z)[CAMP_B]
     page.observe(
         by_rate < truly,
-        f"The helpful rate gives the minority's notes too few of the top eight ({by_rate}, where"
-        f" {truly}"
+        f"The helpful rate gives the minority's notes too few of the top eight ({by_rate}, where {truly}"
         " deserve it). It counts heads, so the larger camp's notes win.",
         f"按有用率排序，少数派喜欢的说明在前 8 名里太少（进了 {by_rate} 条，本该有 {truly} 条）。"
         "有用率按人头算，人多的一派自然胜出。",
     )
     page.observe(
         midpoint > max(intercept, rate) + 0.01,
-        f"Moving the zero to the midpoint ranks best (tau {midpoint:.2f}; {intercept:.2f} for the"
-        " plain"
+        f"Moving the zero to the midpoint ranks best (tau {midpoint:.2f}; {intercept:.2f} for the plain"
         f" intercept, {rate:.2f} for the rate). An intercept is the view of a rater at stance 0. The"
         " penalty pulls 0 towards the mean rater, who leans to the majority.",
         f"把零点移到两派中点，排得最准（τ 是 {midpoint:.2f}；默认的截距 {intercept:.2f}，有用率"
-        f" {rate:.2f}）。截距是立场为 0 的人的看法；正则化把 0 拉向全体的平均立场，"
-        "而平均立场偏向多数派。",
+        f" {rate:.2f}）。截距是立场为 0 的人的看法；正则化把 0 拉向全体的平均立场，而平均立场偏向多数派。",
     )
 
 
@@ -311,11 +303,9 @@ def explain_zero(page: Page, cells: list[Cell], model: Factors) -> None:
         "移动零点不改变任何预测。所以再多的数据也说不出“中立”在哪里。",
     )
     page.moral(
-        "The zero is a normative choice: one person one vote, or one camp one vote. This world's"
-        " quality"
+        "The zero is a normative choice: one person one vote, or one camp one vote. This world's quality"
         " was defined at the midpoint; in the real one, somebody has to decide.",
-        "零点放在哪里是一个规范性选择：按人头平均，还是每派平等？"
-        "这个世界的“真实质量”是在两派中点定义的；"
+        "零点放在哪里是一个规范性选择：按人头平均，还是每派平等？这个世界的“真实质量”是在两派中点定义的；"
         "现实中得有人来做这个决定。",
     )
 
@@ -329,13 +319,10 @@ def the_factor(
     """Compare the fitted factor with the true stances. 把学到的因子与真实的立场相比。"""
     page.heading("the factor is the stance (§7.2)", "因子就是立场（§7.2）")
     page.say(
-        "Does the factor really stand for politics? The model is never told anyone's camp. The"
-        " factor's"
-        " sign is arbitrary, so we make most raters positive, and compare sizes of correlations."
-        " Each mark"
+        "Does the factor really stand for politics? The model is never told anyone's camp. The factor's"
+        " sign is arbitrary, so we make most raters positive, and compare sizes of correlations. Each mark"
         " is a note.",
-        "因子真的就是立场吗？模型从未被告知谁是哪一派。因子的正负号是任意的，"
-        "所以我们让多数评价者为正，"
+        "因子真的就是立场吗？模型从未被告知谁是哪一派。因子的正负号是任意的，所以我们让多数评价者为正，"
         "并只比较相关的绝对值。图中每个记号是一条说明。",
     )
     world, _, found = simulate(rng, users, items, majority_share)
@@ -360,8 +347,7 @@ def the_factor(
     )
     page.observe(
         min(r_notes, r_raters) > 0.8,
-        f"The factor is the stance (|r| = {r_notes:.2f} for notes, {r_raters:.2f} for raters). Who"
-        " agrees"
+        f"The factor is the stance (|r| = {r_notes:.2f} for notes, {r_raters:.2f} for raters). Who agrees"
         " with whom is the strongest pattern that the biases leave, so the one factor goes there.",
         f"因子就是立场（说明的 |r| = {r_notes:.2f}，评价者的 {r_raters:.2f}）。扣除偏置之后，"
         "“谁和谁意见一致”是最强的规律，唯一的因子自然落在它上面。",

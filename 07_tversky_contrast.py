@@ -299,8 +299,7 @@ def worked_examples(page: Page, rng: Random, alpha: float = ALPHA, beta: float =
     """Two coats, compared both ways. 两件大衣，正着比、反着比。"""
     page.heading("similarity has a direction (the article's model)", "相似度是有方向的（文章：对比模型）")
     page.say(
-        "We say that the son resembles the father, and not the reverse. Can a measure of"
-        " similarity do"
+        "We say that the son resembles the father, and not the reverse. Can a measure of similarity do"
         " that? A distance cannot. Tversky compares the two items' sets of features, A and B:",
         "我们说“儿子像父亲”，不说“父亲像儿子”。相似度能有方向吗？距离做不到。Tversky"
         " 的对比模型比较两个物品的特征集合 A 和 B：",
@@ -312,8 +311,7 @@ def worked_examples(page: Page, rng: Random, alpha: float = ALPHA, beta: float =
         f"f 是特征的权重之和。这里每个权重都是 1；θ = 1，α = {alpha:g}，β = {beta:g}。",
     )
     page.say(
-        "The prototype is a black coat with belt, pockets, buttons and collar. The variant is a"
-        " black coat"
+        "The prototype is a black coat with belt, pockets, buttons and collar. The variant is a black coat"
         " with a hood.",
         "原型是有腰带、口袋、纽扣和翻领的黑色大衣；变体是带兜帽的黑色大衣。",
     )
@@ -335,18 +333,13 @@ def worked_examples(page: Page, rng: Random, alpha: float = ALPHA, beta: float =
     rows = [(name, len(A & B), len(A - B), len(B - A), model.S(A, B)) for name, (A, B) in pairs.items()]
     page.table("examples", head, rows, digits=2)
     page.say(
-        "Five axioms lead to that formula. Matching: S depends on those three parts alone."
-        " Monotonicity:"
-        " it rises with what is shared, and falls with what is not. Independence: how two parts"
-        " trade off"
+        "Five axioms lead to that formula. Matching: S depends on those three parts alone. Monotonicity:"
+        " it rises with what is shared, and falls with what is not. Independence: how two parts trade off"
         " does not depend on the third. Solvability: features are plentiful enough to make up any"
-        " difference. Invariance: two differences that are equal in one part are equal in the"
-        " others, so"
+        " difference. Invariance: two differences that are equal in one part are equal in the others, so"
         " one f serves all three.",
-        "这个公式来自五条公理。匹配性：S 只取决于这三个部分。单调性：共有的越多、独有的越少，S"
-        " 越大。"
-        "独立性：两个部分之间怎样权衡，与第三个部分无关。可解性：特征足够丰富，任何差距都能补齐。"
-        "不变性："
+        "这个公式来自五条公理。匹配性：S 只取决于这三个部分。单调性：共有的越多、独有的越少，S 越大。"
+        "独立性：两个部分之间怎样权衡，与第三个部分无关。可解性：特征足够丰富，任何差距都能补齐。不变性："
         "在一个部分里相等的两段差距，在其他部分里也相等，所以三个部分能共用一个 f。",
     )
     explain_examples(page, model, model.S(with_zip, PROTOTYPE), model.S(with_belt, PROTOTYPE))
@@ -360,29 +353,24 @@ def explain_examples(page: Page, model: Contrast, swapped: float, belted: float)
     if model.alpha == model.beta:
         page.observe(
             abs(onward - backward) < 1e-9,
-            f"With α = β the two directions agree ({onward:.2f}). It no longer matters which item has"
-            " the"
+            f"With α = β the two directions agree ({onward:.2f}). It no longer matters which item has the"
             " extra features.",
             f"α = β 时两个方向相同（{onward:.2f}）。独有的特征属于哪一方就不要紧了。",
         )
     else:
         page.observe(
             (onward > backward) == (model.alpha > model.beta),
-            f"Similarity has a direction (variant to prototype {onward:.2f}, the reverse"
-            f" {backward:.2f})."
-            " The prototype has more features of its own, and they cost α when it comes first, but β"
-            " when"
+            f"Similarity has a direction (variant to prototype {onward:.2f}, the reverse {backward:.2f})."
+            " The prototype has more features of its own, and they cost α when it comes first, but β when"
             " it comes second.",
             f"相似度是有方向的（变体像原型 {onward:.2f}，反过来 {backward:.2f}）。原型独有的特征更多；"
             "它在前时这些特征按 α 扣分，在后时按 β 扣分。",
         )
     page.observe(
         swapped == onward and belted > onward,
-        f"Swapping one unshared feature for another changes nothing ({swapped:.2f}), and sharing"
-        " one more"
+        f"Swapping one unshared feature for another changes nothing ({swapped:.2f}), and sharing one more"
         f" raises S ({belted:.2f}). Those are matching and monotonicity.",
-        f"把一个独有的特征换成另一个，S 不变（{swapped:.2f}）；多一个共有的特征，S"
-        f" 变大（{belted:.2f}）。"
+        f"把一个独有的特征换成另一个，S 不变（{swapped:.2f}）；多一个共有的特征，S 变大（{belted:.2f}）。"
         "这就是匹配性和单调性。",
     )
 
@@ -416,9 +404,8 @@ def three_measures(page: Page, A: Item, B: Item) -> None:
 def triangle(page: Page, model: Contrast, black: Item, coat: Item) -> None:
     """The triangle inequality can fail. 三角不等式可以不成立。"""
     page.say(
-        f"Go back to α = {model.alpha:g} and β = {model.beta:g}, and call 1 minus the ratio a"
-        " distance. Is the way from 'black' to 'coat' shorter through 'black coat'? For a true"
-        " distance it never is.",
+        f"Go back to α = {model.alpha:g} and β = {model.beta:g}, and call 1 minus the ratio a distance. Is"
+        " the way from 'black' to 'coat' shorter through 'black coat'? For a true distance it never is.",
         f"仍取 α = {model.alpha:g}、β = {model.beta:g}，把 1 减去比值当作距离。从“黑色”到“大衣”，"
         "绕道“黑色大衣”会更近吗？真正的距离绝不会这样。",
     )
@@ -433,8 +420,7 @@ def triangle(page: Page, model: Contrast, black: Item, coat: Item) -> None:
     if model.alpha * model.beta < 1:  # with heavier costs, this detour is not expected to pay
         page.observe(
             detour < direct - 1e-9,
-            f"The detour is shorter ({detour:.2f} against {direct:.2f}), which no distance allows. Each"
-            " leg"
+            f"The detour is shorter ({detour:.2f} against {direct:.2f}), which no distance allows. Each leg"
             " is alike in a different respect.",
             f"绕道反而更近（{detour:.2f} 对 {direct:.2f}），这违反了三角不等式。两段路“像”的方面不是同一个。",
         )
@@ -474,12 +460,10 @@ def forced_choice(
         "learning from forced choices (the article's method)", "从强迫选择中学习（文章：模型的应用）"
     )
     page.say(
-        f"Where do the weights come from? Simulated shoppers see a target T among {items} garments,"
-        " and"
+        f"Where do the weights come from? Simulated shoppers see a target T among {items} garments, and"
         f" pick the more similar of A and B. {trials} such forced choices train, and 1000 more test."
         " Weighted Jaccard borrows the learned weights.",
-        f"特征的权重从哪里来？模拟的顾客看到 {items} 件时装中的一件目标 T，再从 A、B"
-        " 中选出更像的一件。"
+        f"特征的权重从哪里来？模拟的顾客看到 {items} 件时装中的一件目标 T，再从 A、B 中选出更像的一件。"
         f"{trials} 次这样的强迫选择用于训练，另外 1000 次用于测试。加权 Jaccard 借用学到的权重。",
     )
     page.formula(
@@ -519,16 +503,14 @@ def explain_learning(page: Page, contrast: float, best_rival: float, oracle: flo
     page.observe(
         contrast < best_rival,
         f"The contrast model predicts better than all the symmetric measures ({contrast:.3f} against"
-        f" {best_rival:.3f} at best; the oracle has {oracle:.3f}). It is the form that made these"
-        " data."
+        f" {best_rival:.3f} at best; the oracle has {oracle:.3f}). It is the form that made these data."
         " That is no proof of asymmetry, as demo 3 shows.",
         f"对比模型的预测好于所有对称的度量（{contrast:.3f}，它们最好的是 {best_rival:.3f}，上帝视角"
         f" {oracle:.3f}）。数据本来就是按它的形式生成的。但这证明不了不对称，见演示 3。",
     )
     page.observe(
         r > 0.8,
-        f"The features' weights are recovered (r = {r:.2f}). Whenever a feature sets the two"
-        " alternatives"
+        f"The features' weights are recovered (r = {r:.2f}). Whenever a feature sets the two alternatives"
         " apart, the choice shows what it is worth.",
         f"特征的权重学出来了（r = {r:.2f}）。每当两个备选在某个特征上不同，用户的选择就透露了它的分量。",
     )
@@ -548,16 +530,12 @@ def what_is_identified(
     """Only θ + α and β are identified. 强迫选择只能识别 θ + α 和 β。"""
     page.heading("what forced choices cannot tell (compare §5.1)", "强迫选择分不出什么（对照 §5.1）")
     page.say(
-        "The article reports θ > α > β from forced choices. Can they show that? They are used"
-        " because a"
-        " rater's own threshold for 'similar' cancels, like appetite in §2.3. But each feature of"
-        " the"
-        " target is either shared or missing, so more cancels than that. Directed judgments ask"
-        " 'is a like"
+        "The article reports θ > α > β from forced choices. Can they show that? They are used because a"
+        " rater's own threshold for 'similar' cancels, like appetite in §2.3. But each feature of the"
+        " target is either shared or missing, so more cancels than that. Directed judgments ask 'is a like"
         " b?' instead.",
         "文章从强迫选择得出 θ > α > β。这种实验说明得了吗？采用它，"
-        "是因为每个人对“像”的标准会在比较中消掉，正如 §2.3 的胃口。可是目标的每个特征要么共有、"
-        "要么缺失，"
+        "是因为每个人对“像”的标准会在比较中消掉，正如 §2.3 的胃口。可是目标的每个特征要么共有、要么缺失，"
         "所以消掉的不止于此。另一种做法是有方向的判断：“a 像 b 吗？”",
     )
     page.formula(
@@ -601,28 +579,23 @@ def explain_identified(page: Page, gap: float, forced: Contrast, fooled: Contras
     page.observe(
         gap < 1e-12 and abs(forced.theta - forced.alpha) < 0.01,
         "The truth and its twin predict the same choices, and the fit splits θ + α evenly"
-        f" ({forced.theta:.2f} and {forced.alpha:.2f}). Only the sum is identified, as only U . V"
-        " was in"
+        f" ({forced.theta:.2f} and {forced.alpha:.2f}). Only the sum is identified, as only U . V was in"
         " §5.1, and the barrier picks the middle. So this design cannot give the article's θ > α.",
         f"真实值和另一组参数的预测完全相同，拟合把 θ + α 平分了（{forced.theta:.2f} 和"
-        f" {forced.alpha:.2f}）。数据只能识别两者之和，正如 §5.1 只能识别点积；"
-        "对数障碍项取了正中间。"
+        f" {forced.alpha:.2f}）。数据只能识别两者之和，正如 §5.1 只能识别点积；对数障碍项取了正中间。"
         "所以这种设计得不出文章的 θ > α。",
     )
     page.observe(
         abs(fooled.alpha - fooled.beta) > 0.1,
-        f"In a symmetric world, forced choices still report an asymmetry (α = {fooled.alpha:.2f}, β"
-        " ="
+        f"In a symmetric world, forced choices still report an asymmetry (α = {fooled.alpha:.2f}, β ="
         f" {fooled.beta:.2f}). It comes from nothing: that α is just half of θ + α.",
-        f"在完全对称的世界里，强迫选择照样报告出不对称（α = {fooled.alpha:.2f}，β ="
-        f" {fooled.beta:.2f}）。"
+        f"在完全对称的世界里，强迫选择照样报告出不对称（α = {fooled.alpha:.2f}，β = {fooled.beta:.2f}）。"
         "这是无中生有：这个 α 只是 θ + α 的一半。",
         otherwise=t("Here half of θ + α happens to be close to β.", "这里 θ + α 的一半恰好接近 β。"),
     )
     page.observe(
         error < 0.2,
-        f"Directed judgments recover all three (to within {error:.2f}). There f(T) does not cancel,"
-        " so α"
+        f"Directed judgments recover all three (to within {error:.2f}). There f(T) does not cancel, so α"
         " has an effect of its own.",
         f"有方向的判断能估出全部三个参数（误差不超过 {error:.2f}）。那里 f(T) 消不掉，α 有它自己的作用。",
     )

@@ -21,7 +21,6 @@ from tests.support import ROOT, SHARED, script
 from toy_world import flip, taste_world
 
 
-
 def timed(*command, rounds=3):
     """The best of a few runs: seconds in all, seconds to the first table, and the output."""
     runs = []

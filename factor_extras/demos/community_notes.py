@@ -28,10 +28,8 @@ def in_every_top_eight(found: Any) -> int:
 def majority_sweep(page: Page, rng: Random, users: int = RATERS, items: int = NOTES) -> None:
     page.heading("the size of the majority (exercise 7)", "多数派的比例（练习 7）")
     page.say(
-        "When does the zero matter? Camp A grows from half of the raters to nine tenths, and"
-        " nothing else"
-        " changes. The table gives Kendall's tau with quality, and how many notes all three"
-        " rankings put"
+        "When does the zero matter? Camp A grows from half of the raters to nine tenths, and nothing else"
+        " changes. The table gives Kendall's tau with quality, and how many notes all three rankings put"
         " in their top eight.",
         "零点什么时候要紧？甲派的比例从一半增加到九成，其余都不变。表中是与真实质量的肯德尔 τ，"
         "以及三种排序的前 8 名里共有几条相同。",
@@ -72,8 +70,7 @@ def explain_sweep(page: Page, even: Any, tau: dict[float, dict[str, float]]) -> 
     lift = {share: tau[share]["midpoint_intercept"] - tau[share]["intercept"] for share in tau}
     page.observe(
         abs(lift[0.5]) < 0.1,
-        f"With equal camps the choice of zero hardly matters (it moves tau by {lift[0.5]:+.2f})."
-        " The mean"
+        f"With equal camps the choice of zero hardly matters (it moves tau by {lift[0.5]:+.2f}). The mean"
         " rater and the midpoint then coincide.",
         f"两派人数相等时，零点的选择几乎无关紧要（τ 的变化是 {lift[0.5]:+.2f}）。"
         "这时平均立场和两派中点重合。",
@@ -129,15 +126,12 @@ def show_bridging(page: Page, world: Factors, cells: list[Cell], core: Factors, 
         page.observe(
             abs(from_a[a_only] - from_a[best]) < 0.15 and passed_over,
             f"Camp A likes its own note about as well as the bridging one ({from_a[a_only]:.0%} against"
-            f" {from_a[best]:.0%}), yet only the bridging one is shown (intercepts {core.z[a_only]:.2f}"
-            " and"
-            f" {core.z[best]:.2f}). Most of one-sided praise goes into the factor, so it counts for far"
-            " less than its votes.",
+            f" {from_a[best]:.0%}), yet only the bridging one is shown (intercepts {core.z[a_only]:.2f} and"
+            f" {core.z[best]:.2f}). Most of one-sided praise goes into the factor, so it counts for far less"
+            " than its votes.",
             f"甲派对自己那条说明和对两派都认可的那条几乎同样喜欢（{from_a[a_only]:.0%} 和"
-            f" {from_a[best]:.0%}），"
-            f"得到展示的却只有后者（截距是 {core.z[a_only]:.2f} 和 {core.z[best]:.2f}）。"
-            "一边倒的赞同大半被因子吸收了，"
-            "票数再多也要大打折扣。",
+            f" {from_a[best]:.0%}），得到展示的却只有后者（截距是 {core.z[a_only]:.2f} 和"
+            f" {core.z[best]:.2f}）。一边倒的赞同大半被因子吸收了，票数再多也要大打折扣。",
         )
 
 
@@ -146,18 +140,15 @@ def published(
 ) -> None:
     page.heading("the published algorithm's core (beyond §7.2)", "公开算法的核心（§7.2 的延伸）")
     page.say(
-        "What does the real system show, and where does it put the zero? It drops the σ, and fits"
-        " the same sum"
-        " to the ratings by least squares, with five times the penalty on intercepts as on"
-        " factors. A note is shown as helpful if"
-        " its intercept reaches 0.40, and its factor is within 0.5 of zero. This world is demo"
-        " 1's, but every tenth note is neutral and very good. Here are the three notes with"
-        " the broadest approval, and each camp's most one-sided one.",
-        "真实的系统展示哪些说明，又把零点放在哪里？它去掉 σ，"
-        "用最小二乘让同样的求和式直接拟合评价，对截距的正则化是对因子的 5"
-        " 倍。截距达到 0.40、因子的绝对值不超过 0.5，说明才会作为“有用”展示。这里沿用演示 1"
-        " 的世界，但每十条说明里有一条既中立又出色。下面是两派共同认可度最高的 3"
-        " 条，以及两派各自最一边倒的说明。",
+        "What does the real system show, and where does it put the zero? It drops the σ, and fits the same"
+        " sum to the ratings by least squares, with five times the penalty on intercepts as on factors. A"
+        " note is shown as helpful if its intercept reaches 0.40, and its factor is within 0.5 of zero. This"
+        " world is demo 1's, but every tenth note is neutral and very good. Here are the three notes with the"
+        " broadest approval, and each camp's most one-sided one.",
+        "真实的系统展示哪些说明，又把零点放在哪里？它去掉 σ，用最小二乘让同样的求和式直接拟合评价，"
+        "对截距的正则化是对因子的 5 倍。截距达到 0.40、因子的绝对值不超过 0.5，说明才会作为“有用”展示。"
+        "这里沿用演示 1 的世界，但每十条说明里有一条既中立又出色。下面是两派共同认可度最高的 3 条，"
+        "以及两派各自最一边倒的说明。",
     )
     world, _ = bridging.make_world(rng, users, items, majority_share)
     world = world._replace(

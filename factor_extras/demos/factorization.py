@@ -37,12 +37,10 @@ def validating(page: Page, rng: Random, users: int = 200, items: int = 40, obser
     starts = {k: random_start(rng, world.shape, k) for k in range(4)}
     alternating(page, train, starts[2], random_start(rng, world.shape, 2, sd=0))
     page.say(
-        "And how are K and λ chosen? Demo 1 chose by test loss, which flatters the winner. Here"
-        " 70% of"
-        " the data train, 15% validate, and the last 15% are used once, after the choice.",
+        "And how are K and λ chosen? Demo 1 chose by test loss, which flatters the winner. Here 70% of the"
+        " data train, 15% validate, and the last 15% are used once, after the choice.",
         "K 和 λ 又怎么选？演示 1 按测试损失来选，会高估胜出者。这里 70% 用于训练，15% 用于验证，"
-        "最后 15%"
-        " 在选定之后只用一次。",
+        "最后 15% 在选定之后只用一次。",
     )
     choices = {}
     for k, start in starts.items():
@@ -58,8 +56,7 @@ def validating(page: Page, rng: Random, users: int = 200, items: int = 40, obser
     page.figure("chosen_test_loss", cell_loss(choices[best].model, test), "Its test loss", "它的测试损失")
     page.observe(
         best == 2,
-        f"Validation finds the world's two dimensions (K = {best}). Too few miss a style, and too"
-        " many"
+        f"Validation finds the world's two dimensions (K = {best}). Too few miss a style, and too many"
         " learn noise; held-out data punish both.",
         f"验证集选出了真实的维数（K = {best}）。维数太少会漏掉一种风格，太多会学到噪声，"
         "留出的数据对两者都会惩罚。",
@@ -92,16 +89,14 @@ def alternating(page: Page, train: list[Cell], random_v: Factors, zero_v: Factor
     )
     page.observe(
         moving[4] - moving[8] < (moving[0] - moving[4]) / 2,
-        f"Alternation makes most of its progress in a few sweeps ({moving[0]:.3f} to"
-        f" {moving[4]:.3f} in"
+        f"Alternation makes most of its progress in a few sweeps ({moving[0]:.3f} to {moving[4]:.3f} in"
         " four). With one side fixed, the other falls apart into problems of K + 1 numbers each.",
         f"交替几轮就完成了大部分下降（四轮从 {moving[0]:.3f} 到 {moving[4]:.3f}）。固定一方之后，"
         "另一方就分解成许多只有 K + 1 个参数的小问题。",
     )
     page.observe(
         largest == 0,
-        "Started at V = 0, the model stays Rasch for ever. U's gradient is a sum of Vs, and V's a"
-        " sum of"
+        "Started at V = 0, the model stays Rasch for ever. U's gradient is a sum of Vs, and V's a sum of"
         " Us, so neither can move first.",
         "从 V = 0 出发，模型永远只是 Rasch。U 的梯度是若干 V 之和，V 的梯度是若干 U 之和，谁也动不了。",
     )
@@ -175,16 +170,12 @@ def newcomers(rng: Random, users: int, l2: float) -> dict[int, dict[str, float]]
 def two_towers(page: Page, rng: Random, users: int = 200, l2: float = 3.0) -> None:
     page.heading("two towers, and a new user (beyond §3.1, §3.4)", "双塔模型与新用户（§3.1、§3.4 的延伸）")
     page.say(
-        "What can be done for a user who has told us nothing? Suppose that every user and item has"
-        " three"
-        " known features, such as language or length, which hint at the true vectors. A two-tower"
-        " model"
-        " computes the vectors from those. Our towers are linear, where real ones are neural"
-        " networks."
+        "What can be done for a user who has told us nothing? Suppose that every user and item has three"
+        " known features, such as language or length, which hint at the true vectors. A two-tower model"
+        " computes the vectors from those. Our towers are linear, where real ones are neural networks."
         f" {users} old users train; the table gives new users' test loss.",
         "对一条反馈都没给过的用户，能做什么？假设每个用户和选项都有三个已知的特征（如语言、长度），"
-        "能粗略反映真实的向量。双塔模型就用这些特征算出向量。这里的塔是线性的，"
-        f"真实系统用神经网络。{users}"
+        f"能粗略反映真实的向量。双塔模型就用这些特征算出向量。这里的塔是线性的，真实系统用神经网络。{users}"
         " 个老用户用于训练；表中是新用户的测试损失。",
     )
     page.formula(
@@ -209,18 +200,15 @@ def two_towers(page: Page, rng: Random, users: int = 200, l2: float = 3.0) -> No
     page.observe(
         at[0]["towers"] < at[0]["factors"],
         f"With no responses, the towers beat the factors ({at[0]['towers']:.3f} against"
-        f" {at[0]['factors']:.3f}). The features are there from the first moment, and the old users"
-        " have"
+        f" {at[0]['factors']:.3f}). The features are there from the first moment, and the old users have"
         " shown what they mean.",
         f"没有任何反馈时，双塔胜过因子（{at[0]['towers']:.3f} 对 {at[0]['factors']:.3f}）。"
         "特征从一开始就有，它们意味着什么已经从老用户那里学到了。",
     )
     page.observe(
         max(at[20]["factors"], at[20]["both"]) < at[20]["towers"],
-        "After 20 responses, the user's own factors beat the towers alone"
-        f" ({at[20]['factors']:.3f}, or"
-        f" {at[20]['both']:.3f} with both, against {at[20]['towers']:.3f}). Features tell only part"
-        " of a"
+        f"After 20 responses, the user's own factors beat the towers alone ({at[20]['factors']:.3f}, or"
+        f" {at[20]['both']:.3f} with both, against {at[20]['towers']:.3f}). Features tell only part of a"
         " taste, and the towers never learn the rest.",
         f"有了 20 条反馈之后，用户自己的因子胜过单用双塔（{at[20]['factors']:.3f}，两者结合"
         f" {at[20]['both']:.3f}，对 {at[20]['towers']:.3f}）。特征只反映口味的一部分，"

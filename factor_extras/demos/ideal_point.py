@@ -115,10 +115,8 @@ def overestimating(
 ) -> None:
     page.heading("why is c overestimated? (beyond §4.2)", "c 为什么被高估？（§4.2 的延伸）")
     page.say(
-        f"The true c is {curvature}. Is it just bad luck when demo 1 picks another? Here c moves in"
-        " steps"
-        " of 1, not 4, so the best may differ from demo 1's. 'Joint' fits every user's a and u, as"
-        " there."
+        f"The true c is {curvature}. Is it just bad luck when demo 1 picks another? Here c moves in steps"
+        " of 1, not 4, so the best may differ from demo 1's. 'Joint' fits every user's a and u, as there."
         " 'Marginal' averages over them. Each column is the log-likelihood below its best.",
         f"真实的 c 是 {curvature}，演示 1 选出别的值只是运气不好吗？这里 c 的步长是 1 而不是 4，"
         "所以最优值可能与演示 1 不同。“联合似然”和那里一样，拟合每个用户的 a 和 u；"
@@ -142,10 +140,8 @@ def overestimating(
     page.figure("c_integrated", fair, "Best c: marginal", "最优的 c：边际似然")
     page.observe(
         high > curvature,
-        f"The joint fit overestimates the curvature ({high} for {curvature}). Each user's peak"
-        " settles on"
-        " their own noise, which makes it look sharper. These are the incidental parameters of"
-        " §2.4 again.",
+        f"The joint fit overestimates the curvature ({high} for {curvature}). Each user's peak settles on"
+        " their own noise, which makes it look sharper. These are the incidental parameters of §2.4 again.",
         f"联合似然高估了曲率（{high}，真实值 {curvature}）。每个用户的峰都迁就了他自己的噪声，"
         "于是显得更陡。这又是 §2.4 的附带参数问题。",
     )
@@ -208,16 +204,11 @@ def the_price(
 ) -> None:
     page.heading("the constraint's price, and a rival (§4.3)", "约束的代价，以及另一种做法（§4.3）")
     page.say(
-        "What if a preference has no single peak? The last row turns demo 1's moderate users"
-        " upside down,"
-        " to like both extremes (exercise 4b). And can a line be rescued? 'Shared + line' first"
-        " learns a"
-        " bias for each answer from everyone, and then a line for each user. The table gives test"
-        " AUC.",
-        "如果偏好不是单峰的呢？最后一行把演示 1 里喜欢适中的用户上下翻转，让他们喜欢两头（练习"
-        " 4b）。"
-        "斜线还有救吗？“共享 + 斜线”先用所有人的数据学每个回答的偏置，再给每人加一条斜线。"
-        "表中是测试 AUC。",
+        "What if a preference has no single peak? The last row turns demo 1's moderate users upside down,"
+        " to like both extremes (exercise 4b). And can a line be rescued? 'Shared + line' first learns a"
+        " bias for each answer from everyone, and then a line for each user. The table gives test AUC.",
+        "如果偏好不是单峰的呢？最后一行把演示 1 里喜欢适中的用户上下翻转，让他们喜欢两头（练习 4b）。"
+        "斜线还有救吗？“共享 + 斜线”先用所有人的数据学每个回答的偏置，再给每人加一条斜线。表中是测试 AUC。",
     )
     aucs = two_worlds(rng, users, curvature, train)
     head = {"type": t("Type", "用户类型"), **{model: title_of(model) for model in aucs["moderate"]}}
@@ -227,22 +218,18 @@ def the_price(
     extremes = aucs["both extremes"]
     page.observe(
         sharing["all"] > 0,
-        "Over all users, though not always for each type, shared biases plus a line beat the line"
-        " alone"
-        f" ({sharing['all']:+.3f}; for moderate users {sharing['moderate']:+.3f}). The average user"
-        " is"
+        "Over all users, though not always for each type, shared biases plus a line beat the line alone"
+        f" ({sharing['all']:+.3f}; for moderate users {sharing['moderate']:+.3f}). The average user is"
         " single-peaked, so the biases already hold a parabola, and a line only has to slide its top"
         " sideways.",
         f"就全体用户而言（不一定对每一类），共享偏置加斜线胜过单独一条斜线（{sharing['all']:+.3f}；"
-        f"喜欢适中的用户 {sharing['moderate']:+.3f}）。平均人的偏好本身是单峰的，"
-        "抛物线已经藏在选项偏置里，"
+        f"喜欢适中的用户 {sharing['moderate']:+.3f}）。平均人的偏好本身是单峰的，抛物线已经藏在选项偏置里，"
         "斜线只需把顶点左右平移。",
     )
     page.observe(
         extremes["ideal_point"] < extremes["quadratic"],
         "For users who like both extremes, ideal points lose to the free quadratic"
-        f" ({extremes['ideal_point']:.3f} against {extremes['quadratic']:.3f}). The model insists"
-        " on c > 0,"
+        f" ({extremes['ideal_point']:.3f} against {extremes['quadratic']:.3f}). The model insists on c > 0,"
         " so it cannot draw a valley. A constraint helps only when it is true.",
         f"对喜欢两头的用户，理想点模型不如自由二次（{extremes['ideal_point']:.3f} 对"
         f" {extremes['quadratic']:.3f}）。它强制 c > 0，画不出“谷”。约束只有在成立时才有用。",
@@ -285,11 +272,9 @@ def tuned_models(validation: list[Any], others: list[Any], n: int) -> Curvesets:
 def fair_rivals(page: Page, rng: Random, users: int = 150, curvature: int = CURVATURE) -> None:
     page.heading("are the rivals treated fairly? (beyond §4.2)", "基线模型受到公平对待了吗？（§4.2 的延伸）")
     page.say(
-        "Demo 1 chose c for the ideal point model, but fixed its rivals' penalty. Does it still"
-        " win in a"
-        f" fair fight? Here a fifth of {users} users serve only to choose each model's λ or c. The"
-        " table"
-        " gives test AUC over all the rest.",
+        "Demo 1 chose c for the ideal point model, but fixed its rivals' penalty. Does it still win in a fair"
+        f" fight? Here a fifth of {users} users serve only to choose each model's λ or c. The table gives"
+        " test AUC over all the rest.",
         f"演示 1 替理想点模型选了 c，却把基线模型的正则化定死了。公平地比，它还赢吗？这里 {users}"
         " 个用户中的五分之一只用来给每个模型选 λ 或 c。表中是其余所有用户的测试 AUC。",
     )
@@ -305,10 +290,8 @@ def fair_rivals(page: Page, rng: Random, users: int = 150, curvature: int = CURV
     lead = {n: at[n]["ideal_point"] - max(at[n]["linear"], at[n]["quadratic"]) for n in at}
     page.observe(
         min(lead[5], lead[10]) > 0.001,
-        f"With few answers the ideal point model still leads (by {lead[5]:+.3f} at 5 and"
-        f" {lead[10]:+.3f} at"
-        f" 10, and then {lead[40]:+.3f} at 40). That is 'learning faster': its shape is given,"
-        " while the"
+        f"With few answers the ideal point model still leads (by {lead[5]:+.3f} at 5 and {lead[10]:+.3f} at"
+        f" 10, and then {lead[40]:+.3f} at 40). That is 'learning faster': its shape is given, while the"
         " quadratic must find the same shape in the data.",
         f"回答很少时，理想点模型仍然领先（5 个时 {lead[5]:+.3f}，10 个时 {lead[10]:+.3f}；40 个时"
         f" {lead[40]:+.3f}）。这就是“学得更快”：它的形状是给定的，自由二次得从数据里学出来。",
@@ -317,13 +300,10 @@ def fair_rivals(page: Page, rng: Random, users: int = 150, curvature: int = CURV
     gain = {kind: by_type[kind]["ideal_point"] - by_type[kind]["linear"] for kind in ideal.SHARES}
     page.observe(
         gain["moderate"] > max(gain["concise"], gain["detailed"], 0.01),
-        "Against a tuned line, moderate users do gain most (at 20 answers: concise"
-        f" {gain['concise']:+.3f},"
-        f" moderate {gain['moderate']:+.3f}, detailed {gain['detailed']:+.3f}). A steep enough line"
-        " serves"
+        f"Against a tuned line, moderate users do gain most (at 20 answers: concise {gain['concise']:+.3f},"
+        f" moderate {gain['moderate']:+.3f}, detailed {gain['detailed']:+.3f}). A steep enough line serves"
         " the two ends, and no line serves the middle.",
-        "与调好的单调模型相比，确实是喜欢适中的用户提升最大（20 个回答时：简洁"
-        f" {gain['concise']:+.3f}，"
+        f"与调好的单调模型相比，确实是喜欢适中的用户提升最大（20 个回答时：简洁 {gain['concise']:+.3f}，"
         f"适中 {gain['moderate']:+.3f}，详尽 {gain['detailed']:+.3f}）。斜线够陡就能照顾两端，"
         "却无论如何照顾不了中间。",
     )

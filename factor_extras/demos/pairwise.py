@@ -70,9 +70,8 @@ def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, com
 def explain_enough(page: Page, varied: Gain, alike: Gain, varied_few: Gain, alike_few: Gain) -> None:
     page.observe(
         varied.shown,
-        "With plenty of pairs, the test shows taste where tastes differ (a gain of"
-        f" {varied.mean:.3f}). A user's own comparisons help to predict their others, which no"
-        " shared ranking can do.",
+        f"With plenty of pairs, the test shows taste where tastes differ (a gain of {varied.mean:.3f}). A"
+        " user's own comparisons help to predict their others, which no shared ranking can do.",
         f"比较的次数充足时，口味不同就能检验出来（收益 {varied.mean:.3f}）。"
         "一个人的比较能帮助预测他的其他比较，这是共用一个排序做不到的。",
     )
@@ -85,8 +84,7 @@ def explain_enough(page: Page, varied: Gain, alike: Gain, varied_few: Gain, alik
     page.observe(
         varied_few.low < varied.low / 2,
         "With few pairs, the same tastes give far weaker evidence (the interval starts at"
-        f" {varied_few.low:.3f}, against {varied.low:.3f}). So 'not shown' never means that one BT"
-        " is right.",
+        f" {varied_few.low:.3f}, against {varied.low:.3f}). So 'not shown' never means that one BT is right.",
         f"比较的次数很少时，同样的口味留下的证据弱得多（区间下限是 {varied_few.low:.3f}，对"
         f" {varied.low:.3f}）。所以“未发现”不等于一个 BT 就是对的。",
     )
@@ -167,16 +165,12 @@ def three_objectives(rng: Random, users: int, items: int, comparisons: int) -> l
 def max_min(page: Page, rng: Random, users: int = 200, items: int = 40, comparisons: int = 20) -> None:
     page.heading("MaxMin-RLHF (beyond §6.3)", "MaxMin-RLHF（§6.3 的延伸）")
     page.say(
-        "If one policy must serve everyone, what does it cost to serve the worst-off? A fifth of"
-        " the users"
-        " have the opposite taste to the rest. We find the two groups from their comparisons, fit"
-        " a reward to"
-        " each, and tune a policy to three objectives. The table gives true utility, where picking"
-        " at"
-        " random scores 0. The last column is what max-min can see, and maximises: the lower of"
-        " the two fitted rewards, less the KL charge.",
-        "如果所有人只能共用一个策略，照顾处境最差的群体要付出什么代价？"
-        "五分之一的用户口味与其他人相反。"
+        "If one policy must serve everyone, what does it cost to serve the worst-off? A fifth of the users"
+        " have the opposite taste to the rest. We find the two groups from their comparisons, fit a reward to"
+        " each, and tune a policy to three objectives. The table gives true utility, where picking at random"
+        " scores 0. The last column is what max-min can see, and maximises: the lower of the two fitted"
+        " rewards, less the KL charge.",
+        "如果所有人只能共用一个策略，照顾处境最差的群体要付出什么代价？五分之一的用户口味与其他人相反。"
         "先从比较数据里找出两个群体，各拟合一个奖励模型，再按三种目标优化策略。表中是真实的效用，"
         "随机挑选是 0。最后一列才是最大最小看得到、并且去最大化的量：两个拟合的奖励中较低的一个，"
         "减去 KL 项。",
@@ -214,9 +208,8 @@ def explain_max_min(page: Page, one_bt: Utilities, even: Utilities, fair: Utilit
         f"No other policy does better at max-min's own objective ({fair.own_objective:.2f} against"
         f" {runner_up:.2f}). But that rests on fitted rewards, and the minority's comes from few"
         " users, so in true utility it may trail the mean of groups.",
-        f"按最大最小自己的目标衡量，别的策略都不比它好（{fair.own_objective:.2f} 对"
-        f" {runner_up:.2f}）。但这个目标用的是拟合的奖励，而少数群体的数据很少，所以按真实效用看，"
-        "它可能不如群体平均。",
+        f"按最大最小自己的目标衡量，别的策略都不比它好（{fair.own_objective:.2f} 对 {runner_up:.2f}）。"
+        "但这个目标用的是拟合的奖励，而少数群体的数据很少，所以按真实效用看，它可能不如群体平均。",
     )
     before, after = min(one_bt.majority, one_bt.minority), min(fair.majority, fair.minority)
     page.observe(
@@ -224,14 +217,12 @@ def explain_max_min(page: Page, one_bt: Utilities, even: Utilities, fair: Utilit
         f"Max-min raises the lower of the two groups' utilities ({before:.2f} under one BT, and now"
         f" {after:.2f}). One BT weighs the groups by their numbers, and max-min moves the weight to"
         " whichever is behind.",
-        f"最大最小目标提高了两个群体中较低的那个效用（全局 BT 下是 {before:.2f}，现在是"
-        f" {after:.2f}）。全局"
-        " BT 按人数给群体加权，最大最小则把权重移给落后的一方。",
+        f"最大最小目标提高了两个群体中较低的那个效用（全局 BT 下是 {before:.2f}，现在是 {after:.2f}）。"
+        "全局 BT 按人数给群体加权，最大最小则把权重移给落后的一方。",
     )
     page.observe(
         fair.majority < one_bt.majority,
-        f"The majority pays for it ({one_bt.majority:.2f} to {fair.majority:.2f}). The policy gives"
-        " up"
+        f"The majority pays for it ({one_bt.majority:.2f} to {fair.majority:.2f}). The policy gives up"
         " their favourites for items that both groups can live with.",
         f"代价由多数群体承担（从 {one_bt.majority:.2f} 到 {fair.majority:.2f}）。"
         "策略放弃了他们最喜欢的选项，换成两个群体都能接受的。",
@@ -240,8 +231,7 @@ def explain_max_min(page: Page, one_bt: Utilities, even: Utilities, fair: Utilit
         else "",
     )
     page.moral(
-        "The data give each group's reward. Whether to count heads or protect the worst-off is a"
-        " choice of"
+        "The data give each group's reward. Whether to count heads or protect the worst-off is a choice of"
         " values.",
         "数据只给出每个群体的奖励；按人头算还是保护最差的群体，是价值上的选择。",
     )
@@ -265,15 +255,13 @@ def three_fits(page: Page, rng: Random, world: Factors, m: int) -> Vector:
 def variational(page: Page, rng: Random, users: int = 200, items: int = 40) -> None:
     page.heading("variational personalization (beyond §6.3)", "变分个性化（§6.3 的延伸）")
     page.say(
-        "Must factor BT lose at five comparisons a user? 'Point' fits one best taste for each"
-        " user, and then trusts it, as in demo 2. 'Variational' keeps a Gaussian for each taste,"
-        " as wide as the doubt that is left, and fits the items to the whole Gaussian. Both take"
-        " tastes and styles to be N(0, 1), and neither is tuned. The table gives the share of"
-        " pairs in each user's true order.",
+        "Must factor BT lose at five comparisons a user? 'Point' fits one best taste for each user, and then"
+        " trusts it, as in demo 2. 'Variational' keeps a Gaussian for each taste, as wide as the doubt that"
+        " is left, and fits the items to the whole Gaussian. Both take tastes and styles to be N(0, 1), and"
+        " neither is tuned. The table gives the share of pairs in each user's true order.",
         "每人只比较 5 次时，因子 BT 一定会输吗？“点估计”和演示 2 一样，给每人估一个最好的口味，"
-        "然后就信以为真。“变分”给每人的口味保留一个高斯分布，越没把握就越宽，"
-        "再按整个分布来拟合选项。两者都假设口味和特征服从 N(0, 1)，都不调参。"
-        "表中是对每个用户真实排序的正确率。",
+        "然后就信以为真。“变分”给每人的口味保留一个高斯分布，越没把握就越宽，再按整个分布来拟合选项。"
+        "两者都假设口味和特征服从 N(0, 1)，都不调参。表中是对每个用户真实排序的正确率。",
     )
     page.formula(
         "maximise  E_q[log P(comparisons | U)] - KL(q, prior),   q(U_i) = N(m_i, S_i)",

@@ -35,15 +35,11 @@ def four_estimates(page: Page, Y: list[list[int]], people: list[Pattern], l2: fl
 def remedies(page: Page, rng: Random, users: int = 3000, items: int = 5, l2: float = 0.5) -> None:
     page.heading("three remedies (beyond §2.4)", "三种补救办法（§2.4 的延伸）")
     page.say(
-        f"How can the trap of demo 3 be avoided? {users} users answer {items} items. 'Penalty'"
-        " shrinks the"
-        f" appetites towards 0 (λ = {l2}). 'Marginal' ML averages over them, as draws from a bell"
-        " curve."
-        " 'Conditional' ML cancels them, given how many items each user accepted. The table gives"
-        " the"
+        f"How can the trap of demo 3 be avoided? {users} users answer {items} items. 'Penalty' shrinks the"
+        f" appetites towards 0 (λ = {l2}). 'Marginal' ML averages over them, as draws from a bell curve."
+        " 'Conditional' ML cancels them, given how many items each user accepted. The table gives the"
         " appeals, and conditional ML's errors.",
-        f"怎样避开演示 3 的陷阱？{users} 个用户回答 {items} 个选项。“正则化”把胃口拉向 0（λ ="
-        f" {l2}）；"
+        f"怎样避开演示 3 的陷阱？{users} 个用户回答 {items} 个选项。“正则化”把胃口拉向 0（λ = {l2}）；"
         "“边际似然”把胃口当作随机效应积分掉；“条件似然”在给定每人接受个数的条件下把它消掉。"
         "表中是估计的吸引力，以及条件似然的标准误。",
     )
@@ -69,17 +65,14 @@ def remedies(page: Page, rng: Random, users: int = 3000, items: int = 5, l2: flo
     page.observe(
         max(error["marginal"], error["conditional"]) < error["joint"] / 2,
         f"Marginal and conditional ML remove most of the bias (slopes {slope['marginal']:.2f} and"
-        f" {slope['conditional']:.2f}, against {slope['joint']:.2f}). Neither estimates any one"
-        " user's"
+        f" {slope['conditional']:.2f}, against {slope['joint']:.2f}). Neither estimates any one user's"
         " appetite.",
-        f"边际似然和条件似然去掉了大部分偏差（斜率 {slope['marginal']:.2f} 和"
-        f" {slope['conditional']:.2f}，"
+        f"边际似然和条件似然去掉了大部分偏差（斜率 {slope['marginal']:.2f} 和 {slope['conditional']:.2f}，"
         f"JMLE 是 {slope['joint']:.2f}）。两者都不估计任何一个用户的胃口。",
     )
     page.observe(
         slope["penalty"] < slope["joint"],
-        f"The penalty pulls the slope down too ({slope['penalty']:.2f}). Where it lands depends on"
-        " --l2, so"
+        f"The penalty pulls the slope down too ({slope['penalty']:.2f}). Where it lands depends on --l2, so"
         " it is right only if that is well chosen.",
         f"正则化也把斜率拉低了（{slope['penalty']:.2f}）。拉到哪里取决于 --l2，选得合适才准。",
     )
@@ -100,15 +93,11 @@ def sit_test(rng: Random, truth: list[ItemCurve], users: int) -> Counter[Pattern
 def item_curves(page: Page, rng: Random, users: int = 2000) -> None:
     page.heading("1PL, 2PL and 3PL (beyond §2.2)", "1PL、2PL 与 3PL（§2.2 的延伸）")
     page.say(
-        "What if some items tell users apart more sharply, and some can be passed by guessing? 1PL"
-        " is"
-        f" Rasch: one slope for all. 2PL gives each item its own, and 3PL adds guessing. {users}"
-        " users"
-        " train, and as many again test. A lower log loss is better, and the oracle knows the true"
-        " curves.",
+        "What if some items tell users apart more sharply, and some can be passed by guessing? 1PL is"
+        f" Rasch: one slope for all. 2PL gives each item its own, and 3PL adds guessing. {users} users"
+        " train, and as many again test. A lower log loss is better, and the oracle knows the true curves.",
         "如果有的选项区分度更高，有的还能靠猜答对呢？1PL 就是 Rasch，所有选项共用一个区分度；2PL"
-        f" 每题一个；3PL 再加上猜对率。{users} 个用户用于训练，同样多的用户用于测试。"
-        "对数损失越小越好；"
+        f" 每题一个；3PL 再加上猜对率。{users} 个用户用于训练，同样多的用户用于测试。对数损失越小越好；"
         "上帝视角知道真实的曲线。",
     )
     page.formula(
@@ -133,9 +122,8 @@ def item_curves(page: Page, rng: Random, users: int = 2000) -> None:
     worst = max(range(8), key=lambda j: abs(three[j].slope - truth[j].slope))
     page.say(
         f"3PL's slope is furthest off for item {worst + 1} ({three[worst].slope:.2f} for"
-        f" {truth[worst].slope:.2f}). Eight answers place a user only roughly, so a steep curve and"
-        " a steeper one fit almost alike; and a higher floor of guessing can be made up for by a"
-        " steeper rise.",
+        f" {truth[worst].slope:.2f}). Eight answers place a user only roughly, so a steep curve and a steeper"
+        " one fit almost alike; and a higher floor of guessing can be made up for by a steeper rise.",
         f"3PL 的区分度在选项 {worst + 1} 上偏得最多（{three[worst].slope:.2f}，真实值"
         f" {truth[worst].slope:.2f}）。八道题只能粗略地定出一个人的胃口，"
         "所以“陡”和“更陡”的曲线拟合得差不多；猜对率估高了，也可以用更陡的上升来弥补。",
@@ -163,16 +151,14 @@ def judge_curves(page: Page, fits: list[Curves], truth: list[ItemCurve], test: C
     )
     page.observe(
         loss["2PL"] < loss["1PL"],
-        f"2PL predicts better than 1PL ({loss['2PL']:.4f} against {loss['1PL']:.4f}). One shared"
-        " slope is"
+        f"2PL predicts better than 1PL ({loss['2PL']:.4f} against {loss['1PL']:.4f}). One shared slope is"
         " too flat for the sharp items, and too steep for the blunt ones.",
         f"2PL 比 1PL 预测得好（{loss['2PL']:.4f} 对 {loss['1PL']:.4f}）。"
         "共用的区分度对区分度高的选项过于平缓，对区分度低的又过于陡峭。",
     )
     page.observe(
         error > blind / 2,
-        f"3PL recovers the guessing rates poorly (error {error:.2f}; {blind:.2f} with no data at"
-        " all)."
+        f"3PL recovers the guessing rates poorly (error {error:.2f}; {blind:.2f} with no data at all)."
         " Guessing shows only among the few lowest appetites, and a flatter slope imitates it.",
         f"3PL 的猜对率估得不好（误差 {error:.2f}，不看数据直接猜是 {blind:.2f}）。"
         "只有胃口最小的少数人能体现猜对率，而且平一些的曲线也能模仿它。",
@@ -212,10 +198,8 @@ def interview_errors(rng: Random, bank: Vector, appetites: Vector, adaptive: boo
 def adaptive_testing(page: Page, rng: Random, users: int = 300) -> None:
     page.heading("adaptive testing (beyond §2.2)", "自适应测验（§2.2 的延伸）")
     page.say(
-        "How many questions does choosing them well save? The appeals of 150 items are known, and"
-        f" {users}"
-        " new users arrive. 'Random' asks any item. 'Adaptive' asks the most informative one,"
-        " given the"
+        f"How many questions does choosing them well save? The appeals of 150 items are known, and {users}"
+        " new users arrive. 'Random' asks any item. 'Adaptive' asks the most informative one, given the"
         " answers so far. The table gives the typical error of the appetite.",
         f"会挑题，能少问多少题？150 个选项的吸引力已知，来了 {users} 个新用户。“随机”任选一题；"
         "“自适应”根据已有的回答，选信息量最大的一题。表中是胃口估计的典型误差。",
@@ -233,12 +217,9 @@ def adaptive_testing(page: Page, rng: Random, users: int = 300) -> None:
     page.figure("questions_needed", needed, "Adaptive questions worth 40 random", "抵得上 40 道随机题的题数")
     page.observe(
         needed < 40,
-        f"Choosing well reaches the same error with fewer questions ({needed} for 40). A random"
-        " item is"
-        " often far too easy or too hard for this user, and an answer that was certain tells"
-        " nothing.",
-        f"会挑题，用更少的题就能达到同样的误差（{needed} 题对 40 题）。"
-        "随机的题常常对这个人太容易或太难，"
+        f"Choosing well reaches the same error with fewer questions ({needed} for 40). A random item is"
+        " often far too easy or too hard for this user, and an answer that was certain tells nothing.",
+        f"会挑题，用更少的题就能达到同样的误差（{needed} 题对 40 题）。随机的题常常对这个人太容易或太难，"
         "而早就料到的回答不提供信息。",
     )
     page.observe(

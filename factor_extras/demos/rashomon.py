@@ -62,14 +62,11 @@ def same_policy(page: Page, rng: Random) -> None:
     page.heading("equally good reward models (beyond §5.3)", "一样好的奖励模型（§5.3 的延伸）")
     page.say(
         "Do equally good reward models give the same policy? People here care for helpfulness and"
-        " politeness. In the training pairs, helpful answers are nearly always long ones too; in"
-        " use, the"
-        " two part ways. Each model in the Rashomon set picks the best of n answers, on 300"
-        " prompts. The"
+        " politeness. In the training pairs, helpful answers are nearly always long ones too; in use, the"
+        " two part ways. Each model in the Rashomon set picks the best of n answers, on 300 prompts. The"
         " ensemble averages the models' rewards.",
         "一样好的奖励模型，会给出一样的策略吗？这里人们在意的是有用和礼貌。训练数据里，"
-        "有用的回答几乎总是也更长；实际使用时两者不再相关。Rashomon 集合里的每个模型在 300"
-        " 个提示上各从 n"
+        "有用的回答几乎总是也更长；实际使用时两者不再相关。Rashomon 集合里的每个模型在 300 个提示上各从 n"
         " 个回答中挑最好的（best-of-n）；“集成”取各模型奖励的平均。",
     )
     page.formula(
@@ -94,26 +91,22 @@ def explain_policies(page: Page, models: Matrix, few: Policies, many: Policies) 
     low, high = min(w[LENGTH] for w in models), max(w[LENGTH] for w in models)
     page.observe(
         high - low > 0.3,
-        f"Equally good models disagree on what length is worth (from {low:+.2f} to {high:+.2f})."
-        " While it"
+        f"Equally good models disagree on what length is worth (from {low:+.2f} to {high:+.2f}). While it"
         " goes with helpfulness, the data cannot say whether people rewarded the one or the other.",
         f"一样好的模型给长度的权重各不相同（从 {low:+.2f} 到 {high:+.2f}）。只要长度和有用同进同退，"
         "数据就分不清人们奖励的是哪一个。",
     )
     page.observe(
         many.differ > few.differ and many.best - many.worst > few.best - few.worst,
-        f"The harder we optimize, the further their policies part (picks differ on {few.differ:.0%}"
-        " of the"
-        f" prompts at n = 2, and {many.differ:.0%} at 64). A larger n finds more extreme answers,"
-        " where a"
+        f"The harder we optimize, the further their policies part (picks differ on {few.differ:.0%} of the"
+        f" prompts at n = 2, and {many.differ:.0%} at 64). A larger n finds more extreme answers, where a"
         " wrong weight matters most.",
         f"优化得越狠，它们的策略分得越开（n = 2 时 {few.differ:.0%} 的提示上选择不一致，n = 64 时"
         f" {many.differ:.0%}）。n 越大，挑出的回答越极端，权重的错误也越要紧。",
     )
     page.observe(
         many.ensemble > many.worst,
-        f"The ensemble does better than the worst of them ({many.ensemble:.2f} against"
-        f" {many.worst:.2f})."
+        f"The ensemble does better than the worst of them ({many.ensemble:.2f} against {many.worst:.2f})."
         " Their separate errors partly cancel; an error that they all share would not.",
         f"集成好于其中最差的一个（{many.ensemble:.2f} 对 {many.worst:.2f}）。各自的错误部分抵消了；"
         "所有模型共有的错误则抵消不了。",

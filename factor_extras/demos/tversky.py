@@ -96,12 +96,9 @@ def more_like_this(
 ) -> None:
     page.heading("more like this (the article's use)", "相关推荐（文章：推荐系统中的相似模型）")
     page.say(
-        "What would a shop show under 'more like this'? Here is each garment's top five by the"
-        " model of"
-        " demo 2, with its reasons. Beside them are the picks of Jaccard, and of collaborative"
-        " filtering"
-        " (CF) on 2000 simulated visits. A star marks one of the true top five. The truth here is"
-        " itself a"
+        "What would a shop show under 'more like this'? Here is each garment's top five by the model of"
+        " demo 2, with its reasons. Beside them are the picks of Jaccard, and of collaborative filtering"
+        " (CF) on 2000 simulated visits. A star marks one of the true top five. The truth here is itself a"
         " contrast model, so that model's lead in stars is built in.",
         "“相关推荐”该展示什么？下面是演示 2 的模型给时装找的前 5 名，以及它的理由；旁边是 Jaccard"
         " 和协同过滤（CF，基于 2000 次模拟的访问）的推荐。星号表示确实在真实的前 5 名里。"
@@ -126,17 +123,14 @@ def explain_hits(page: Page, everything: list[Picks]) -> None:
     page.figure("hits_cf", by_cf, "The same for CF", "同上：协同过滤")
     page.observe(
         not everything[-1].cf and len(everything[-1].contrast) == 5,
-        "Features give five picks for the new garment, and CF gives none. CF needs a shared"
-        " visitor, and"
+        "Features give five picks for the new garment, and CF gives none. CF needs a shared visitor, and"
         " nobody has seen it yet.",
-        "对刚上架的时装，基于特征的方法给得出 5 个推荐，协同过滤一个也给不出。"
-        "协同过滤需要共同的访客，"
+        "对刚上架的时装，基于特征的方法给得出 5 个推荐，协同过滤一个也给不出。协同过滤需要共同的访客，"
         "而它还没有人看过。",
     )
     page.observe(
         by_jaccard < hits,
-        f"Jaccard misses more of the true five (it finds {by_jaccard:.1f} against {hits:.1f}). It"
-        " sees the"
+        f"Jaccard misses more of the true five (it finds {by_jaccard:.1f} against {hits:.1f}). It sees the"
         " same features, but counts a belt as much as a coat.",
         f"Jaccard 漏掉的更多（找到 {by_jaccard:.1f} 个，对 {hits:.1f} 个）。它看到的特征相同，"
         "却把“腰带”和“大衣”看得一样重。",
@@ -181,12 +175,9 @@ def charges(
         "协同相似真有那些毛病吗？（文章：推荐系统中的相似模型）",
     )
     page.say(
-        "The article says that similarity from clicks leans to the popular, and fails on the new."
-        " Is that so?"
-        " Four such methods learn from demo 4's visits. 'Popularity' runs from 0 to 1 for the"
-        " garments that a"
-        " method picks. The hits are out of the true five, which favours the contrast model as"
-        " before.",
+        "The article says that similarity from clicks leans to the popular, and fails on the new. Is that so?"
+        " Four such methods learn from demo 4's visits. 'Popularity' runs from 0 to 1 for the garments that a"
+        " method picks. The hits are out of the true five, which favours the contrast model as before.",
         "文章说基于协同的相似度受热度影响大、冷启动效果不好。真是这样吗？四种这类方法从演示 4"
         " 的访问记录里学习。“热度”是被推荐的时装的热度排位，从 0 到 1；命中数以真实的前 5 名为准，"
         "和前面一样对对比模型有利。",
@@ -233,24 +224,20 @@ def explain_charges(page: Page, results: list[Hits]) -> None:
     page.observe(
         cf.popularity > true.popularity + 0.03,
         f"Item CF leans to popular garments ({cf.popularity:.2f}, where the truth has"
-        f" {true.popularity:.2f}; the other three have {show_all(x.popularity for x in others)}). A"
-        " popular"
+        f" {true.popularity:.2f}; the other three have {show_all(x.popularity for x in others)}). A popular"
         " garment shares visitors with everything. How much of that survives depends on how a method"
         " divides by popularity, so the charge does not fall on all alike.",
         f"itemCF 偏向热门的时装（{cf.popularity:.2f}，真实值 {true.popularity:.2f}；另外三种是"
-        f" {show_all(x.popularity for x in others)}）。热门的时装和谁都有共同的访客。"
-        "这种偏向留下多少，"
+        f" {show_all(x.popularity for x in others)}）。热门的时装和谁都有共同的访客。这种偏向留下多少，"
         "取决于方法怎样按热度归一化，所以不能一概而论。",
     )
     page.observe(
         max(x.new for x in from_clicks) == 0 and max(x.rare for x in from_clicks) < by_jaccard.rare,
         "Clicks find nothing for the new garment, and less than plain Jaccard for rare ones"
-        f" ({max(x.rare for x in from_clicks):.1f} at best, against {by_jaccard.rare:.1f}). Few"
-        " visitors"
+        f" ({max(x.rare for x in from_clicks):.1f} at best, against {by_jaccard.rare:.1f}). Few visitors"
         " are little evidence, while features are there from the first day.",
         "靠点击的方法对新时装一无所获，对冷门时装也不如简单的 Jaccard（最多"
-        f" {max(x.rare for x in from_clicks):.1f} 个，对 {by_jaccard.rare:.1f} 个）。访客少，"
-        "证据就少；"
+        f" {max(x.rare for x in from_clicks):.1f} 个，对 {by_jaccard.rare:.1f} 个）。访客少，证据就少；"
         "特征却从上架第一天就有。",
     )
 

@@ -147,7 +147,7 @@ def give_quiz(rng: Random, title: str, questions: Sequence[Question]) -> None:
         score = f"{sum(map(bool, tries))}/{len(questions)}"
         shaky = listing(list(dict.fromkeys(x.section for x, n in zip(questions, tries) if n != 1)))
         advice = (
-            t(f"Reread {shaky}.", f"建议重读 {shaky}。")
+            t(f"Reread {shaky}.", f"建议重读：{shaky}。")
             if shaky
             else t("Nothing to reread.", "没有需要重读的地方。")
         )

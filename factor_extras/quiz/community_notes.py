@@ -18,9 +18,8 @@ def helpful_rate(share: float, intercept: float, lean: float) -> Question:
         "objective 8",
         "§7.1",
         t(
-            f"{share:.0%} of the raters have stance +1, and the rest -1. A note has intercept"
-            f" {intercept:g} and lean {lean:g}; μ and every leniency are 0. What share of all raters"
-            " find it helpful?",
+            f"{share:.0%} of the raters have stance +1, and the rest -1. A note has intercept {intercept:g}"
+            f" and lean {lean:g}; μ and every leniency are 0. What share of all raters find it helpful?",
             f"{share:.0%} 的评价者立场是 +1，其余的是 -1。某条说明的截距是 {intercept:g}，倾向是"
             f" {lean:g}；μ 和每人的宽严都是 0。全体评价者中认为它有用的比例是多少？",
         ),

@@ -6,7 +6,7 @@ from random import Random
 from factor_extras.quiz.asking import Outcome, Question, choice, tenths
 from factor_extras.scripts import script
 from factor_models import Factors, Vector, dot, fit_mf, sigmoid
-from toy_world import t, taste_world
+from toy_world import show, t, taste_world
 
 factorization = script(2)
 
@@ -95,8 +95,7 @@ def two_against_eight(rng: Random) -> Outcome:
     two, eight = (factorization.marks(fit_mf(train, k, 1, tol=0.01), train, test) for k in (2, 8))
     figures = t(
         f"From K = 2 to K = 8, the training loss went from {two.training_loss:.3f} to"
-        f" {eight.training_loss:.3f}, and the test loss from {two.test_loss:.3f} to"
-        f" {eight.test_loss:.3f}.",
+        f" {eight.training_loss:.3f}, and the test loss from {two.test_loss:.3f} to {eight.test_loss:.3f}.",
         f"从 K = 2 到 K = 8，训练损失由 {two.training_loss:.3f} 变为 {eight.training_loss:.3f}，"
         f"测试损失由 {two.test_loss:.3f} 变为 {eight.test_loss:.3f}。",
     )
@@ -132,8 +131,8 @@ def few_against_many(rng: Random) -> Outcome:
     world = taste_world(rng, 200, 40)
     few, many = (factorization.contest(rng, world, share, factorization.L2).gain for share in (0.15, 0.9))
     figures = t(
-        f"Personalizing saved {few:.3f} of test loss with 5 answers a user, and {many:.3f} with 29.",
-        f"每人 5 条数据时，个性化使测试损失降低 {few:.3f}；每人 29 条时降低 {many:.3f}。",
+        f"Personalizing saved {show(few)} of test loss with 5 answers a user, and {many:.3f} with 29.",
+        f"每人 5 条数据时，个性化使测试损失降低 {show(few)}；每人 29 条时降低 {many:.3f}。",
     )
     return Outcome((few > many / 2) + (few > 2 * many), figures)
 

@@ -16,9 +16,8 @@ def free_parameters(users: int, items: int, k: int) -> Question:
         "exercise 2",
         "§5.1",
         t(
-            f"A model with no biases has {users} users, {items} items and K = {k}. How many of its"
-            " parameters are really free, once you discount the changes of coordinates that move no"
-            " prediction?",
+            f"A model with no biases has {users} users, {items} items and K = {k}. How many of its parameters"
+            " are really free, once you discount the changes of coordinates that move no prediction?",
             f"一个不含偏置的点积模型有 {users} 个用户、{items} 个选项，K = {k}。"
             "扣除不改变预测的坐标变换之后，有效的参数有多少个？",
         ),
@@ -44,9 +43,8 @@ def best_scale(of_users: float, of_items: float) -> Question:
         "exercise 5",
         "§5.1",
         t(
-            f"The users' squared lengths add up to {of_users:g}, and the items' to {of_items:g}."
-            " Multiplying U by s and dividing V by s changes no prediction. Which positive s makes the"
-            " L2 penalty least?",
+            f"The users' squared lengths add up to {of_users:g}, and the items' to {of_items:g}. Multiplying"
+            " U by s and dividing V by s changes no prediction. Which positive s makes the L2 penalty least?",
             f"所有用户向量的平方长度之和是 {of_users:g}，选项的是 {of_items:g}。把 U 乘以 s、V 除以 s，"
             "预测不变。正数 s 取多少时 L2 正则化项最小？",
         ),
@@ -137,7 +135,7 @@ def what_dimension_one_means() -> Question:
 
 def two_good_models(rng: Random) -> Outcome:
     train, test = split(rng, observe(rng, taste_world(rng, 200, 40), 0.6), 0.8)
-    models = [fit_mf(train, k, l2, tol=0.005) for k, l2 in ((2, 2.5), (3, 3.5))]
+    models = [fit_mf(train, k, l2, tol=0.005) for k, l2 in ((2, 4), (3, 3))]
     one, other = (cell_loss(model, test) for model in models)
     picks = [rashomon.first_picks(model, range(40)) for model in models]
     moved = mean(j != k for j, k in zip(*picks))

@@ -99,9 +99,8 @@ def forced_choices(rng: Random) -> Question:
             "目标的每个特征，A 要么也有，要么没有。",
         ),
         t(
-            "Sharing one more of the target's features gains θ and saves α, always together. So only θ"
-            " + α is identified, and the barrier splits it evenly. Judgments with a direction do"
-            " identify α.",
+            "Sharing one more of the target's features gains θ and saves α, always together. So only θ + α is"
+            " identified, and the barrier splits it evenly. Judgments with a direction do identify α.",
             "多共有目标的一个特征，既多得 θ，又少扣 α，两者总是同时发生。所以可识别的只有 θ + α，"
             "对数障碍把它平分了。要识别 α，得用有方向的判断。",
         ),

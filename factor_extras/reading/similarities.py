@@ -27,16 +27,7 @@ def similarities_from(source: Source, features: str) -> Similarities:
     if not features:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
     lists, of_features = read_features(source._replace(data=features))
-    called_n = (
-        "total" in roles.at and "total" not in roles.wishes.named and letters(roles.title("total")) == "n"
-    )
-    if called_n and set(map(token, roles.cells("same"))) <= set(ANSWERS):
-        raise roles.problem(
-            "'n' could be the total that 'same' is out of, a count of the rows, or neither. Use --columns"
-            " total=n, --columns count=n or --columns ignore=n.",
-            "“n”可能是 same 的分母、各行的次数，也可能都不是。请写 --columns total=n、--columns count=n 或"
-            " --columns ignore=n。",
-        )
+    doubt_n(roles)
     doubt_counts(roles, lambda: "total" not in roles.at and is_summary(roles, *questions_and_answers(roles)))
     found, counted = shares(roles, Codes(source.yes, source.no, ANSWERS))
     answers = {row: share for row, share in found.items() if share[1]}
@@ -73,6 +64,19 @@ def similarities_from(source: Source, features: str) -> Similarities:
     users = sorted(by_user, key=natural)
     account = account_of(roles, counted, notices, len(rows), users, list(item))
     return Similarities(list(feature), judgments, shown, [by_user[user] for user in users], account)
+
+
+def doubt_n(roles: Roles) -> None:
+    called_n = (
+        "total" in roles.at and "total" not in roles.wishes.named and letters(roles.title("total")) == "n"
+    )
+    if called_n and set(map(token, roles.cells("same"))) <= set(ANSWERS):
+        raise roles.problem(
+            "'n' could be the total that 'same' is out of, a count of the rows, or neither. Use --columns"
+            " total=n, --columns count=n or --columns ignore=n.",
+            "“n”可能是 same 的分母、各行的次数，也可能都不是。请写 --columns total=n、--columns count=n 或"
+            " --columns ignore=n。",
+        )
 
 
 def questions_and_answers(roles: Roles) -> tuple[list[Hashable], list[str]]:

@@ -51,11 +51,9 @@ def report(page: Page, work: Work, source: Source) -> None:
     found = bridging.study(data.cells, fits[0], two_sides)
     first = show_rankings(page, data, found)
     on_items = t(
-        f"{first} ranks first, but the ratings are too few to trust: none passes the published"
-        " core's"
+        f"{first} ranks first, but the ratings are too few to trust: none passes the published core's"
         " filter of 5 a note and 10 a rater.",
-        f"排第一的是 {first}，但评价太少，不足为凭：没有数据能通过公开算法的筛选（每条说明 5 条、"
-        "每人 10"
+        f"排第一的是 {first}，但评价太少，不足为凭：没有数据能通过公开算法的筛选（每条说明 5 条、每人 10"
         " 条）。",
     )
     if kept.cells:
@@ -134,8 +132,7 @@ def show_core(page: Page, data: Responses, core: Factors) -> str:
     page.say(
         f"The published core, on the {len(cells):,} ratings, {raters:,} raters and {notes:,} notes"
         " that pass its filter. Helpful needs an intercept of 0.40 and a factor within 0.5 of zero.",
-        f"公开算法的核心：通过筛选的有 {len(cells):,} 条评价、{raters:,} 个评价者、{notes:,}"
-        " 条说明。"
+        f"公开算法的核心：通过筛选的有 {len(cells):,} 条评价、{raters:,} 个评价者、{notes:,} 条说明。"
         "截距达到 0.40 且因子的绝对值不超过 0.5 才算有用。",
     )
     se, f_u, f_n = intercept_errors(cells, core), bridging.stances(core), bridging.leans(core)

@@ -61,8 +61,7 @@ def judge_line(page: Page, work: Work, data: Responses) -> Line:
     ladder, rulings = judge_ladder(work, data, climb_file(page, work, data, ks=[1], rivals=["reliability"]))
     taste, found = rulings["taste"], rulings["taste"].gain
     page.say(
-        f"{how_tested(ladder.trial)} The line must beat the Rasch model, in which voters differ"
-        " only in how"
+        f"{how_tested(ladder.trial)} The line must beat the Rasch model, in which voters differ only in how"
         " readily they say yes, and one in which some are careless too. Its gain in test loss:",
         f"{how_tested(ladder.trial)}一维的立场模型必须胜过 Rasch 模型（投票者只有宽严之分），"
         "以及再允许有人乱投的模型。它在测试损失上的收益：",
@@ -78,8 +77,7 @@ def judge_line(page: Page, work: Work, data: Responses) -> Line:
         return Line([verdict if taste.shown else "", *doubts], taste.shown, taste.shown, l2)
     if rulings["leniency"].shown:
         verdict = t(
-            "One ordering of the users is shown, by how often they say yes. It may be stance, if a yes"
-            " always"
+            "One ordering of the users is shown, by how often they say yes. It may be stance, if a yes always"
             " means the same side, or it may be leniency. No line is shown beyond it.",
             "用户可以按说“是”的多少排序。如果“是”总是代表同一方，它就是立场；但它也可能只是宽严。"
             "除此之外没有发现别的轴线。",
@@ -115,8 +113,7 @@ def place_voters(
     side = positive or t("the larger side", "人数较多的一侧")
     bias = "" if found.appetite_l2 == PINNED else "a_i + "
     page.say(
-        f"The model is logit = {bias}z_j + u_i V_j with λ = {l2}. The points have mean 0 and spread"
-        " 1, and"
+        f"The model is logit = {bias}z_j + u_i V_j with λ = {l2}. The points have mean 0 and spread 1, and"
         f" {side} is positive. A standard error takes the items as known.",
         f"模型是 logit = {bias}z_j + u_i V_j，λ = {l2}。理想点的均值为 0、标准差为 1，{side}为正。"
         "标准误把选项的参数当作已知。",
@@ -133,15 +130,7 @@ def place_voters(
     )
     left, right, margin = data.users[order[0]], data.users[order[-1]], Z_95 * mean(se)
     if len(parts) > 1:
-        names = t("; ", "；").join(listing([data.items[j] for j in part], 2) for part in parts)
-        return t(
-            f"But {len(parts)} parts of the file cannot be oriented against one another ({names}). They"
-            " share"
-            " too few voters, so a part's mirror image fits as well. Compare points only within a part.",
-            f"但文件的 {len(parts)} 个部分之间无法定向（{names}）：它们共有的投票者太少，"
-            "把一部分左右翻转，"
-            "拟合得一样好。理想点只能在同一部分之内比较。",
-        ), False
+        return not_oriented(data, parts), False
     if not sound:
         return "", found.ordering or None
     return t(
@@ -151,3 +140,13 @@ def place_voters(
         f"它从 {left} 到 {right}，能正确分类 {len(cells):,} 张有分歧的票中的"
         f" {rate:.1%}，总猜多数一方是 {baseline:.1%}。理想点的 95% 误差一般为 ±{margin:.2f}。",
     ), True
+
+
+def not_oriented(data: Responses, parts: list[list[int]]) -> str:
+    names = t("; ", "；").join(listing([data.items[j] for j in part], 2) for part in parts)
+    return t(
+        f"But {len(parts)} parts of the file cannot be oriented against one another ({names}). They share"
+        " too few voters, so a part's mirror image fits as well. Compare points only within a part.",
+        f"但文件的 {len(parts)} 个部分之间无法定向（{names}）：它们共有的投票者太少，把一部分左右翻转，"
+        "拟合得一样好。理想点只能在同一部分之内比较。",
+    )

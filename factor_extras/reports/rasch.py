@@ -42,8 +42,7 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
         sets = item_sets([(i, j, y) for i, j, y in data.cells if j not in unanimous], data.shape)
     if model == "cml" and not sets and len(data.items) - len(unanimous) > 1:
         raise Problem(
-            "Conditional ML needs two items that users disagree on both ways, but here whoever accepts"
-            " the"
+            "Conditional ML needs two items that users disagree on both ways, but here whoever accepts the"
             " harder of two accepts the easier too. Use --model mml, which needs no such pair.",
             "条件最大似然需要两个方向上都有分歧的两个选项，但这里接受较难选项的人都接受了较易的。请用"
             " --model mml，它没有这个要求。",
@@ -122,8 +121,7 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
         rows = [[*row, *curve] for row, curve in zip(rows, marginal.curves)]
     page.table("items", head, rows)
     page.say(
-        "Appeals sum to zero. Infit and outfit are near 1 for an item that follows the model, and"
-        " higher for"
+        "Appeals sum to zero. Infit and outfit are near 1 for an item that follows the model, and higher for"
         " a noisy one. In the map, an item stands at the appetite that accepts it half the time.",
         "吸引力之和为 0。符合模型的选项，Infit 和 Outfit 接近 1，噪声大的选项则更高。"
         "图中每个选项画在恰好有一半概率接受它的胃口处。",
@@ -186,8 +184,7 @@ def show_curves(
     key = "discrimination" if parameters == 2 else "guessing"
     if p < 0.05 and not (shuffled and shuffled.p <= 0.05):
         doubt = t(
-            " But the shuffle test does not confirm it, so the cause may be the items, or appetites"
-            " that are"
+            " But the shuffle test does not confirm it, so the cause may be the items, or appetites that are"
             " not normal.",
             "但打乱检验没有证实这一点，所以原因可能在选项，也可能是胃口不服从正态分布。",
         )
@@ -222,8 +219,7 @@ def show_andersen(page: Page, data: People, people: Sequence[Pattern]) -> float 
 
 def not_testable() -> str:
     return t(
-        "The test was adaptive: earlier answers chose the later items. So the estimates are by"
-        " marginal ML,"
+        "The test was adaptive: earlier answers chose the later items. So the estimates are by marginal ML,"
         " and the Rasch model's fit cannot be tested.",
         "这是自适应测验：后面的选项由前面的回答决定。所以改用边际最大似然估计，"
         "也无法检验 Rasch 模型是否合适。",

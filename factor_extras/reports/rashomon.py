@@ -57,8 +57,7 @@ def show_rashomon(page: Page, work: Work, data: Data, ladder: Ladder) -> tuple[l
     page.check(*(rung for _, rung in found))
     best, different = min(rival.loss for rival in rivals), rashomon.distinct(rivals)
     page.say(
-        f"{how_tested(ladder.trial)} Each K, from 0, has its own best λ; those near the top are"
-        " also fitted"
+        f"{how_tested(ladder.trial)} Each K, from 0, has its own best λ; those near the top are also fitted"
         " with a weaker and a stronger one. These are the different models:",
         f"{how_tested(ladder.trial)}从 0 起的每个 K 各选最好的 λ；排在前面的再用更弱和更强的 λ"
         " 各拟合一次。其中不同的模型如下：",
@@ -102,15 +101,11 @@ def show_range(
         }
     sentence = t(
         f"{len(good)} different models lie within 1% of the best. The choice among them flips"
-        f" {over_folds(flips)} of the predictions, and changes the first pick of"
-        f" {over_folds(moved)} of the"
-        f" users. For {over_folds(matter)}, the change is worth over {MATTERS} in probability; the"
-        " rest are"
+        f" {over_folds(flips)} of the predictions, and changes the first pick of {over_folds(moved)} of the"
+        f" users. For {over_folds(matter)}, the change is worth over {MATTERS} in probability; the rest are"
         " near-ties.",
-        f"与最好的相差 1% 以内的不同模型有 {len(good)} 个。选哪一个会改变"
-        f" {over_folds(flips)}的预测，以及"
-        f" {over_folds(moved)}的用户的第一推荐。对 {over_folds(matter)}的用户，"
-        "两种推荐的概率相差超过"
+        f"与最好的相差 1% 以内的不同模型有 {len(good)} 个。选哪一个会改变 {over_folds(flips)}的预测，以及"
+        f" {over_folds(moved)}的用户的第一推荐。对 {over_folds(matter)}的用户，两种推荐的概率相差超过"
         f" {MATTERS}，其余的几乎不相上下。",
     )
     return [sentence], {"multiple": True}

@@ -44,8 +44,7 @@ def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
         if enough:
             points.append((group, *with_margin([saved[n] for n in own], users)))
     page.say(
-        "Each group's held-out loss under the shared model and the personal one, with 95%"
-        " intervals by"
+        "Each group's held-out loss under the shared model and the personal one, with 95% intervals by"
         f" user. A group of under {SMALL_GROUP} users gets no figure.",
         f"各群体在共用的模型和个性化的模型下的留出损失，95% 区间以用户为单元。不到 {SMALL_GROUP}"
         " 人的群体不给数值。",
@@ -85,8 +84,7 @@ def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
     )
     page.say(
         ("" if paired else explained)
-        + "Where a group clearly ranks items differently, its largest gap in probability each way is"
-        " named.",
+        + "Where a group clearly ranks items differently, its largest gap in probability each way is named.",
         ("" if paired else explained) + "若某群体的排序明显不同于全体，表中给出概率相差最大的选项。",
     )
     head = titled("group") | {"users": t("Users", "人数")} | ({} if paired else lenient)

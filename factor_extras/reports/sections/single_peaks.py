@@ -73,8 +73,7 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
 
     tested, best = trial.tested(), best_rungs(work, trial, xs, peaks[0].c)
     page.say(
-        f"{how_tested(trial)} The positions are scaled to run from 0 to 1, and no item's quality is"
-        " known."
+        f"{how_tested(trial)} The positions are scaled to run from 0 to 1, and no item's quality is known."
         " Test AUC:",
         f"{how_tested(trial)}位置缩放到 0 到 1，选项的质量未知。测试 AUC：",
     )

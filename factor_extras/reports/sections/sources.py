@@ -83,13 +83,10 @@ def show_sources(
     )
     legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meaning_of(x) for x in found)
     page.say(
-        "Each rung adds one way in which users can differ, and its gain is the test loss that it"
-        " saves"
-        f" over the best rung before it, with a 95% interval. The rungs are {legend}. Where a"
-        " difference is"
+        "Each rung adds one way in which users can differ, and its gain is the test loss that it saves"
+        f" over the best rung before it, with a 95% interval. The rungs are {legend}. Where a difference is"
         " shown, its spread is the standard deviation that it adds to a logit, roughly.",
-        "每一级加入用户之间的一种差别；它的收益是测试损失比前面最好的一级降低了多少，附 95% 区间。"
-        f"{legend}。"
+        f"每一级加入用户之间的一种差别；它的收益是测试损失比前面最好的一级降低了多少，附 95% 区间。{legend}。"
         "对于得到证实的差别，“幅度”是指它大约给 logit 带来多大的标准差。",
     )
     rows = [(source_name(x), *found[x].gain[:3], spread.get(x, math.nan)) for x in found]
@@ -140,8 +137,7 @@ def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Ruli
         )
     beside = listing([f"{source_name(names[x])} {spread[x]:.2f}" for x in others])
     return t(
-        f"Mainly {name}: it spreads the logits by {spread[main]:.2f}, and gains {size}. Also shown,"
-        " with"
+        f"Mainly {name}: it spreads the logits by {spread[main]:.2f}, and gains {size}. Also shown, with"
         f" their spreads: {beside}.",
         f"主要是{name}：幅度 {spread[main]:.2f}，收益 {size}。另外发现的差别及其幅度：{beside}。",
     )
@@ -150,8 +146,7 @@ def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Ruli
 def on_ties(ladder: Ladder) -> str:
     low, high = (quantile(tie_rates(ladder.trial.rows).values(), share) for share in (0.1, 0.9))
     return t(
-        f"Most users give half a point, or a tie, on {low:.0%} to {high:.0%} of their rows. That"
-        " makes some"
+        f"Most users give half a point, or a tie, on {low:.0%} to {high:.0%} of their rows. That makes some"
         " seem less sharp, so reliability cannot be told from it.",
         f"多数用户给出平局（半分）的比例在 {low:.0%} 到 {high:.0%} 之间。"
         "平局多的人显得不够果断，所以分不出可靠程度。",

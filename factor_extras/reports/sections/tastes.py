@@ -92,13 +92,10 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
     noise = t(" Taste is not shown, so they may be noise.", "并未发现口味上的差别，所以它们可能只是噪声。")
     doubt = "" if shown else noise
     page.say(
-        f"The model with K = {model.k}, fitted on all the rows; --json and --save have its"
-        f" vectors.{doubt}"
-        " The axes are turned so that the strongest comes first. Any other rotation predicts the"
-        " same"
+        f"The model with K = {model.k}, fitted on all the rows; --json and --save have its vectors.{doubt}"
+        " The axes are turned so that the strongest comes first. Any other rotation predicts the same"
         " (§5.1), so name a direction only if something known runs along it.",
-        f"K = {model.k} 的模型，用全部数据拟合；向量见 --json 或 --save。"
-        f"{doubt}坐标轴已转到最强的一维在前。"
+        f"K = {model.k} 的模型，用全部数据拟合；向量见 --json 或 --save。{doubt}坐标轴已转到最强的一维在前。"
         "换任何一种旋转，预测都不变（§5.1），所以只有已知的特征沿着某个方向变化时，才能给它起名字。",
     )
     styles, count = columns(model.V), min(3, len(data.items) // 2)
@@ -128,8 +125,7 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Features, s
         for name, values in features.items()
     }
     page.say(
-        "For each feature, r is its correlation with the direction in the taste space that matches"
-        " it"
+        "For each feature, r is its correlation with the direction in the taste space that matches it"
         " best. p is the share of shuffles of the items that match as well.",
         "对每个特征，r 是它与口味空间里最贴合它的那个方向的相关；p"
         " 是把选项随机打乱之后也能达到这个相关的比例。",
@@ -168,9 +164,8 @@ def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) ->
     at = {mean(sizes[share]) / len(data.users): gains[share] for share in reversed(shares)}
     at[mean(len(trial.train(fold)) for fold in folds) / len(data.users)] = ladder.sources()["taste"]
     page.say(
-        "Taste's gain when every model has fewer rows to learn from, and chooses its λ again. The"
-        " test"
-        " rows stay the same.",
+        "Taste's gain when every model has fewer rows to learn from, and chooses its λ again. The test rows"
+        " stay the same.",
         "减少每个模型的训练数据（并重新选 λ）之后口味的收益。测试数据保持不变。",
     )
     rows_per_user = t("Training rows per user", "每人的训练数据")
@@ -198,8 +193,7 @@ def read_curve(at: dict[float, Gain]) -> str:
         )
     if any(at[fewer].shown for fewer in at if fewer < least):
         return t(
-            f"Personalizing is shown to pay from about {least:.0f} rows a user, but also at a smaller"
-            " size,"
+            f"Personalizing is shown to pay from about {least:.0f} rows a user, but also at a smaller size,"
             " so the curve shows no threshold.",
             f"每人约 {least:.0f} 条数据起显示出个性化的收益，但更少的数据量里也有显示出来的，"
             "所以曲线给不出门槛。",

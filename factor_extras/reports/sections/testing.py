@@ -38,8 +38,7 @@ def units_of(data: Data) -> tuple[Sequence[Hashable], str]:
     repeated = [n for n in Counter(user_of_unit.values()).values() if n > 1]
     if len(repeated) < 2 or sum(repeated) < LEAST_ROWS:
         return (), t(
-            f"Taste cannot be tested: that needs a user column, and {LEAST_ROWS} comparisons from 2 or"
-            " more"
+            f"Taste cannot be tested: that needs a user column, and {LEAST_ROWS} comparisons from 2 or more"
             " users who each made several, on different pairs or prompts.",
             f"无法检验口味：这需要用户列，以及至少 2 个用户在不同选项对或不同提示上的 {LEAST_ROWS} 次比较。",
         )
@@ -118,8 +117,7 @@ def or_else(ruling: Ruling) -> str:
     """Where the file cannot tell a difference between users from another cause, name both."""
     return {
         "prompt": t(
-            "Users differ, or the prompts that they judged do. A user's own choices are not shown to"
-            " predict"
+            "Users differ, or the prompts that they judged do. A user's own choices are not shown to predict"
             " better than those of others on the same prompt, if there are any.",
             "可能是用户不同，也可能是他们评的提示不同：一个用户自己的选择，"
             "未见比评同一提示的其他人（如果有的话）更能预测。",
@@ -128,13 +126,11 @@ def or_else(ruling: Ruling) -> str:
             "Users differ, or the times at which they answered do. A user's own choices are not shown to"
             " predict better than those of others in the same period. If time cannot matter, use"
             " --columns time=",
-            "可能是用户不同，也可能是他们作答的时间不同：一个用户自己的选择，"
-            "未见比同一时段的其他人更能预测。"
+            "可能是用户不同，也可能是他们作答的时间不同：一个用户自己的选择，未见比同一时段的其他人更能预测。"
             "如果时间不可能有影响，请写 --columns time=",
         ),
         "decision": t(
-            "Users differ, or one decision, such as a ranking or a pick among several, was saved as"
-            " several"
+            "Users differ, or one decision, such as a ranking or a pick among several, was saved as several"
             " pairs, which then predict one another. Name the column that marks each decision:"
             " --columns prompt=NAME.",
             "可能是用户不同，也可能是一次决定（例如排序或多选一）被拆成了几对比较，它们自然能互相预测。"
@@ -164,8 +160,7 @@ def how_tested(trial: Trial) -> str:
     folds = len(trial.folds)
     if folds > FOLDS:
         return t(
-            f"The rows are dealt into five folds, {folds // FOLDS} times over because the case is"
-            " close, and"
+            f"The rows are dealt into five folds, {folds // FOLDS} times over because the case is close, and"
             " each fold is predicted from the other four.",
             f"数据分成五折，每一折都由另外四折训练的模型来预测；因为结果很接近，共分了 {folds // FOLDS} 次。",
         )

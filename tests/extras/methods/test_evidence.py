@@ -5,21 +5,12 @@ import random
 import statistics
 
 from factor_extras.methods.evidence import gain, stakes
-from factor_extras.methods.numerics import chi_square_p, student_95
 from factor_models import Factors, sigmoid
 from tests.support import Case
 from toy_world import normals
 
 
 class Gains(Case):
-    def test_student_against_the_tables(self):
-        for df, value in (1, 12.706), (2, 4.303), (5, 2.571), (30, 2.042):
-            self.assertAlmostEqual(student_95(df) / value, 1, delta=0.01)
-
-    def test_chi_square_against_the_tables(self):
-        for statistic, df in (3.8415, 1), (5.9915, 2), (11.0705, 5), (124.3421, 100):
-            self.assertAlmostEqual(chi_square_p(statistic, df), 0.05, places=4)
-
     def test_a_gain_on_separate_rows_is_students_interval(self):
         saved = [0.3, -0.1, 0.8, 0.4, 0.2, 0.5]
         found = gain(saved, range(6), 6)

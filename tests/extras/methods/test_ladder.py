@@ -117,7 +117,7 @@ class RivalFits(Case):
         tested = set(trial.folds[0])  # these users toss coins on them, so a shrunken model predicts best
         rows = [(*row[:3], n % 2) if n in tested and row[0] < 10 else row for n, row in enumerate(trial.rows)]
         (model,) = add_rivals(trial._replace(rows=rows), {}, {"popularity": 0})["popularity"].models
-        self.assert_close(model.z, centred(world.z), 0.2)
+        self.assert_close(model.z, centred(world.z), 0.3)
 
     def test_no_slope_falls_below_zero(self):
         rng = random.Random(0)

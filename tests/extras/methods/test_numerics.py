@@ -1,11 +1,8 @@
 """Distributions against printed tables, and linked sets by brute force."""
 
-import math
 import random
-import statistics
 from itertools import product
 
-from factor_extras.methods.evidence import gain
 from factor_extras.methods.numerics import chi_square_p, log_sum_exp, softmax, strong_sets, student_95
 from factor_extras.methods.numerics import student_p
 from tests.support import Case
@@ -19,11 +16,6 @@ class Numerics(Case):
     def test_chi_square_against_the_tables(self):
         for statistic, df in (3.8415, 1), (5.9915, 2), (11.0705, 5), (124.3421, 100):
             self.assertAlmostEqual(chi_square_p(statistic, df), 0.05, places=4)
-
-    def test_a_gain_on_separate_rows_is_students_interval(self):
-        saved = [0.3, -0.1, 0.8, 0.4, 0.2, 0.5]
-        found = gain(saved, range(6), 6)
-        self.assertAlmostEqual(found.high - found.mean, 2.5706 * statistics.stdev(saved) / math.sqrt(6), 3)
 
     def test_students_p_against_the_tables(self):
         for df, value in (1, 12.706), (2, 4.303), (5, 2.571), (30, 2.042):
