@@ -104,8 +104,7 @@ def recovery(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2
         f" accept or reject {items} items. The Rasch model gives each side one number, and we fit them all,"
         f" with an L2 penalty of strength λ = {l2}.",
         f"一个选项被接受，是因为它好，还是因为这个用户什么都点赞？{users} 个用户各自接受或拒绝"
-        f" {items}"
-        f" 个选项。Rasch 模型给双方各一个数，我们同时估计它们（正则化强度 λ = {l2}）。",
+        f" {items} 个选项。Rasch 模型给双方各一个数，我们同时估计它们（正则化强度 λ = {l2}）。",
     )
     page.formula(
         "P(user i accepts item j) = σ(a_i + z_j),   σ(x) = 1 / (1 + e^-x)\n"

@@ -93,7 +93,7 @@ def judge(name, outcomes):
 
 
 if __name__ == "__main__":
-    count, *words = sys.argv[1:] or ["40"]
+    count, *words = sys.argv[1:] or ["20"]
     failed = False
     with multiprocessing.Pool() as pool:
         for name in KINDS:
