@@ -56,7 +56,8 @@ class Commands(Case):
                 self.assertIn(part, self.printed[commands(page)[0]])
 
     def test_the_exercises_come_out_as_the_lecture_says(self):
-        _, seven, eight, *_ = (self.printed[command] for command in commands(READMES[0]))
+        listed = re.findall(r"Exercise [78] \| `python3 0(\d)\S+ (.*?)`", READMES[0].read_text("utf-8"))
+        seven, eight = outputs([int(n), *flags.split()] for n, flags in listed)
         taus = re.findall(r"\n  (?:Intercept|Midpoint intercept) +([\d.]+)", seven)
         self.assertAlmostEqual(*map(float, taus), delta=0.05)
         self.assertAlmostEqual(float(re.search(r"\n +2 +([\d.]+)", eight)[1]), 2, delta=0.1)
