@@ -9,7 +9,7 @@ from operator import mul, truediv
 from random import Random
 
 from factor_extras.methods.numerics import mean_and_variance, softmax
-from factor_models import Cell, Factors, Loss, Matrix, Penalty, Vector, columns, dot, log_loss, mean
+from factor_models import Cell, Factors, Loss, Matrix, Penalty, Vector, centred, columns, dot, log_loss, mean
 from factor_models import mf_objective, scaled, shifted, transform
 
 HELPFUL_FROM = 0.40  # the intercept that a note must reach
@@ -128,3 +128,18 @@ def fit_bells(likelihoods: Matrix, centres: Vector) -> float:
         moments = [mean_and_variance(scaled(mass, 1 / share), GRID) for mass, share in zip(masses, shares)]
         centres, variance = [x for x, _ in moments], max(0.01, dot(shares, [x for _, x in moments]))
     return sum(map(math.log, chances))
+
+
+def share_between(U: Matrix, sides: Sequence[bool]) -> float:
+    """How much of the raters' variance, over all the factors, lies between the two sides."""
+    dimensions, apart = [centred(dimension) for dimension in columns(U)], centred(sides)
+    between = sum(dot(x, apart) ** 2 for x in dimensions) / dot(apart, apart)
+    return between / sum(dot(x, x) for x in dimensions)
+
+
+def has_two_peaks(cells: Sequence[Cell], model: Factors) -> bool:
+    counts = Counter(u for u, _, _ in cells)
+    # A rater with few ratings is pulled to 0, which makes a false peak.
+    enough = min(5, statistics.median(counts.values()))
+    peaks = count_peaks([f_u for u, (f_u,) in enumerate(model.U) if counts[u] >= enough])
+    return peaks == 2 and two_bells_gain(cells, model) > 6  # 3 for each added number

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import statistics
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
-from factor_extras.methods.bridging import HELPFUL_FROM, SQUARED, core_objective, core_penalty, count_peaks
-from factor_extras.methods.bridging import enough_ratings, intercept_errors, status, two_bells_gain
+from factor_extras.methods.bridging import HELPFUL_FROM, SQUARED, core_objective, core_penalty, enough_ratings
+from factor_extras.methods.bridging import has_two_peaks, intercept_errors, share_between, status
 from factor_extras.methods.evidence import Rows
 from factor_extras.methods.folds import call, is_thin
 from factor_extras.methods.ladder import FINE_TOL, Ladder
@@ -80,19 +78,20 @@ def describe_raters(data: Responses, found: Any, ladder: Ladder | None) -> tuple
         )
         thin = too_thin() if ladder is None or is_thin(ladder.trial) else ""
         return [none, thin], {"camps": False if ladder else None, "one_line": None}
-    counts = Counter(u for u, _, _ in data.cells)
-    # A rater with few ratings is pulled to 0, which makes a false peak.
-    enough = min(5, statistics.median(counts.values()))
-    peaks = count_peaks([f_u for u, f_u in enumerate(bridging.stances(found.model)) if counts[u] >= enough])
-    camps = peaks == 2 and two_bells_gain(data.cells, found.model) > 6  # 3 for each added number
+    second = None
+    if 2 in ladder.factors:
+        one_line = min(ladder.factors[1], ladder.nested or ladder.factors[1], key=lambda rung: rung.loss)
+        second = ladder.trial.gain(one_line, ladder.factors[2])
+    camps = has_two_peaks(data.cells, found.model)
+    if camps and second and second.shown:  # on the line, two of three camps can hide one behind the other
+        sides = [f_u > found.camps.midpoint for f_u in bridging.stances(found.model)]
+        camps = share_between(ladder.factors[2].models[0].factors.U, sides) > 1 / 2
     sentences = [t("The raters' stances have two peaks: two camps.", "评价者的立场有两个峰：分成两派。")]
     if not camps:
         en = "Just two peaks of stance are not shown, so the midpoint is between sides, and not camps."
         sentences = [t(en, "评价者的立场未见恰好有两个峰，所以中点只是两侧之间的位置，不是两派之间的。")]
-    if 2 not in ladder.factors:
+    if second is None:
         return sentences, {"camps": camps, "one_line": None}
-    one_line = min(ladder.factors[1], ladder.nested or ladder.factors[1], key=lambda rung: rung.loss)
-    second = ladder.trial.gain(one_line, ladder.factors[2])
     if second.shown:
         warning = t(
             f"A second factor predicts clearly better, by {in_words(second)}: a third camp, off this"

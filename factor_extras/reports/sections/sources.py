@@ -94,8 +94,8 @@ def show_sources(
     page.table("sources", titled("source", "gain", "low", "high", "spread"), rows + dashes, digits=4)
     if aside:
         page.notice(
-            "A rung with no gain is left out: some items or users run in reverse, and it would imitate that.",
-            "没有收益的一级不参加比较：有些选项或用户的方向与其余的相反，它只会模仿这一点。",
+            "A rung with dashes is left out: some items or users run in reverse, and it would imitate that.",
+            "整行是横线的一级不参加比较：有些选项或用户的方向与其余的相反，它只会模仿这一点。",
         )
     title = t("gain in test loss, with its 95% interval", "测试损失上的收益及其 95% 区间")
     page.add(Intervals(title, [(name, gain, low, high) for name, gain, low, high, _ in rows]))

@@ -51,7 +51,7 @@ def show_leaderboard(page: Page, work: Work, data: Comparisons) -> tuple[list[st
     page.figure("loglik", sum(board.fit.loglik for board in boards), "Log-likelihood", "对数似然")
     met = meetings(board)
     against = upsets(met, board.order[0])
-    on_leader, clear = leader(page, board, names, met)
+    on_leader, clear = leader(page, board, names, met, against)
     where = t("In set 1, ", "集合 1 中，") if len(sets) > 1 else ""
     findings = {
         "leader_clear": clear,
@@ -84,7 +84,9 @@ def draw_board(page: Page, board: Board, names: list[str]) -> None:
         page.add(Intervals(title, [(names[j], z[j], z[j] - margins[j], z[j] + margins[j]) for j in ranked]))
 
 
-def leader(page: Page, board: Board, names: list[str], met: list[Meeting]) -> tuple[str, bool]:
+def leader(
+    page: Page, board: Board, names: list[str], met: list[Meeting], against: list[Meeting]
+) -> tuple[str, bool]:
     """What can be said of the first item, and whether it clearly leads."""
     first, second = (names[j] for j in board.order[:2])
     page.figure("leader_gap", board.lead.value, "Gap between first and second place", "第一名领先第二名")
@@ -93,7 +95,7 @@ def leader(page: Page, board: Board, names: list[str], met: list[Meeting]) -> tu
     if not board.seldom.isdisjoint(board.order[:2]):
         en = "The items were compared too seldom to name a leader."
         return t(en, "比较的次数太少，不能说谁是第一。"), False
-    if any(x.loser == board.order[0] for x in upsets(met, board.order[0])):
+    if any(x.loser == board.order[0] for x in against):
         return t(
             f"{first} scores highest, but does not beat all the others.",
             f"{first} 分数最高，但并非胜过所有对手。",
