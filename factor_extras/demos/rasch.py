@@ -158,9 +158,9 @@ def judge_curves(page: Page, fits: list[Curves], truth: list[ItemCurve], test: C
     )
     page.observe(
         error > blind / 2,
-        f"3PL recovers the guessing rates poorly (error {error:.2f}; {blind:.2f} with no data at all)."
+        f"3PL leaves over half the error of a blind guess at the guessing rates ({error:.2f} of {blind:.2f})."
         " Guessing shows only among the few lowest appetites, and a flatter slope imitates it.",
-        f"3PL 的猜对率估得不好（误差 {error:.2f}，不看数据直接猜是 {blind:.2f}）。"
+        f"3PL 估计猜对率的误差，仍有不看数据直接猜的一半以上（{error:.2f} 对 {blind:.2f}）。"
         "只有胃口最小的少数人能体现猜对率，而且平一些的曲线也能模仿它。",
     )
 
