@@ -18,9 +18,10 @@ import sys
 from array import array
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, MutableSequence, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
+from contextlib import contextmanager
 from functools import partial
-from itertools import chain, combinations, islice
+from itertools import chain, combinations, islice, zip_longest
 from math import exp, log1p, tanh
 from operator import add, itemgetter, mul, sub
 from random import Random
@@ -34,6 +35,15 @@ Matrix = list[Vector]
 Cell = tuple[int, int, float]  # user i, item j, and y = 1 if i accepted j
 Duel = tuple[int, int, int, float]  # user i, items j and k, and y = 1 if i preferred j, ½ for a tie
 Shape = tuple[int, int]  # the numbers of users and of items
+
+
+@contextmanager
+def takes(what: str) -> Iterator[None]:
+    """Above a function: arguments of the wrong kind raise a ValueError. 参数类型不对时，说明应当给什么。"""
+    try:
+        yield
+    except (TypeError, AttributeError, LookupError) as error:
+        raise ValueError(f"This takes {what} ({error}).") from error
 
 
 # ----------------------------------------------------------------------------------- The model 模型
@@ -132,11 +142,13 @@ class Loss(NamedTuple):
 LOG_LOSS = Loss(log_loss, log_loss_derivatives)
 
 
+@takes("a model, and a list of (user, item, y) within its shape")
 def cell_loss(model: Factors, cells: Iterable[Cell]) -> float:
     """The model's mean log loss on some responses. 逐项数据上的平均对数损失。"""
     return mean(log_loss(model.logit(i, j), y) for i, j, y in cells)
 
 
+@takes("a model, and a list of (user, item, item, y) within its shape")
 def duel_loss(model: Factors, duels: Iterable[Duel]) -> float:
     """The model's mean log loss on some comparisons. 成对数据上的平均对数损失。"""
     return mean(log_loss(model.margin(i, j, k), y) for i, j, k, y in duels)
@@ -147,11 +159,12 @@ def count_below(ordered: Sequence[float], x: float) -> float:
     return (bisect_left(ordered, x) + bisect_right(ordered, x)) / 2
 
 
+@takes("a list of scores, and a list of as many labels")
 def auc(scores: Iterable[float], labels: Iterable[float]) -> float:
     """The chance that a random 1 outscores a random 0; NaN without both. “接受”排在“拒绝”前面的概率。"""
-    rows = list(zip(scores, labels))
-    zeros = sorted(score for score, y in rows if not y)
-    ones = [score for score, y in rows if y]
+    rows = list(zip_longest(scores, labels))
+    zeros = sorted(float(score) for score, y in rows if y <= 0)
+    ones = [float(score) for score, y in rows if y > 0]
     if not zeros:
         return math.nan
     return mean(count_below(zeros, score) for score in ones) / len(zeros)
@@ -203,6 +216,7 @@ def newton_step(
     return list(map(add, w, step))
 
 
+@takes("a list of (features, offset, y), and a first weight for each feature")
 def logreg_newton(
     rows: Iterable[tuple[Sequence[float], float, float]],
     w0: Sequence[float],
@@ -214,6 +228,8 @@ def logreg_newton(
     Each row is (features, offset, y). It takes at most `steps` Newton steps from w0.
     """
     data = list(rows)
+    if any(len(x) != len(w0) or not 0 <= y <= 1 for x, _, y in data):
+        raise ValueError("Each row needs a feature for each weight, and a y from 0 to 1.")
     features = [[x[n] for x, _, _ in data] for n in range(len(w0))]
     offsets, ys = [offset for _, offset, _ in data], [y for _, _, y in data]
 
@@ -296,6 +312,7 @@ def regress_each(
     return better
 
 
+@takes("a list of (user, item, y), then k and l2")
 def fit_mf(
     cells: Sequence[Cell],
     k: int,
@@ -433,8 +450,11 @@ class Scores(NamedTuple):
         return not any(map(math.isnan, self.se))
 
 
+@takes("wins[j, k], as tally(duels) gives, then the number of items")
 def fit_bradley_terry(wins: ByPair, items: int, l2: float = 0) -> Scores:
     """The same fit, with the standard error of each score. 同一个拟合，再加上标准误。"""
+    if not all(0 <= x < math.inf for x in (l2, *wins.values())) or min(chain(*wins), default=-1) < 0:
+        raise ValueError("There must be wins. They, l2 and the items' numbers must be finite, and 0 or more.")
     model = fit_global_bt(wins, (1, items), l2, tol=1e-6)
     se = score_errors(pair_curvatures(wins, model.z), items, l2) if model.converged else [math.nan] * items
     return Scores(model.z, se, measure_wins(wins, model.z).loglik)
@@ -495,6 +515,7 @@ def regress_styles(model: Factors, by_item: list[Bouts], penalty: Penalty) -> Fa
     return model._replace(z=list(z), V=as_rows(styles, len(z)))
 
 
+@takes("a list of (user, item, item, y), then k and l2")
 def fit_factor_bt(
     duels: Sequence[Duel],
     k: int,
@@ -536,11 +557,14 @@ def fit_factor_bt(
 # ------------------------------------------------------------------------- Identification 识别 (§5)
 
 
+@takes("two lists of vectors")
 def procrustes(X: Matrix, Y: Matrix) -> Matrix:
     """The rotation or reflection R that brings X·R closest to Y (§5.2). 普鲁克分析：把 X 对齐到 Y。
 
     Multiplying out ‖X·R − Y‖² shows that R is the rotation or reflection nearest to the matrix XᵀY.
     """
+    if len(X) != len(Y) or len(set(map(len, [*X, *Y]))) != 1:
+        raise ValueError("X and Y must have equally many vectors, all of one length.")
     return nearest_rotation(transform(columns(X), Y))
 
 

@@ -1,54 +1,44 @@
-"""Your own file as rows for the models in factor_models.py. 把你自己的文件读成模型能用的数据。
+"""Your own data in your own script or notebook. 在你自己的脚本或 notebook 里分析自己的数据。
 
-Users and items are numbered in the order of their names, and the rows are sorted, so the order of
-the file changes nothing. What is ambiguous raises a ValueError that names the cause and a way out.
-The keywords are the scripts' flags. docs/library.md has an example.
+The data are a path, a list of dicts or a DataFrame, and the keywords are the scripts' flags. Users and
+items are numbered in the order of their names, and the rows are sorted, so their order changes nothing.
+What is ambiguous raises a ValueError that names the cause and a way out. docs/library.md has examples.
 """
 
-import os
-from collections.abc import Iterable
-from typing import Union
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from factor_extras.reading.comparisons import comparisons_from
 from factor_extras.reading.data import Comparisons, Responses
+from factor_extras.reading.keywords import as_flags
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
-from factor_extras.wording import Problem
 
-FileName = Union[str, "os.PathLike[str]"]
-Values = Union[str, float, Iterable[object]]  # as in "4,5", 1 or [4, 5]
+if TYPE_CHECKING:
+    from factor_extras.command.notebook import Result
+
+
+def report(script: int, data: Any, **flags: Any) -> Result:
+    """What the script of that number says of the data, as with --data. 第几个脚本对这份数据的报告。"""
+    from factor_extras.command.notebook import run_report  # here, so that the readers need not load it
+
+    return run_report(script, {"data": data, **flags})
 
 
 def read_responses(
-    path: FileName,
-    columns: str = "",
-    yes: Values = "",
-    no: Values = "",
-    encoding: str = "utf-8",
-    groups: FileName = "",
+    path: Any, columns: Any = "", yes: Any = "", no: Any = "", encoding: str = "utf-8", groups: Any = ""
 ) -> Responses:
     """Responses, with a row for each or a row for each user. 读入逐项数据。"""
     return responses_from(source_of(path, columns, yes, no, encoding, groups))
 
 
 def read_comparisons(
-    path: FileName,
-    columns: str = "",
-    yes: Values = "",
-    no: Values = "",
-    encoding: str = "utf-8",
-    groups: FileName = "",
+    path: Any, columns: Any = "", yes: Any = "", no: Any = "", encoding: str = "utf-8", groups: Any = ""
 ) -> Comparisons:
     """Comparisons, with y = ½ for a tie. With no user column, all are one user's. 读入成对数据。"""
     return comparisons_from(source_of(path, columns, yes, no, encoding, groups))
 
 
-def source_of(
-    path: FileName, columns: str, yes: Values, no: Values, encoding: str, groups: FileName
-) -> Source:
-    def as_flag(values: Values) -> str:
-        return str(values) if isinstance(values, (str, int, float)) else ",".join(map(str, values))
-
-    if not isinstance(path, (str, os.PathLike)) or not isinstance(columns, str):
-        raise Problem('Give the path of a file, and columns as text such as "user=rater,item=film".')
-    return Source(os.fspath(path), columns, as_flag(yes), as_flag(no), encoding, os.fspath(groups))
+def source_of(*keywords: Any) -> Source:
+    return Source(**as_flags(dict(zip(Source._fields, keywords))))

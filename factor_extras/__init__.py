@@ -1,6 +1,6 @@
 """Everything that goes beyond the lecture. A script loads this folder only when a flag asks for it.
 
-    command/    the flags, and what they ask for: one world, many worlds, or a report
+    command/    the flags, and what they ask for: one world, many worlds, or a report, also from a notebook
     demos/      the further demos, in a module for each script
     quiz/       the questions of --quiz, likewise
 
@@ -14,6 +14,7 @@ A person's file flows one way, and no step imports from a later one:
 Beside those are what several of them need:
 
     blocks.py   what a report or a sweep puts on a page, beyond the blocks of toy_world.py
+    links.py    the sets of items that rows link
     scripts.py  the way to the numbered scripts' own estimators
     wording.py  errors, lists and the titles of columns
     work.py     a run's steps and jobs

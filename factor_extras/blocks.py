@@ -4,11 +4,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Union
+from typing import Any, Callable, NamedTuple, Union
 
 from factor_extras.wording import shortened
 from toy_world import PLOT_MARGIN, PLOT_WIDTH, Figure, Grid, Page, Plot, Series, Table, Value, Words, cell_at
-from toy_world import hang, pad, round_ends, show_quote, t, three_ticks, x_axis
+from toy_world import cell_width, hang, pad, round_ends, show_quote, t, three_ticks, wrap, x_axis
 
 Findings = Mapping[str, Union[bool, str, None]]  # true, false for not shown, or None for untestable
 
@@ -24,10 +24,52 @@ class Verdict:
         return []
 
 
-def give_answer(page: Page, sentences: Sequence[str], findings: Findings) -> None:
-    """The plain answer that ends a report."""
+@dataclass
+class Answer(Words):
+    plain: str = ""  # how it opens: the answer to the heading's question, with no figure
+
+
+def give_answer(page: Page, plain: str, sentences: Sequence[str], findings: Findings) -> None:
+    """What ends a report in a terminal, and opens its page."""
     page.add(Verdict(findings))
-    page.add(Words("answer", t(" ", "").join(filter(None, sentences)), lead=t("Answer: ", "结论：")))
+    text = t(" ", "").join(filter(None, [plain, *sentences]))
+    page.add(Answer("answer", text, t("Answer: ", "结论："), plain))
+
+
+@dataclass
+class Section:
+    """Heads one question of a report. What comes before the first is the account of the file."""
+
+    kind = "section"
+    title: str
+    appendix: bool = False  # on a page, it follows the findings
+
+    def lines(self) -> list[str]:
+        lines = wrap(self.title)
+        return [*lines, "-" * max(map(cell_width, lines))]
+
+
+def section(page: Page, en: str, zh: str) -> None:
+    page.add(Section(t(en, zh)))
+
+
+def method_section(page: Page) -> None:
+    page.add(Section(t("How it was tested", "检验方法"), appendix=True))
+
+
+@dataclass
+class Caption:
+    """Of the next table or picture, on a page."""
+
+    kind = "caption"
+    text: str
+
+    def lines(self) -> list[str]:
+        return []
+
+
+def caption(page: Page, en: str, zh: str) -> None:
+    page.add(Caption(t(en, zh)))
 
 
 class Unprinted(Table):
@@ -37,6 +79,17 @@ class Unprinted(Table):
         return []
 
 
+class UnprintedFigure(Figure):
+    """A figure that a table already shows."""
+
+    def lines(self) -> list[str]:
+        return []
+
+
+class Drawn(Table):
+    """A table that a picture repeats, so that a page folds it away."""
+
+
 @dataclass
 class Strips:
     """A histogram for each of the eight largest groups, one above the other on a shared axis."""
@@ -44,6 +97,7 @@ class Strips:
     kind = "picture"
     label: str
     groups: Mapping[str, Sequence[float]]
+    alike: bool = True  # they count the same thing, and so share a scale of heights too
 
     def largest(self) -> dict[str, Sequence[float]]:
         return dict(sorted(self.groups.items(), key=lambda group: -len(group[1]))[:8])
@@ -52,13 +106,17 @@ class Strips:
         everything = [x for xs in self.groups.values() for x in xs]
         return min(everything, default=0), max(everything, default=0)
 
+    def histograms(self, bin_of: Callable[[float], int]) -> list[tuple[str, Counter[int], int]]:
+        """Each group's name, its count in each bin, and the count at the top of its scale."""
+        bins = {name: Counter(map(bin_of, values)) for name, values in self.largest().items()}
+        tops = {name: max(counts.values(), default=1) for name, counts in bins.items()}
+        return [(name, bins[name], max(tops.values()) if self.alike else tops[name]) for name in bins]
+
     def lines(self) -> list[str]:
         (left, right), lines = round_ends(*self.limits()), []
         rule, *under = x_axis(self.label, left, right)
-        for name, values in self.largest().items():
-            bins = Counter(cell_at(x, left, right, PLOT_WIDTH) for x in values)
-            tallest = max(bins.values(), default=1)
-            unit = math.ceil(tallest / 5)
+        for name, bins, top in self.histograms(lambda x: cell_at(x, left, right, PLOT_WIDTH)):
+            tallest, unit = max(bins.values(), default=1), math.ceil(top / 5)
             key = t(f" (a # is up to {unit})", f"（一个 # 至多代表 {unit} 个）") if unit > 1 else ""
             lines += hang("  ", name + key)
             for level in reversed(range(0, tallest, unit)):

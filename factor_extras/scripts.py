@@ -12,6 +12,12 @@ SCRIPTS = {
     6: "06_community_notes",
     7: "07_tversky_contrast",
 }
+# The name of each script's modules in demos/, quiz/ and reports/.
+TOPICS = dict(
+    enumerate(
+        ["rasch", "factorization", "ideal_point", "rashomon", "pairwise", "community_notes", "tversky"], 1
+    )
+)
 
 
 def load(name: str) -> Any:

@@ -22,6 +22,9 @@ def listing(names: Sequence[str], most: int = 6) -> str:
     return text
 
 
+WIDEST_NAME = 48  # in terminal cells. A longer one is shortened wherever it is printed
+
+
 def shortened(text: str, width: int) -> str:
     """The text, cut to `width` terminal cells with dots if it is longer."""
     text = printable(text[: 4 * width])
@@ -70,6 +73,7 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "guess": ("Guess", "猜对率"),
     "high": ("High", "上限"),
     "ideal_point": ("Ideal point", "理想点"),
+    "ideal_point_2": ("Dimension 2", "第 2 维"),
     "infit": ("Infit", "Infit"),
     "intercept": ("Intercept", "截距"),
     "item": ("Item", "选项"),
@@ -91,12 +95,15 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "positive_end": ("Positive end", "正的一端"),
     "probability": ("Probability", "接受概率"),
     "r": ("r", "r"),
+    "rate": ("Rate", "接受率"),
     "r_by_chance": ("r by chance", "随机时的 r"),
     "role": ("Role", "角色"),
     "rows": ("Rows", "条数"),
     "rows_per_user": ("Training rows per user", "每人的训练数据"),
     "score": ("Score", "分数"),
+    "score_adjusted": ("Features held equal", "特征相同时"),
     "se": ("se", "标准误"),
+    "se_2": ("se", "标准误"),
     "se_independent": ("se if independent", "若各行独立"),
     "set": ("Set", "集合"),
     "size": ("Size", "大小"),
@@ -111,6 +118,7 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "users_moved_far": ("By over 0.05", "相差超过 0.05"),
     "value": ("Value", "取值"),
     "weight": ("Weight", "权重"),
+    "weight_adjusted": ("Models held equal", "模型相同时"),
     "within": ("Within", "范围"),
 }
 

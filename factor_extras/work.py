@@ -25,7 +25,8 @@ class Work:
     No result depends on the number of cores.
     """
 
-    def __init__(self, steps: int = 0) -> None:
+    def __init__(self, steps: int = 0, alone: bool = False) -> None:
+        self.alone = alone  # then no process is started
         self.step, self.steps_begun, self.steps = "", 0, steps
         self.jobs = 0, 0  # of those in hand: how many are done, and how many there are
         self.workers: Workers | None = None
@@ -43,7 +44,7 @@ class Work:
 
     def start(self, rows: int = 0) -> None:
         """Start the workers, for jobs that each hold this many rows."""
-        if self.workers is None and cores() > 1:
+        if self.workers is None and not self.alone and cores() > 1:
             self.frugal = rows > VERY_LARGE
             self.workers = Workers(1 if self.frugal else min(cores(), MOST_WORKERS), here_too=self.frugal)
 

@@ -8,7 +8,7 @@ import multiprocessing
 import random
 import sys
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from unittest import mock
 
@@ -16,10 +16,10 @@ from factor_extras.methods.causes import until_sure
 from factor_extras.methods.numerics import Z_95, student_95
 from factor_extras.reports.sections import testing
 from factor_models import log_loss, mean, sigmoid
-from tests import designs, worlds
+from tests import designs, text_worlds, worlds
 from tests.support import results
 
-KINDS = worlds.KINDS | designs.DESIGNS
+KINDS = worlds.KINDS | designs.DESIGNS | text_worlds.TEXTS
 
 
 def true_gains(ladder, chance):
@@ -67,8 +67,9 @@ def try_world(job):
         flags = list(world.flags)
         for flag, text in ("--data", world.text), ("--features", world.features):
             if text:
-                Path(folder, flag).write_text(text)
-                flags += [flag, Path(folder, flag)]
+                path = Path(folder, flag + world.ending)
+                path.write_text(text)
+                flags += [flag, path]
         found = results(int(name[:2]), *flags)
     return found["verdict"] | (world.check(found) if world.check else {}), covered(found, world, ladders)
 
@@ -77,7 +78,7 @@ def judge(name, outcomes):
     """One line on a kind of world, and whether it meets its rates."""
     parts, met = [], True
     for key, (value, low, high) in KINDS[name].rates.items():
-        count = Counter(verdict[key] for verdict, _ in outcomes)[value]
+        count = sum(verdict[key] == value for verdict, _ in outcomes)
         ok = low <= count / len(outcomes) <= high
         parts.append(f"{key} {value} {count}/{len(outcomes)}" + ("" if ok else " MISS"))
         met &= ok

@@ -1,5 +1,7 @@
-"""Write lesson 07's simulated example to data/: python3 -m tests.simulate_example"""
+"""Write the simulated example files to data/: python3 -m tests.simulate_example"""
 
+import json
+import math
 import random
 
 from factor_extras.demos.tversky import feature_names
@@ -7,8 +9,42 @@ from tests.support import ROOT, as_csv, handed_to_run, lesson
 from toy_world import flip
 
 
+SENTENCES = [
+    "Start with the simplest case.",
+    "Write down what you know.",
+    "Check each step before the next.",
+    "A small example helps here.",
+    "Compare the two results.",
+    "Keep a note of what changed.",
+    "Try it once more, slowly.",
+    "Ask what would prove it wrong.",
+]
+
+
+def an_answer(rng):
+    sentences = rng.choices(SENTENCES, k=1 + round(4 * math.exp(rng.gauss(0, 0.8))))
+    lists, bold = min(len(sentences) - 1, rng.choice([0, 0, 2, 3])), rng.random() < 0.3
+    first, *rest = sentences[lists:]
+    text = "\n".join(
+        [" ".join([f"**{first}**" if bold else first, *rest]), *(f"- {x}" for x in sentences[:lists])]
+    )
+    return text, math.log(1 + len(text)), lists
+
+
+def text_pairs():
+    """All like 150 characters best. Twelve annotators like lists, eight dislike them, and none minds bold."""
+    rng, lines = random.Random(0), []
+    for n in range(800):
+        per_item, answers = 0.6 if n % 20 < 12 else -0.6, [an_answer(rng), an_answer(rng)]
+        one, other = (per_item * lists - (length - math.log(151)) ** 2 for _, length, lists in answers)
+        chosen, rejected = (text for text, _, _ in (answers if flip(rng, one - other) else answers[::-1]))
+        row = {"annotator": f"sim{n % 20 + 1}", "prompt": f"Simulated question {n + 1}"}
+        lines.append(json.dumps(row | {"chosen": chosen, "rejected": rejected}) + "\n")
+    return "".join(lines)
+
+
 def example():
-    """The text of each file: 2000 directed judgments in the lesson's world, and the features."""
+    """The text of each file. For lesson 07, 2000 directed judgments in its world, and the features."""
     tversky = lesson(7)
     rng, names = random.Random(handed_to_run(7).seed), feature_names()
     garments, truth = tversky.make_world(rng, 80, 0.6, 0.2)
@@ -18,6 +54,7 @@ def example():
     return {
         "sim.csv": "Simulated judgments: is garment a like garment b?\n" + as_csv("a,b,same", rows),
         "sim_tags.csv": "Simulated garments\n" + as_csv("item,feature", tags),
+        "sim_texts.jsonl": text_pairs(),
     }
 
 

@@ -18,6 +18,7 @@ class World(NamedTuple):
     units: int = 0  # behind the standard errors, if they are few enough to need Student's t
     features: str = ""
     flags: tuple = ()
+    ending: str = ""  # of the file's name
     check: object = None  # gives further keys for the verdict, from all that --json has
 
 

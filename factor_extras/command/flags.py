@@ -124,3 +124,7 @@ def read_flags(
             can_sweep = flag.argument in knobs and "data" not in typed
             given[flag.argument] = flag.read_list(text) if can_sweep else flag.read(text)
     return given
+
+
+def arguments(flags: Sequence[Flag]) -> set[str]:
+    return {flag.argument for flag in flags}

@@ -11,11 +11,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 from typing import Any, Callable
 
-from factor_extras.command.flags import Flag, read_flags
+from factor_extras.command.analysis import analyse, last_part
+from factor_extras.command.flags import arguments, read_flags
 from factor_extras.command.options import FILE_FLAGS, Options, flags_of, options_of
 from factor_extras.command.worlds import all_demos, teach
 from factor_extras.output.records import as_json
-from factor_extras.reading.table import Source
+from factor_extras.reading.table import PATHS
 from factor_extras.scripts import load
 from factor_extras.wording import Problem, listing, spelt
 from factor_extras.work import Work
@@ -48,19 +49,32 @@ def carry_out(lesson: Lesson, words: Sequence[str]) -> None:
     if "save" in given:
         from factor_extras.output.folder import Folder  # here, so that other runs need not load it
 
-        inputs = [given[name] for name in ("data", "features", "groups") if on_a_file and name in given]
-        folder = Folder(given["save"], given["data"] if on_a_file else "", inputs)
+        inputs = [given[name] for name in PATHS if on_a_file and name in given]
+        folder = Folder(
+            given["save"], os.path.basename(sys.argv[0]), given["data"] if on_a_file else "", inputs
+        )
     screen = Screen(saving=bool(folder))
     page = Page(write=None if "json" in given else screen.write)
     work = Work(options.steps + len({"curve", "features"} & set(given)))
     with screen.progress(work.how_far), contextlib.closing(work):
         if on_a_file:
-            analyse(page, work, lesson, given, options)
+            analyse(page, work, lesson.extras, given)
         else:
             teach(page, work, lesson, given, options.knobs)
     if folder:
-        folder.save(page, title, command_line(shlex.join(words)))
+        folder.save(page, title, command_line(shlex.join(without_folders(words))))
     print(as_json(page.blocks) if "json" in given else "", flush=True)
+
+
+def without_folders(words: Sequence[str]) -> Iterator[str]:
+    """The flags, with files by name alone: a page that is handed in should not show its author's folders."""
+    takes_a_path = {f"--{name}" for name in (*PATHS, "save")}
+    for before, word in zip(["", *words], words):
+        flag, equals, path = word.partition("=")
+        if before in takes_a_path:
+            yield last_part(word)
+        else:
+            yield flag + equals + last_part(path) if equals and flag in takes_a_path else word
 
 
 def set_quiz(lesson: Lesson, title: str, given: Mapping[str, Any]) -> None:
@@ -75,10 +89,6 @@ def set_quiz(lesson: Lesson, title: str, given: Mapping[str, Any]) -> None:
     give_quiz(rng, title, load(f"factor_extras.quiz.{lesson.extras}").questions(rng))
 
 
-def arguments(flags: Sequence[Flag]) -> set[str]:
-    return {flag.argument for flag in flags}
-
-
 def check_together(given: Mapping[str, Any], options: Options, on_a_file: bool) -> None:
     """Some flags are for a file, and some for the simulated worlds."""
     for_files = arguments([*FILE_FLAGS, *options.of_report])
@@ -91,18 +101,6 @@ def check_together(given: Mapping[str, Any], options: Options, on_a_file: bool) 
             )
         if not on_a_file and name in for_files - for_worlds:
             raise Problem(f"{spelt(name)} needs --data FILE.", f"{spelt(name)} 要和 --data 一起使用。")
-
-
-def analyse(page: Page, work: Work, lesson: Lesson, given: Mapping[str, Any], options: Options) -> None:
-    """Run the script's report on a person's file."""
-
-    page.subject = os.path.basename(given["data"])
-    work.begin("reading", "读入文件")
-    report = load(f"factor_extras.reports.{lesson.extras}").report
-    source = Source(**{name: given[name] for name in arguments(FILE_FLAGS) if name in given})
-    report(
-        page, work, source, **{name: given[name] for name in arguments(options.of_report) if name in given}
-    )
 
 
 class Screen:

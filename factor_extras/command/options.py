@@ -77,7 +77,8 @@ OPTIONS = {
         of_report=[
             Flag(
                 "positive", "ID", "with --data: a user on the positive side", "配合 --data：位于正方向的用户"
-            )
+            ),
+            Flag("k", (1, 2), "with --data: a line, or a plane", "配合 --data：一维还是二维"),
         ],
         steps=3,
     ),
@@ -91,7 +92,15 @@ OPTIONS = {
     ),
     "pairwise": Options(
         knobs=[*TASTE_FLAGS, Flag("comparisons", (2, 2000), "comparisons per user", "每人比较的次数")],
-        of_report=PROJECT_FLAGS,
+        of_report=[
+            *PROJECT_FLAGS,
+            Flag(
+                "measures",
+                "A,B,...",
+                "with pairs of texts: only these features, as in length,empty",
+                "用于成对的文本：只用这些特征，如 length,empty",
+            ),
+        ],
         steps=4,
     ),
     "community_notes": Options(
@@ -128,6 +137,9 @@ SHARED_FLAGS = [
 FILE_FLAGS = [
     Flag("data", "FILE", "analyse your own CSV or JSON file", "分析你自己的 CSV 或 JSON 文件"),
     Flag("groups", "FILE", "a user,group file to join to the data", "user,group 文件，给数据里的用户分组"),
+    Flag(
+        "labels", "FILE", "an item,label file that gives the items titles", "item,label 文件，给选项加上标题"
+    ),
     Flag("columns", "ROLE=NAME,...", "name the file's columns", "指明文件的各列"),
     Flag(
         "yes",

@@ -62,7 +62,7 @@ def teach(page: Page, work: Work, lesson: Lesson, given: Mapping[str, Any], knob
         elif not swept or swept in knobs_of(one.demo):
             many_worlds(page, work, one, given.get("repeat", 1), swept)
     if wanted is None and not many:
-        show_menu(page, lesson)
+        show_menu(Page(page.write), lesson)  # for the terminal, and not for a saved page
 
 
 def swept_knob(given: Mapping[str, Any], runs: Sequence[Run]) -> str:

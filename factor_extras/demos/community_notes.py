@@ -78,11 +78,12 @@ def explain_sweep(page: Page, even: Any, tau: dict[float, dict[str, float]]) -> 
     page.observe(
         min(lift[0.7], lift[0.8]) > 0.05,
         f"With a clear majority the midpoint ranks better (by {lift[0.7]:+.2f} at 70%, and {lift[0.8]:+.2f}"
-        " at 80%). The mean rater drifts into the majority, and takes the zero along. Real crowds are"
-        f" seldom even. A tiny minority, though, is hard to place ({lift[0.9]:+.2f} at 90%).",
+        " at 80%). The mean rater drifts into the majority, and takes the zero along. Real crowds are seldom"
+        f" even. At 90% it gains {lift[0.9]:+.2f}: there it depends on whether the minority has enough"
+        " ratings to be placed.",
         f"一派明显占多数时，取中点排得更准（τ 的变化：70% 时 {lift[0.7]:+.2f}，80% 时 {lift[0.8]:+.2f}）。"
         "平均立场滑向多数派，零点也被带了过去。而现实中的人群很少势均力敌。"
-        f"不过少数派太小时，它的位置也估不准（90% 时 {lift[0.9]:+.2f}）。",
+        f"90% 时是 {lift[0.9]:+.2f}：这时要看少数派的评价够不够多，能不能估准它的位置。",
     )
 
 

@@ -206,10 +206,10 @@ def explain_max_min(page: Page, one_bt: Utilities, even: Utilities, fair: Utilit
     page.observe(
         fair.own_objective >= runner_up - 0.005,
         f"No other policy does better at max-min's own objective ({fair.own_objective:.2f} against"
-        f" {runner_up:.2f}). But that rests on fitted rewards, and the minority's comes from few"
+        f" {runner_up:.2f}). But that rests on fitted rewards, and the minority's comes from fewer"
         " users, so in true utility it may trail the mean of groups.",
         f"按最大最小自己的目标衡量，别的策略都不比它好（{fair.own_objective:.2f} 对 {runner_up:.2f}）。"
-        "但这个目标用的是拟合的奖励，而少数群体的数据很少，所以按真实效用看，它可能不如群体平均。",
+        "但这个目标用的是拟合的奖励，而少数群体的数据较少，所以按真实效用看，它可能不如群体平均。",
     )
     before, after = min(one_bt.majority, one_bt.minority), min(fair.majority, fair.minority)
     page.observe(

@@ -10,15 +10,18 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from operator import mul
 from typing import NamedTuple
 
+from factor_extras.links import linked_sets, strong_sets
 from factor_extras.methods.evidence import ENOUGH_ROWS, FOLDS, Gain, Spread
 from factor_extras.methods.folds import Rung, Trial, further_folds
 from factor_extras.methods.ladder import Ladder, Tastes, with_folds
 from factor_extras.methods.leaderboard import FEW_UNITS
-from factor_extras.methods.numerics import Z_95, linked_sets, strong_sets
+from factor_extras.methods.numerics import Z_95
+from factor_extras.methods.rewards import Rewards
 from factor_extras.methods.rivals import Rivals, Row, item_values
-from factor_models import Duel, Vector, columns, correlation, log_loss
+from factor_models import Duel, Vector, columns, correlation, log_loss, scaled
 
 IMITATED = ("discrimination", "reliability")  # the rungs that a factor can imitate, and the reverse
 
@@ -30,9 +33,16 @@ class Term(NamedTuple):
     xs: Vector
 
 
-def terms(model: Rivals | Tastes, rows: Sequence[Row]) -> dict[str, list[Term]]:
+def terms(model: Rivals | Tastes | Rewards, rows: Sequence[Row]) -> dict[str, list[Term]]:
     """The ways in which the model's users differ."""
     bias, ones = "leniency" if len(rows[0]) == 3 else "side", [1.0] * len(rows)
+    if isinstance(model, Rewards):
+        shared, *features = model.gaps(rows)
+        return {
+            bias: [Term(model.a, ones)],
+            "reliability": [Term([r - 1 for r in model.r], scaled(shared, model.size))],
+            "taste": [Term(list(map(mul, model.r, u)), xs) for u, xs in zip(model.own.values(), features)],
+        }
     if isinstance(model, Tastes):
         dimensions = zip(columns(model.factors.U), columns(model.factors.V))
         taste = [Term(u, item_values(v, rows)) for u, v in dimensions]

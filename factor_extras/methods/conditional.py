@@ -11,7 +11,8 @@ from operator import mul
 from random import Random
 from typing import NamedTuple
 
-from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, linked_sets, sampled_variances
+from factor_extras.links import linked_sets
+from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, sampled_variances
 from factor_extras.methods.patterns import Pattern
 from factor_models import Curvature, Likelihood, Vector, best_scores, dot, log_loss, mean, ml_appetite, scaled
 from factor_models import score_errors, shifted, sigmoid

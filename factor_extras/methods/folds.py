@@ -13,6 +13,7 @@ from factor_extras.methods.evidence import ENOUGH_ROWS, FOLDS, Gain, Rows, Sprea
 from factor_extras.methods.evidence import numbered
 from factor_extras.methods.numerics import quantile
 from factor_extras.methods.rivals import Row
+from factor_extras.methods.weights import Known
 from factor_models import SEARCH_TOL, Shape, choose_l2, log_loss, mean, packed, shifted
 
 
@@ -26,10 +27,16 @@ class Trial(NamedTuple):
     seed: int
     unused: frozenset[int] = frozenset()  # rows that no model may learn from, for a learning curve
     contexts: Mapping[str, Sequence[int]] = {}  # each row's "prompt" and "period", if the file has them
+    known: Known | None = None  # of the items, if they are texts
 
     @property
     def paired(self) -> bool:
         return len(self.rows[0]) == 4
+
+    @property
+    def most_k(self) -> int:
+        """A table of n users or items has no more than n − 1 dimensions; texts have one for each feature."""
+        return len(self.known.features) if self.known else max(1, min(self.shape) - 1)
 
     @property
     def once(self) -> int:
@@ -143,4 +150,4 @@ def is_thin(trial: Trial) -> bool:
     by_item = Counter(j for row in distinct for j in row[1:-1])
     typical_user = quantile([by_user[row[0]] for row in distinct], 0.5)
     typical_item = quantile([by_item[row[1]] for row in distinct], 0.5)
-    return len(distinct) < 3000 or min(typical_user, typical_item) < 15
+    return len(distinct) < 3000 or typical_user < 15 or (typical_item < 15 and not trial.known)

@@ -17,11 +17,12 @@ from typing import Any, Callable, NamedTuple
 from factor_extras.methods.evidence import Gain, Spread
 from factor_extras.methods.folds import Rung, Trial, call, cross_validate, judged, thinned
 from factor_extras.methods.quirks import Quirks, fit_quirks
+from factor_extras.methods.rewards import Rewards, fit_rewards, fit_shared, no_rewards, with_feature
 from factor_extras.methods.rivals import Pulls, Rivals, Row, all_alike, fit_from_counts, fit_parts
 from factor_extras.methods.rivals import item_values
 from factor_extras.methods.starts import one_wider
-from factor_models import PINNED, Factors, Penalty, Vector, columns, correlation, fit_factor_bt, fit_global_bt
-from factor_models import fit_mf, log_loss_derivatives, mean, rasch_model, shifted, tally
+from factor_models import PINNED, Factors, Matrix, Penalty, Vector, columns, correlation, fit_factor_bt
+from factor_models import fit_global_bt, fit_mf, log_loss_derivatives, mean, rasch_model, shifted, tally
 
 STEP = 1.5  # from one l2 of the factors to the next
 FINE_TOL = 1e-3  # for a model whose own numbers are reported, and not only its loss
@@ -34,10 +35,12 @@ ADDS = {"popularity": "z", "leniency": "a", "discrimination": "s", "side": "a", 
 FIRST_L2 = {"popularity": 1.0, "leniency": 1.0, "discrimination": 81.0, "side": 27.0, "reliability": 27.0}
 
 
-def fit_rival(pulls: Pulls, part: str, rows: Sequence[Row], l2: float, start: Rivals, tol: float) -> Rivals:
+def fit_rival(pulls: Pulls, part: str, rows: Sequence[Row], l2: float, start: Any, tol: float) -> Any:
     pulls = pulls._replace(**{part: l2})
     if len(rows[0]) == 4 and pulls.a == PINNED:  # without sides, the first slot means nothing
         pulls = pulls._replace(mu=PINNED)
+    if isinstance(start, Rewards):
+        return fit_shared(rows, l2, start, tol) if part == "z" else fit_rewards(rows, pulls, start, tol)
     if part != "z":
         return fit_parts(rows, pulls, start, tol)
     # While all users are alike, counts are all that a fit needs.
@@ -56,9 +59,12 @@ def add_rivals(
     trial: Trial, below: dict[str, Rung], l2s: Mapping[str, float], spread: Spread = map
 ) -> dict[str, Rung]:
     """These rungs, each started from the one before it. An l2 of 0 is left to cross-validation."""
-    rungs = dict(below)
+    rungs, blank = (
+        dict(below),
+        no_rewards(trial.known, trial.shape) if trial.known else all_alike(trial.shape),
+    )
     for name, l2 in l2s.items():
-        starts = list(rungs.values())[-1].models if rungs else [all_alike(trial.shape)] * len(trial.folds)
+        starts = list(rungs.values())[-1].models if rungs else [blank] * len(trial.folds)
         fitter = partial(fit_rival, pulls_of(rungs), ADDS[name])
         rungs[name] = cross_validate(trial, fitter, starts, l2 or FIRST_L2[name], 1 if l2 else 3, spread)
         if not l2 and ADDS[name] in ("z", "a"):
@@ -73,12 +79,8 @@ def add_rivals(
 
 def add_nested(trial: Trial, rivals: dict[str, Rung], l2: float = 0, spread: Spread = map) -> Rung:
     """All the rivals, and one dimension of taste on top of them."""
-    pulls, starts = pulls_of(rivals), []
-    for fold, model in enumerate(list(rivals.values())[-1].models):
-        rows = trial.train(fold)
-        pattern = one_wider(rasch_model(model.a, model.z), rows, model.predict(rows), trial.seed)
-        starts.append(model._replace(u=columns(pattern.U)[0], v=columns(pattern.V)[0]))
-    fitter = partial(fit_rival, pulls, "uv")
+    starts = [with_pattern(trial, fold, model) for fold, model in enumerate(list(rivals.values())[-1].models)]
+    fitter = partial(fit_rival, pulls_of(rivals), "uv")
     return cross_validate(trial, fitter, starts, l2 or first_l2(trial), 1 if l2 else STEP, spread)
 
 
@@ -103,6 +105,14 @@ class Tastes(NamedTuple):
     def converged(self) -> bool:
         return self.factors.converged
 
+    @property
+    def k(self) -> int:
+        return self.factors.k
+
+    @property
+    def U(self) -> Matrix:
+        return self.factors.U
+
     def predict(self, rows: Sequence[Row]) -> Vector:
         if len(rows[0]) == 3:
             return self.factors.logits(rows)
@@ -110,9 +120,11 @@ class Tastes(NamedTuple):
 
 
 def fit_tastes(
-    pulls: Pulls, k: int, seed: int, rows: Sequence[Row], l2: float, start: Tastes, tol: float
-) -> Tastes:
+    pulls: Pulls, k: int, seed: int, rows: Sequence[Row], l2: float, start: Any, tol: float
+) -> Any:
     """The factor model, with l2 on its vectors. Its biases keep the l2 that the lower rungs chose."""
+    if isinstance(start, Rewards):
+        return fit_rival(pulls, "uv", rows, l2, start, tol)
     if len(rows[0]) == 3:
         penalty = Penalty(pulls.a, pulls.z, l2, l2, mu=0)
         return start._replace(factors=fit_mf(rows, k, penalty, seed=seed, start=start.factors, tol=tol))
@@ -121,8 +133,10 @@ def fit_tastes(
     return start._replace(factors=factors)
 
 
-def without_taste(trial: Trial, model: Rivals) -> Tastes:
+def without_taste(trial: Trial, model: Rivals | Rewards) -> Tastes | Rewards:
     """The same model as a factor model with K = 0. It has no discrimination or reliability."""
+    if isinstance(model, Rewards):
+        return model
     if trial.paired:
         return Tastes(rasch_model([0.0] * len(model.a), model.z), [model.mu + a for a in model.a])
     return Tastes(rasch_model(model.a, model.z, model.mu), [])
@@ -135,11 +149,16 @@ def first_l2(trial: Trial) -> float:
     return round(min(4.0, 0.18 * (math.sqrt(rows / users) + math.sqrt(rows / items))), 1)
 
 
-def with_pattern(trial: Trial, fold: int, model: Tastes) -> Tastes:
+def with_pattern(trial: Trial, fold: int, model: Any) -> Any:
     """The model with one more dimension, along the strongest pattern that it leaves unexplained."""
     rows = trial.train(fold)
-    wider = one_wider(model.factors, rows, model.predict(rows), trial.seed + model.factors.k)
-    return model._replace(factors=wider)
+    if isinstance(model, Rewards):
+        return with_feature(model, rows)
+    factors = model.factors if isinstance(model, Tastes) else rasch_model(model.a, model.z)
+    wider = one_wider(factors, rows, model.predict(rows), trial.seed + factors.k)
+    if isinstance(model, Tastes):
+        return model._replace(factors=wider)
+    return model._replace(u=columns(wider.U)[0], v=columns(wider.V)[0])
 
 
 def first_dimension(trial: Trial, plain: Rung) -> list[Tastes]:
@@ -149,7 +168,7 @@ def first_dimension(trial: Trial, plain: Rung) -> list[Tastes]:
 
 def grown(trial: Trial, fold: int, model: Tastes, pulls: Pulls, k: int, l2: float) -> Tastes:
     """A start for K = k. A sweep or two sizes each dimension, or the next would repeat it."""
-    for n in range(model.factors.k, k):
+    for n in range(model.k, k):
         sized = fit_tastes(pulls, n, trial.seed, trial.train(fold), l2, model, tol=0.3)
         model = with_pattern(trial, fold, sized)
     return model
@@ -164,13 +183,13 @@ def add_factors(
     return cross_validate(trial, fitter, starts, l2 or first, 1 if l2 else STEP, spread)
 
 
-def third_dimension(trial: Trial, second: Rung) -> list[Tastes]:
-    """Where K = 3 starts. It is dear, so there is no start unless its pattern recurs in the test rows."""
-    thirds = [with_pattern(trial, fold, model) for fold, model in enumerate(second.models)]
-    residuals, _ = log_loss_derivatives(second.logits, [row[-1] for row in trial.tested()])
-    changes = shifted(judged(trial, 0, thirds).logits, second.logits, -1)
+def next_dimension(trial: Trial, last: Rung) -> list[Tastes]:
+    """Where the next K starts. It is dear, so there is no start unless its pattern recurs in test rows."""
+    starts = [with_pattern(trial, fold, model) for fold, model in enumerate(last.models)]
+    residuals, _ = log_loss_derivatives(last.logits, [row[-1] for row in trial.tested()])
+    changes = shifted(judged(trial, 0, starts).logits, last.logits, -1)
     pulls = [residual * change for residual, change in zip(residuals, changes)]  # above 0 where it helps
-    return thirds if sum(pulls) > 2 * math.hypot(*pulls) else []
+    return starts if sum(pulls) > 2 * math.hypot(*pulls) else []
 
 
 # --------------------------------------------------------------------------------------- The ladder
@@ -204,6 +223,14 @@ class Ladder(NamedTuple):
     def best_k(self) -> int:
         """The K above 0 that predicts best."""
         return min(self.factors, key=lambda k: self.cost(self.factors[k], k))
+
+    @property
+    def shown_k(self) -> int:
+        """For texts, the least K that the best is not shown to beat. Each of those features will be named."""
+        if not self.trial.known:
+            return self.best_k
+        best = self.factors[self.best_k]
+        return min(k for k, rung in self.factors.items() if not self.trial.gain(rung, best).shown)
 
     @property
     def taste(self) -> Rung:
@@ -257,6 +284,15 @@ def biases_among(rivals: dict[str, Rung]) -> dict[str, Rung]:
     return {name: rung for name, rung in rivals.items() if ADDS[name] in ("z", "a")}
 
 
+def with_next_k(ladder: Ladder, l2: float, spread: Spread) -> Ladder:
+    """The ladder with one more dimension than it has, if that looks worth fitting."""
+    trial, k = ladder.trial, max(ladder.factors)
+    if k < trial.most_k and (starts := next_dimension(trial, ladder.factors[k])):
+        rung = add_factors(trial, pulls_of(ladder.biases), k + 1, l2, starts, ladder.factors[k].l2, spread)
+        return ladder._replace(factors={**ladder.factors, k + 1: rung})
+    return ladder
+
+
 def climb(
     trial: Trial,
     sided: bool = False,
@@ -267,7 +303,8 @@ def climb(
 ) -> Ladder:
     """Cross-validate every rung. `sided` says that each comparison lists first what was shown first.
 
-    Unless `ks` are given, K is 1 and 2, and then 3 if the second dimension helped. `l2` fixes the factors'.
+    Unless `ks` are given, K is 1 and 2, and then one more if the last helped: up to 3, or all the features of
+    texts. `l2` fixes the factors'.
     """
     lower = ["popularity", "leniency"]
     if trial.paired:
@@ -276,14 +313,14 @@ def climb(
     biases = add_rivals(trial, {}, dict.fromkeys(lower, 0), spread)
     against = refuters(trial, biases[lower[-1]].models[0])
     rivals = [name for name in rivals if not against[name]]
-    most = max(1, min(trial.shape) - 1)  # a table of n users or items has no more than n − 1 dimensions
-    tried = sorted({min(k, most) for k in ks or (1, 2)}, reverse=True)
+    tried = sorted({min(k, trial.most_k) for k in ks or (1, 2)}, reverse=True)
     pulls, starts, first = pulls_of(biases), first_dimension(trial, biases[lower[-1]]), first_l2(trial)
     jobs: list[Callable[[], Any]] = [partial(add_factors, trial, pulls, k, l2, starts, first) for k in tried]
     results = iter(spread(call, [*jobs, partial(add_rivals, trial, biases, dict.fromkeys(rivals, 0))]))
     ladder = Ladder(trial, biases, dict(sorted(zip(tried, results))), contrarians=against["reliability"])
-    if not ks and most > 2 and ladder.best_k == 2 and (starts := third_dimension(trial, ladder.factors[2])):
-        ladder.factors[3] = add_factors(trial, pulls, 3, l2, starts, ladder.factors[2].l2, spread)
+    for k in () if ks else range(2, trial.most_k if trial.known else 3):
+        if ladder.best_k == k:
+            ladder = with_next_k(ladder, l2, spread)
     ladder = ladder._replace(rivals=next(results))  # last, since another core may still be fitting them
 
     # Factors alone must spend a dimension on imitating a rival. That matters if the rival gains the most.
@@ -337,8 +374,22 @@ def gain_with(trial: Trial, sided: bool, k: int, l2: float, share: float) -> Gai
     return climb(thinned(trial, share), sided, [k], l2=l2).sources()["taste"]
 
 
-def fit_all_rows(ladder: Ladder, k: int) -> Tastes:
+def fit_all_rows(ladder: Ladder, k: int) -> Any:
     """The model with this K and its chosen l2, fitted on every row."""
-    trial, rung = ladder.trial, ladder.by_k()[k]
+    trial, rung, pulls = ladder.trial, ladder.by_k()[k], pulls_of(ladder.biases)
     start = rung.models[0] if k else without_taste(trial, rung.models[0])
-    return fit_tastes(pulls_of(ladder.biases), k, trial.seed, trial.rows, rung.l2, start, FINE_TOL)
+    if isinstance(start, Rewards):
+        start = fit_shared(trial.rows, pulls.z, start, FINE_TOL)
+    return fit_tastes(pulls, k, trial.seed, trial.rows, rung.l2, start, FINE_TOL)
+
+
+def beyond_a_line(ladder: Ladder, spread: Spread) -> Gain:
+    """What K = 2 gains over K = 1. Careless users on a line would also give that, so they are allowed for."""
+    trial, line, plane = ladder.trial, ladder.factors[1], ladder.factors[2]
+    if trial.gain(line, plane).shown:
+        rivals = ladder.rivals
+        if "reliability" not in rivals:
+            rivals = add_rivals(trial, rivals, {"reliability": 0}, spread)
+        nested = ladder.nested or add_nested(trial, rivals, line.l2, spread)
+        line = min(line, nested, key=lambda rung: rung.loss)
+    return trial.gain(line, plane)

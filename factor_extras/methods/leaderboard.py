@@ -16,9 +16,9 @@ from operator import mul
 from random import Random
 from typing import NamedTuple
 
+from factor_extras.links import strong_sets
 from factor_extras.methods.evidence import numbered
-from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, Z_95, inverse, sampled_variances, strong_sets
-from factor_extras.methods.numerics import student_95
+from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, Z_95, inverse, sampled_variances, student_95
 from factor_models import PINNED, Curvature, Duel, Likelihood, Vector, best_scores, dot, mean, measure_wins
 from factor_models import packed, shifted, sigmoid, tally
 
@@ -171,7 +171,8 @@ def score_variances(fit: SidedBT, ways: Sequence[Units], anchors: list[int]) -> 
 class Board(NamedTuple):
     order: list[int]  # best first, and the items that were seen too seldom last
     seldom: set[int]
-    z: Vector  # the others sum to zero
+    anchors: list[int]  # the others
+    z: Vector  # the anchors' sum to zero
     se: Vector
     se_independent: Vector
     reach: float  # how many se make a 95% margin
@@ -222,4 +223,4 @@ def rank_items(duels: Sequence[Duel], items: int, prompts: Sequence[int], sided:
     lead = fit.interval(gap, units, wary=not wary.isdisjoint(order[:2]))
     independent = list(map(math.sqrt, own))
     reach = student_95(min(way.df for way in units))
-    return Board(order, seldom, z, se, independent, reach, lead, side, ways, fit)
+    return Board(order, seldom, anchors, z, se, independent, reach, lead, side, ways, fit)

@@ -1,5 +1,7 @@
 """Reading a fitted taste model: its axes, what they match, and how groups of users differ (§5.2, §6.3)."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -47,18 +49,22 @@ def match(rng: Random, V: Matrix, feature: Vector, shuffles: int) -> Match:
     return Match(r, (1 + sum(x >= r - 1e-12 for x in shuffled)) / (1 + shuffles), mean(shuffled))
 
 
-def departures(rows: Sequence[Row], logits: Vector, looks: int) -> dict[int, float]:
+def departures(
+    rows: Sequence[Row], logits: Vector, looks: int, features: Matrix | None = None
+) -> dict[int, float]:
     """The items on which a group clearly departs from a shared model, each with its gap in probability.
 
     Each user counts once. `looks` is the number of groups and items that share the 5% of false alarms.
+    With the `features` of texts, it is those on which it departs.
     """
     # By item, and then by user.
     surprises: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
     counts: dict[int, int] = defaultdict(int)
     variances: dict[int, float] = defaultdict(float)
     for (i, *items, y), logit in zip(rows, logits):
-        p = sigmoid(logit)
-        for j, sign in zip(items, (1, -1)):  # the second item of a duel gains what the first loses
+        p, signs = sigmoid(logit), zip(items, (1, -1))  # the second item of a duel gains what the first loses
+        gaps = ((n, x[items[0]] - x[items[1]]) for n, x in enumerate(features or ()))
+        for j, sign in ((n, 1 if gap > 0 else -1) for n, gap in gaps if gap) if features else signs:
             surprises[j][i] += sign * (y - p)
             counts[j] += 1
             variances[j] += p * (1 - p)

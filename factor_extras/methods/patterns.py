@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from factor_extras.methods.numerics import strong_sets
+from factor_extras.links import strong_sets
 from factor_models import Cell, Vector, ml_appetite, sigmoid
 
 

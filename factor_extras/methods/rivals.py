@@ -94,10 +94,22 @@ class Steps:
         """A part that is pulled towards 1, stops at 0, and keeps a mean of 1 so that its scale is fixed."""
         if l2 == PINNED:
             return w
+        targets, gives = self.targets(w, 1, l2, owners, xs)
+        return self.towards(nearest_with_mean_one(targets, gives), w, owners, xs)
+
+    def deviations(self, w: Vector, l2: float, owners: Sequence[int], xs: Vector) -> Vector:
+        """A part that is pulled towards 0, and keeps a mean of 0."""
+        targets, gives = self.targets(w, 0, l2, owners, xs)
+        return self.towards(shifted(targets, gives, -sum(targets) / sum(gives)), w, owners, xs)
+
+    def targets(self, w: Vector, centre: float, l2: float, owners: Sequence[int], xs: Vector) -> Matrix:
+        """Where each w would go if it were free, and how far it gives under a force."""
         slopes, curvatures = self.parabolas(w, owners, xs)
         gives = [1 / (h + l2) for h in curvatures]
-        targets = [w_n + (g - l2 * (w_n - 1)) * give for w_n, g, give in zip(w, slopes, gives)]
-        steps = shifted(nearest_with_mean_one(targets, gives), w, -1)
+        return [[w_n + (g - l2 * (w_n - centre)) * give for w_n, g, give in zip(w, slopes, gives)], gives]
+
+    def towards(self, targets: Vector, w: Vector, owners: Sequence[int], xs: Vector) -> Vector:
+        steps = shifted(targets, w, -1)
         steps = scaled(steps, 1 / max(1, *map(abs, steps)))
         self.move(owners, xs, steps)
         return shifted(w, steps)

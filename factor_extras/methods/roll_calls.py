@@ -8,33 +8,51 @@ A survey is another matter: there, some people say yes to everything.
 import math
 from collections import defaultdict
 from functools import partial
+from typing import NamedTuple
 
 from factor_extras.methods.evidence import FOLDS, Spread
 from factor_extras.methods.folds import cross_validate
 from factor_extras.methods.ladder import Ladder, fit_tastes, pulls_of
-from factor_models import PINNED, Cell, Factors, Penalty, Vector, sigmoid
+from factor_models import PINNED, Cell, Factors, Matrix, Penalty, Vector, centred, cholesky, columns, forward
+from factor_models import identity, information, majority_sign, mean, scaled, sigmoid, strongest
 
 
-def point_errors(model: Factors, cells: list[Cell], l2: Penalty) -> Vector:
-    """The standard error of each user's point, taking the items as known. A vote tells p(1 − p)·V_j².
+def point_errors(model: Factors, cells: list[Cell], l2: Penalty) -> Matrix:
+    """The standard errors of each user's point, taking the items as known. A vote tells p(1 − p)·V_j·V_jᵀ.
 
     An appetite that is fitted beside the point takes some of that away.
     """
-    of_appetite, of_both, of_point = [l2.a] * len(model.U), [0.0] * len(model.U), [l2.U] * len(model.U)
-    for (i, j, _), logit in zip(cells, model.logits(cells)):
-        p, (v,) = sigmoid(logit), model.V[j]
-        of_appetite[i] += p * (1 - p)
-        of_both[i] += p * (1 - p) * v
-        of_point[i] += p * (1 - p) * v * v
-    return [
-        (point - both**2 / appetite) ** -0.5 for appetite, both, point in zip(of_appetite, of_both, of_point)
-    ]
+    styles, bends = defaultdict(list), defaultdict(list)
+    for (i, j, _), p in zip(cells, map(sigmoid, model.logits(cells))):
+        styles[i].append(model.V[j])
+        bends[i].append(p * (1 - p))
+    errors, pulls = [], [l2.a] + [l2.U] * model.k
+    for i in range(len(model.U)):
+        L = cholesky(information(columns(styles[i]), bends[i], pulls, bias=True))
+        errors.append([math.hypot(*forward(L, unit)) for unit in identity(len(pulls))[1:]])
+    return errors
 
 
-def needs_appetite(ladder: Ladder, spread: Spread) -> bool:
-    """Whether the line predicts clearly worse without one. The points would then mix it with stance."""
-    trial, line = ladder.trial._replace(folds=ladder.trial.folds[:FOLDS]), ladder.factors[1]
-    fitter = partial(fit_tastes, pulls_of(ladder.biases)._replace(a=PINNED), 1, trial.seed)
+class Dimension(NamedTuple):
+    points: Vector  # with mean 0 and spread 1
+    errors: Vector
+
+
+def standard_axes(model: Factors, cells: list[Cell], l2: Penalty, positive: int | None) -> list[Dimension]:
+    """Those that the penalty has not erased, strongest first. On each, that user is positive, or most."""
+    model, axes = strongest(model, model.k), []
+    for points, errors in zip(map(centred, columns(model.U)), columns(point_errors(model, cells, l2))):
+        spread = math.sqrt(mean(u * u for u in points))
+        if spread >= 0.01:
+            sign = majority_sign(points if positive is None else [points[positive]])
+            axes.append(Dimension(scaled(points, sign / spread), scaled(errors, 1 / spread)))
+    return axes
+
+
+def needs_appetite(ladder: Ladder, k: int, spread: Spread) -> bool:
+    """Whether the model with K = k predicts clearly worse without one, and so would take it for stance."""
+    trial, line = ladder.trial._replace(folds=ladder.trial.folds[:FOLDS]), ladder.factors[k]
+    fitter = partial(fit_tastes, pulls_of(ladder.biases)._replace(a=PINNED), k, trial.seed)
     models = line.models[:FOLDS]
     starts = [x._replace(factors=x.factors._replace(a=[0.0] * trial.shape[0])) for x in models]
     return trial.gain(cross_validate(trial, fitter, starts, line.l2, 1, spread), line).shown

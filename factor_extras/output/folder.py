@@ -13,7 +13,6 @@ import json
 import os
 import re
 import shlex
-import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -21,11 +20,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from factor_extras.blocks import PICTURES
-from factor_extras.output.records import plain, tables_in
+from factor_extras.output.records import Record, plain, tables_in
 from factor_extras.output.svg import as_svg
 from factor_extras.output.web_page import as_html
+from factor_extras.reading.table import Records
 from factor_extras.wording import Problem, listing
-from toy_world import Page, Table, Value, printable
+from toy_world import Block, Page, Table, Value, printable
 
 RECORD = ".saved-files.json"  # see docs/own-data.md
 FORMULA = r"\s*[-=+@－＝＋＠'].*"
@@ -51,15 +51,18 @@ def as_csv(keys: Sequence[str], records: Sequence[dict[str, Value]]) -> str:
     return "\ufeff" + text.getvalue()  # by this mark Excel knows UTF-8
 
 
-def files_of(page: Page, title: str, command: str) -> dict[str, bytes]:
-    texts = {"index.html": as_html(title, page.blocks, command)}
-    pictures = [block for block in page.blocks if isinstance(block, PICTURES)]
-    texts |= {f"figure-{n}.svg": as_svg(picture) for n, picture in enumerate(pictures, 1)}
-    heads = {block.name: list(block.head) for block in page.blocks if isinstance(block, Table)}
-    for name, records in tables_in(page.blocks).items():
-        keys = list(records[0]) if records else heads.get(name, [])
-        texts[re.sub(r"[^\w-]", "_", name) + ".csv"] = as_csv(keys, records)
-    return {name: text.encode() for name, text in texts.items()}
+def csv_name(table: str) -> str:
+    return re.sub(r"[^\w-]", "_", table) + ".csv"
+
+
+def files_of(blocks: Sequence[Block], tables: Mapping[str, list[Record]]) -> dict[str, str]:
+    """All but the page, which links to these."""
+    pictures = [block for block in blocks if isinstance(block, PICTURES)]
+    texts = {f"figure-{n}.svg": as_svg(picture) for n, picture in enumerate(pictures, 1)}
+    heads = {block.name: list(block.head) for block in blocks if isinstance(block, Table)}
+    for name, records in tables.items():
+        texts[csv_name(name)] = as_csv(list(records[0]) if records else heads.get(name, []), records)
+    return texts
 
 
 def fingerprint(content: bytes) -> str:
@@ -76,17 +79,19 @@ class Saved(NamedTuple):
 class Folder:
     """Where a run is saved. It is tried at once, so that no work is lost to a bad path."""
 
-    def __init__(self, name: str, data: str, inputs: Iterable[str]) -> None:
+    def __init__(self, name: str, script: str, data: str, inputs: Iterable[str]) -> None:
         """`data` is the file of --data, or nothing; `inputs` are all the files that the run reads."""
         if not name.strip():
             raise Problem("--save needs the name of a folder.", "--save 后面要写文件夹的名字。")
-        self.path, self.script, self.data = Path(name).expanduser(), os.path.basename(sys.argv[0]), data
-        self.inputs = [path for path in inputs if os.path.exists(path)]
+        self.path, self.script, self.data = Path(name).expanduser(), script, data
+        self.inputs = [path for path in inputs if not isinstance(path, Records) and os.path.exists(path)]
         with self.plain_errors():
             self.path.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.path).close()
         self.run = self.script
-        if data:  # seen from the folder, so that both can be moved together; and hashed, to show no path
+        if isinstance(data, Records):
+            self.run += " rows"
+        elif data:  # seen from the folder, so that both can be moved together; and hashed, to show no path
             place = os.path.realpath(data)
             with contextlib.suppress(ValueError):  # on Windows, there is no way from one drive to another
                 place = os.path.relpath(place, self.path.resolve())
@@ -159,15 +164,19 @@ class Folder:
                         os.replace(target, source)
                 raise
 
-    def save(self, page: Page, title: str, command: str) -> None:
-        contents, saved = files_of(page, title, command), self.record()
+    def save(self, page: Page, title: str, command: str) -> Path:
+        """Say on the page what was saved, and return the path of its HTML."""
+        tables = tables_in(page.blocks)
+        contents, saved = {"index.html": "", **files_of(page.blocks, tables)}, self.record()
         with self.plain_errors():
             own = self.own_names(saved)
             old = [x.name for x in self.path.iterdir() if x.name in own and self.may_replace(x, saved)]
             names: dict[str, str] = {}
             for wanted in contents:
                 names[wanted] = self.free_name(wanted, old, names.values())
-            new = {names[wanted]: content for wanted, content in contents.items()}
+            links = {table: names[csv_name(table)] for table in tables}
+            contents["index.html"] = as_html(title, page.blocks, command, links)
+            new = {names[wanted]: content.encode() for wanted, content in contents.items()}
             files = {name: sha for name, sha in saved.files.items() if name not in own}
             files |= {name: fingerprint(content) for name, content in new.items()}
             runs = {run: [name for name in theirs if name not in new] for run, theirs in saved.runs.items()}
@@ -180,8 +189,9 @@ class Folder:
                 f"你自己的文件和其他运行的结果都没有改动，所以本次的存为 {renamed}。",
             )
         pictures = sum(name.endswith(".svg") for name in names)
-        index, tables = self.path / names["index.html"], len(names) - pictures - 1
+        index = self.path / names["index.html"]
         page.say(
-            f"Saved {index}. Beside it are the figures ({pictures}) and the tables ({tables}).",
-            f"已保存 {index}，以及 {pictures} 张图和 {tables} 张表。",
+            f"Saved {index}. Beside it are the figures ({pictures}) and the tables ({len(tables)}).",
+            f"已保存 {index}，以及 {pictures} 张图和 {len(tables)} 张表。",
         )
+        return index

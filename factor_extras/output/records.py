@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from factor_extras.blocks import Summaries, Summary, Tally, Verdict
+from factor_extras.blocks import Answer, Summaries, Summary, Tally, Verdict
+from factor_extras.reading.titles import Title
 from toy_world import Block, Figure, Observation, Table, Value, Words, key_of
 
 Record = dict[str, Value]
@@ -52,18 +53,30 @@ def summary_record(block: Summaries, summary: Summary) -> Record:
     return {"demo": block.demo, **record, "lecture": quoted}
 
 
+def record_of(table: Table, row: Sequence[Value]) -> Record:
+    """An item stands under its id, and its title from --labels beside that."""
+    record = dict(zip(table.head, map(plain, row)))
+    return (
+        record | {"label": row[0].label} if isinstance(row[0], Title) and row[0].label is not None else record
+    )
+
+
 def tables_in(blocks: Iterable[Block]) -> dict[str, list[Record]]:
     tables: dict[str, list[Record]] = {}
     for block in blocks:
         if isinstance(block, Table):
-            tables[block.name] = [dict(zip(block.head, map(plain, row))) for row in block.rows]
+            tables[block.name] = [record_of(block, row) for row in block.rows]
         elif isinstance(block, Summaries):
             tables.setdefault(block.name, []).extend(summary_record(block, x) for x in block.summaries)
     return tables
 
 
 def as_json(blocks: Sequence[Block]) -> str:
-    """Everything that was said, as one JSON object."""
+    return json.dumps(all_said(blocks), allow_nan=False)
+
+
+def all_said(blocks: Sequence[Block]) -> dict[str, Any]:
+    """Everything that was said, as one object."""
     figures = {name: plain(figure.value) for name, figure in figures_in(blocks).items()}
     said: dict[str, Any] = {"tables": tables_in(blocks), "figures": figures, "claims": [], "notices": []}
     for block in blocks:
@@ -76,5 +89,7 @@ def as_json(blocks: Sequence[Block]) -> str:
         elif isinstance(block, Words) and block.kind in ("notice", "answer"):
             said["notices"].append(block.text)
         elif isinstance(block, Verdict):
-            said["verdict"] = block.findings
-    return json.dumps(said, allow_nan=False)
+            said["verdict"] = dict(block.findings)
+        if isinstance(block, Answer):
+            said["answer"] = block.text
+    return said

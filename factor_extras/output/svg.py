@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import html
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -140,7 +139,11 @@ def as_svg(picture: Picture) -> str:
         draw_intervals(canvas, picture)
     else:
         draw_grid(canvas, picture)
-    return canvas.finished(picture.label if isinstance(picture, (Strips, Intervals)) else picture.y_label)
+    return canvas.finished(picture_title(picture))
+
+
+def picture_title(picture: Picture) -> str:
+    return picture.label if isinstance(picture, (Strips, Intervals)) else picture.y_label
 
 
 def draw_plot(canvas: Canvas, plot: Plot) -> None:
@@ -248,11 +251,11 @@ def draw_strips(canvas: Canvas, strips: Strips) -> None:
     digits = len(str(max(map(len, strips.groups.values()), default=0)))  # room for the tallest bar's count
     across, bins = axis(*strips.limits(), 20 + CELL * max(4, digits), SVG_WIDTH - 30), 40
     width = (across.end - across.start) / bins
-    for n, (name, values) in enumerate(strips.largest().items()):
+    histograms = strips.histograms(lambda x: min(bins - 1, int((across.at(x) - across.start) / width)))
+    for n, (name, counts, tallest) in enumerate(histograms):
         canvas.y += 6
-        canvas.caption(f"{shortened(name, 44)} (n = {len(values):,})")
-        counts = Counter(min(bins - 1, int((across.at(x) - across.start) / width)) for x in values)
-        tallest, top, floor = max(counts.values(), default=1), canvas.y + 10, canvas.y + 80
+        canvas.caption(f"{shortened(name, 44)} (n = {sum(counts.values()):,})")
+        top, floor = canvas.y + 10, canvas.y + 80
         canvas.upright_lines(across, top, floor)
         canvas.text(across.start - 6, top, str(tallest), "end")
         for place, count in sorted(counts.items()):

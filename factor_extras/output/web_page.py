@@ -1,51 +1,28 @@
 """A page as HTML, with no script and nothing to fetch."""
 
 import html
-from collections.abc import Sequence
-from itertools import groupby
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+from urllib.parse import quote
 
-from factor_extras.blocks import PICTURES, Summaries, Tally, Unprinted
-from factor_extras.output.svg import as_svg
-from toy_world import Block, Figure, Observation, Table, Words, printable, show, show_figure, show_quote, t
+from factor_extras.blocks import PICTURES, Answer, Caption, Drawn, Section, Summaries, Tally, Unprinted
+from factor_extras.blocks import UnprintedFigure
+from factor_extras.output.style import STYLE
+from factor_extras.output.svg import as_svg, picture_title
+from toy_world import Block, Figure, Observation, Table, Value, Words, printable, show, show_figure
+from toy_world import show_quote, t
 
-STYLE = """
-body { font: 16px/1.55 system-ui, sans-serif; color: #222;
-  max-width: 46rem; margin: 0 auto; padding: 1rem; overflow-wrap: anywhere; }
-h1 { font-size: 1.5rem; line-height: 1.25; }
-h2 { font-size: 1.2rem; line-height: 1.3; margin-top: 2.4rem;
-  border-bottom: 2px solid #0072b2; break-after: avoid; }
-h3 { font-size: 1rem; margin-bottom: 0; break-after: avoid; }
-pre { background: #f4f6f8; padding: .7rem; white-space: pre-wrap; font-size: .85rem; }
-pre span { display: block; padding-left: 2em; text-indent: -2em; }
-svg { max-width: 100%; height: auto; display: block; margin: 1rem auto; break-inside: avoid; }
-table { border-collapse: collapse; margin: 1rem 0; font-size: .92rem; font-variant-numeric: tabular-nums; }
-th, td { padding: .2rem .6rem; text-align: right; overflow-wrap: normal; }
-th { border-bottom: 1.5px solid #222; vertical-align: bottom; }
-td { border-bottom: 1px solid #e3e3e3; white-space: nowrap; }
-tr { break-inside: avoid; }
-.words { text-align: left; white-space: normal; }
-.long { overflow-wrap: anywhere; min-width: 5em; }
-.wide { overflow-x: auto; }
-.figure { display: flex; justify-content: space-between; gap: 1rem;
-  margin: 0; padding: .1rem .6rem; border-bottom: 1px solid #e3e3e3; }
-.figure b { white-space: nowrap; }
-.aside { color: #555; font-size: .92rem; font-weight: normal; margin: .3rem 0; }
-.holds, .fails, .answer { border-left: 4px solid #0072b2; padding-left: .7rem; }
-.fails { border-color: #d55e00; }
-.answer { background: #eef6fb; padding: .7rem; }
-@media (max-width: 480px) {
-  body { padding: .7rem; } table, pre { font-size: .72rem; } th, td { padding: .2rem; } }
-"""
+MOST_FOLDED = 1000  # rows. The rest of a longer table is left to its CSV
+Links = Mapping[str, str]  # the file of each table that was saved
 PAGE = """<!DOCTYPE html>
 <html lang="{language}">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
-<style>{style}</style>
 </head>
-<body>
-<h1>{title}</h1>
+<body style="margin: 0">
 {body}
 </body>
 </html>
@@ -56,8 +33,7 @@ def safe(text: str) -> str:
     return html.escape(printable(text))
 
 
-def table_html(table: Table) -> str:
-    rows, footnote = table.shown()
+def rows_html(table: Table, rows: Sequence[Sequence[Value]]) -> str:
     kinds = []
     for cells in zip(*table.rows) if table.rows else [[""] for _ in table.head]:
         texts = [cell for cell in cells if isinstance(cell, str)]
@@ -68,9 +44,24 @@ def table_html(table: Table) -> str:
     for row in rows:
         lines.append("".join(f"<td{kind}>{safe(show(x, table.digits))}</td>" for kind, x in zip(kinds, row)))
     body = "\n".join(f"<tr>{line}</tr>" for line in lines)
-    return f'<div class="wide"><table>\n{body}\n</table></div>' + (
-        f'<p class="aside">{safe(footnote)}</p>' if footnote else ""
-    )
+    return f'<div class="wide"><table>\n{body}\n</table></div>'
+
+
+def table_html(table: Table, links: Links) -> str:
+    """A long table shows its head and its tail, and folds the whole away under them."""
+    (rows, footnote), count = table.shown(), len(table.rows)
+    everything = t(f"All {count:,} rows", f"全部 {count:,} 行")
+    folded = f"<details><summary>{everything}</summary>{rows_html(table, table.rows[:MOST_FOLDED])}</details>"
+    if isinstance(table, Drawn):
+        return folded
+    if count <= table.most_rows:
+        return rows_html(table, rows) + (f'<p class="aside">{safe(footnote)}</p>' if footnote else "")
+    if count <= MOST_FOLDED:
+        return rows_html(table, rows) + folded
+    place = safe(f'.tables["{table.name}"]')
+    if name := links.get(table.name):
+        place = f'<a href="{html.escape(quote(name))}">{safe(name)}</a>'
+    return rows_html(table, rows) + f'<p class="aside">{everything}{t(": ", "：")}{place}</p>'
 
 
 def words_html(words: Words) -> str:
@@ -78,8 +69,9 @@ def words_html(words: Words) -> str:
         return (
             "<pre>" + "".join(f"<span>{safe(line)}\n</span>" for line in words.text.splitlines()) + "</pre>"
         )
-    if words.kind == "heading":
-        return f"<h2>{safe(words.text)}</h2>"
+    if isinstance(words, Answer):
+        rest = words.text.removeprefix(words.plain)
+        return f'<p class="answer"><strong>{safe(words.lead + words.plain)}</strong>{safe(rest)}</p>'
     if words.kind == "notice":
         return f'<p class="aside">{safe(words.text)}</p>'
     lead = f"<b>{safe(words.lead)}</b>" if words.lead else ""
@@ -89,11 +81,7 @@ def words_html(words: Words) -> str:
 def block_html(block: Block) -> str:
     if isinstance(block, Words):
         return words_html(block)
-    if isinstance(block, PICTURES):
-        return as_svg(block)
-    if isinstance(block, (Table, Summaries)) and not isinstance(block, Unprinted):
-        return table_html(block if isinstance(block, Table) else block.table())
-    if isinstance(block, Figure):
+    if isinstance(block, Figure) and not isinstance(block, UnprintedFigure):
         value = show_figure(block.value)
         if block.lecture is not None:
             value += f' <span class="aside">{t("lecture", "讲义")} {show_quote(block.lecture)}</span>'
@@ -105,12 +93,61 @@ def block_html(block: Block) -> str:
     return ""
 
 
-def as_html(title: str, blocks: Sequence[Block], command: str) -> str:
-    parts = []
-    for kind, alike in groupby(blocks, key=lambda block: block.kind):
-        if kind == "observation":
-            parts.append(f"<h3>{t('Observations', '观察')}</h3>")
-        parts += map(block_html, alike)
-    made_by = f"<h2>{t('Made by', '生成本页的命令')}</h2><pre>{safe(command)}</pre>"
-    body = "\n".join([*filter(None, parts), made_by])
-    return PAGE.format(language=t("en", "zh-Hans"), title=safe(title), style=STYLE, body=body)
+class Part(NamedTuple):
+    """A section of the page."""
+
+    title: str
+    blocks: list[Block]
+    place: int = 1  # the findings; then 2 for the account, and 3 for the method
+
+
+def parts_of_page(blocks: Sequence[Block]) -> tuple[str, list[Part]]:
+    """A report's question, if these are a report; and the sections, in the order of the page."""
+    answers = [block for block in blocks if isinstance(block, Answer)]
+    question, parts = "", [Part("", list(answers))]
+    for block in blocks:
+        if isinstance(block, Words) and block.kind == "heading":
+            question = block.text if answers else ""
+            parts.append(Part(t("What was read", "读入了什么"), [], 2) if answers else Part(block.text, []))
+        elif isinstance(block, Section):
+            parts.append(Part(block.title, [], 3 if block.appendix else 1))
+        elif not isinstance(block, Answer):
+            parts[-1].blocks.append(block)
+    return question, sorted(parts, key=lambda part: part.place)
+
+
+def part_html(part: Part, counts: Counter[str], links: Links) -> Iterator[str]:
+    """Tables and pictures are numbered through `counts`. Without a caption, they repeat a title."""
+    if part.title:
+        yield f"<h2>{safe(part.title)}</h2>"
+    for before, block in zip([None, *part.blocks], part.blocks):
+        if block.kind == "observation" and not (before and before.kind == "observation"):
+            yield f"<h3>{t('Observations', '观察')}</h3>"
+        shown = block.table() if isinstance(block, Summaries) else block
+        if isinstance(shown, PICTURES):
+            kind, body, words = t("Figure", "图"), as_svg(shown), picture_title(shown)
+        elif isinstance(shown, Table) and not isinstance(shown, Unprinted):
+            kind, body, words = t("Table", "表"), table_html(shown, links), part.title
+        else:
+            yield block_html(block)
+            continue
+        counts[kind] += 1
+        words = before.text if isinstance(before, Caption) else words
+        legend = f"<figcaption><b>{kind} {counts[kind]}{t('. ', '　')}</b>{safe(words)}</figcaption>"
+        yield f"<figure>{legend + body if isinstance(shown, Table) else body + legend}</figure>"
+
+
+def article_html(title: str, blocks: Sequence[Block], command: str, links: Links) -> str:
+    """The page's body. Its classes stop a notebook from setting people's dollar signs as mathematics."""
+    question, parts = parts_of_page(blocks)
+    lines, counts = [f"<h1>{safe(question or title)}</h1>"], Counter[str]()
+    for part in parts:
+        lines += part_html(part, counts, links)
+    lines.append(f"<h2>{t('Made by', '生成本页的命令')}</h2><pre>{safe(command)}</pre>")
+    body = "\n".join([f"<style>{STYLE}</style>", *filter(None, lines)])
+    return f'<div class="report tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+
+
+def as_html(title: str, blocks: Sequence[Block], command: str, links: Links) -> str:
+    body, title = article_html(title, blocks, command, links), parts_of_page(blocks)[0] or title
+    return PAGE.format(language=t("en", "zh-Hans"), title=safe(title), body=body)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from factor_extras.reading.roles import Roles
+from factor_extras.reading.roles import Roles, text_columns
 from factor_extras.reading.values import Counted
-from factor_extras.wording import listing, shortened
+from factor_extras.wording import WIDEST_NAME, listing, shortened
 from toy_world import t
 
 
@@ -26,9 +26,10 @@ def account_of(
     who = t(f"{len(users):,} users, ", f"{len(users):,} 个用户，") if any(users) else ""
     name = roles.layout.name
     layout = t(f" The layout is {name}.", f"格式：{name}。") if name else ""
+    what = t("texts", "段文本") if text_columns(roles.kind, roles.at) else t("items", "个选项")
     read = t(
-        f"Read {rows:,} observations: {who}{len(items):,} items.{layout}",
-        f"读入 {rows:,} 条数据：{who}{len(items):,} 个选项。{layout}",
+        f"Read {rows:,} observations: {who}{len(items):,} {what}.{layout}",
+        f"读入 {rows:,} 条数据：{who}{len(items):,} {what}。{layout}",
     )
     sentences = [read, describe_columns(roles)]
     if values:
@@ -51,11 +52,15 @@ def describe_columns(roles: Roles) -> str:
     titles = {role: shortened(roles.title(role), 300) or unnamed for role in roles.at}
     parts = [role if title == role else f"{role} = {title}" for role, title in titles.items()]
     if roles.items:
-        first, last, n = roles.header[roles.items[0]], roles.header[roles.items[-1]], len(roles.items)
+        first, last = (shortened(roles.header[roles.items[end]], WIDEST_NAME) for end in (0, -1))
+        n = len(roles.items)
         each = t("users", "用户") if "item" in roles.at else t("items", "选项")
         parts.append(t(f"{n:,} {each}, from {first} to {last}", f"从 {first} 到 {last} 的 {n:,} 个{each}"))
     used = listing(parts, len(parts))
-    unused = listing([name or unnamed for name, role in column_roles(roles) if role == "unused"], 50)
+    unused = listing(
+        [shortened(name, WIDEST_NAME) or unnamed for name, role in column_roles(roles) if role == "unused"],
+        50,
+    )
     left = t(f" Unused: {unused}.", f"未使用：{unused}。") if unused else ""
     return t(f"Columns: {used}.", f"各列：{used}。") + left
 

@@ -4,34 +4,42 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from factor_extras.reading.account import account_of, skipped
 from factor_extras.reading.counts import doubt_counts, is_summary, row_counts
 from factor_extras.reading.data import Comparisons, Responses, numbering
-from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, TIES
+from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, PAIRED, TIES
 from factor_extras.reading.names import names_in, one_spelling
 from factor_extras.reading.repeats import periods_of
 from factor_extras.reading.responses import UNPAIRED, responses_in
-from factor_extras.reading.roles import Roles
+from factor_extras.reading.roles import Roles, roles_of
 from factor_extras.reading.second_files import data_roles, groups_of
 from factor_extras.reading.spellings import folded, letters, natural, token
 from factor_extras.reading.table import Source
+from factor_extras.reading.text_pairs import LONGEST_NAME, ReadTexts, as_items, holds_texts, model_roles
+from factor_extras.reading.text_pairs import read_texts, texts_of
 from factor_extras.reading.values import Codes, Counted, Meanings, decode
 from factor_extras.wording import Problem
-
-PAIRED = ["arena", "one_hot", "duels"]  # the kinds of file that hold comparisons
+from toy_world import t
 
 
 class Outcomes(NamedTuple):
-    first: str  # the role of a row's first item
-    second: str
     ys: Sequence[float | None]  # for each row
     counted: list[Counted]
 
 
-def comparisons_from(source: Source) -> Comparisons:
-    return comparisons_in(source, data_roles(source, PAIRED))
+class Sides(NamedTuple):
+    """For each row that has a result: its two items, by name or as texts."""
+
+    firsts: Sequence[Any]
+    seconds: Sequence[Any]
+    notices: list[str]
+
+
+def comparisons_from(source: Source, models_first: bool = True) -> Comparisons:
+    """Where a file has texts and also names their models, `models_first` makes those the items."""
+    return comparisons_in(source, data_roles(source, PAIRED), models_first)
 
 
 def either_from(source: Source) -> Responses | Comparisons:
@@ -40,61 +48,91 @@ def either_from(source: Source) -> Responses | Comparisons:
     return comparisons_in(source, roles) if roles.kind in PAIRED else responses_in(source, roles)
 
 
-def comparisons_in(source: Source, roles: Roles) -> Comparisons:
-    codes = Codes(source.yes, source.no, roles.layout.meanings)
-    found = by_winner_and_loser(roles, codes) if roles.kind == "duels" else by_side(roles, codes)
-    ys = {row: y for row, y in enumerate(found.ys) if y is not None}
-    rows, prompts = list(ys), roles.cells("prompt")
-    who, firsts, seconds = (names_in(roles, role, rows) for role in ("user", found.first, found.second))
-    spelling, notices = one_spelling(firsts + seconds, zip(rows + rows, firsts + seconds))
-    groups = groups_of(source, roles, who, rows)
-    sides = roles.cells(found.first), roles.cells(found.second)
-    doubt_counts(
-        roles, lambda: is_summary(roles, list(map(frozenset, zip(*sides))), list(zip(*sides, found.ys)))
+def comparisons_in(source: Source, roles: Roles, models_first: bool = True) -> Comparisons:
+    read = read_texts(roles) if not (models_first and model_roles(roles)) and holds_texts(roles) else None
+    roles = read.roles if read else as_items(roles)
+    if roles.wishes.numbers and not read:
+        raise roles.problem(
+            "--columns numbers= is for pairs of texts.", "--columns numbers= 只用于成对的文本。"
+        )
+    codes, winner_first = (
+        Codes(source.yes, source.no, roles.layout.meanings),
+        roles.kind in ("duels", "preferred"),
     )
-    counts = row_counts(roles, [1] * len(roles.table))
-    named = zip(who, firsts, seconds, rows)
-    kept = [(user, spelling[a], spelling[b], row) for user, a, b, row in named if counts[row]]
+    found = by_winner_and_loser(roles, codes) if winner_first else by_side(roles, codes)
+    ys = {row: y for row, y in enumerate(found.ys) if y is not None}
+    rows = list(ys)
+    who = names_in(roles, "user", rows)
+    sides = text_sides(read, rows) if read else named_sides(roles, rows, found)
+    groups, counts = groups_of(source, roles, who, rows), row_counts(roles, [1] * len(roles.table))
+    kept = [duel for duel in zip(who, sides.firsts, sides.seconds, rows) if counts[duel[-1]]]
     different = [duel for duel in kept if duel[1] != duel[2]]
     if not different:
         raise roles.problem(
             "no row compares two different items and has a result.",
             "没有一行是两个不同选项之间有结果的比较。",
         )
-    missing = len(roles.table) - len(rows) if roles.kind == "duels" else 0
-    notices += groups.notices + skipped(missing, len(kept) - len(different))
+    missing = len(roles.table) - len(rows) if winner_first else 0
+    notices = sides.notices + groups.notices + skipped(missing, len(kept) - len(different))
 
     users = sorted({duel[0] for duel in different}, key=natural)
-    items = sorted({item for duel in different for item in duel[1:3]}, key=natural)
+    items = sorted({item for duel in different for item in duel[1:3]}, key=None if read else natural)
+    prompts = read.prompts if read else roles.cells("prompt")
     i, j, prompt = numbering(users), numbering(items), numbering(sorted(set(prompts), key=natural))
-    sided = roles.kind != "duels" and {0, 1} <= set(ys.values())  # not if the winner is always written first
+    sided = not winner_first and {0, 1} <= set(ys.values())  # not if the winner is always written first
     in_order, periods = [], periods_of(roles, len(users))
     for user, a, b, row in different:
         duel = (i[user], j[a], j[b], ys[row]) if sided or j[a] < j[b] else (i[user], j[b], j[a], 1 - ys[row])
         in_order += [(duel, prompt[prompts[row]], periods[row] if periods else 0)] * counts[row]
     in_order.sort()
     duels = [duel for duel, _, _ in in_order]
-    asked = [n for _, n, _ in in_order] if "prompt" in roles.at else []
+    asked = [n for _, n, _ in in_order] if read or "prompt" in roles.at else []
     periods = [n for _, _, n in in_order] if periods else []
-    account = account_of(roles, found.counted, notices, len(duels), users, items)
-    return Comparisons(
-        users, items, [groups.of.get(user, "") for user in users], account, duels, asked, sided, periods
+    texts = read and texts_of(items, read.numbers)
+    names = [f"text {n}" for n in range(1, len(items) + 1)] if read else items
+    account = account_of(roles, found.counted, notices, len(duels), users, names)
+    in_groups = [groups.of.get(user, "") for user in users]
+    return Comparisons(users, names, in_groups, account, duels, asked, sided, periods, texts)
+
+
+def named_sides(roles: Roles, rows: list[int], found: Outcomes) -> Sides:
+    pair = roles_of(roles.kind)[:2]
+    firsts, seconds = (names_in(roles, role, rows) for role in pair)
+    spelling, notices = one_spelling(firsts + seconds, zip(rows + rows, firsts + seconds))
+    cells = [roles.cells(role) for role in pair]
+    doubt_counts(
+        roles, lambda: is_summary(roles, list(map(frozenset, zip(*cells))), list(zip(*cells, found.ys)))
     )
+    if roles.kind == "duels" and 2 * sum(len(name) > LONGEST_NAME for name in spelling) > len(spelling):
+        flag = f'--columns "chosen={roles.title("winner")},rejected={roles.title("loser")}"'
+        notices.append(
+            t(
+                f"The items' names are long. If they are texts, use {flag}.",
+                f"选项的名字很长。如果它们是文本，请写 {flag}。",
+            )
+        )
+    return Sides([spelling[name] for name in firsts], [spelling[name] for name in seconds], notices)
+
+
+def text_sides(read: ReadTexts, rows: list[int]) -> Sides:
+    for role in model_roles(read.roles) or ():
+        names_in(read.roles, role, rows)  # which refuses a blank
+    return Sides([read.firsts[row] for row in rows], [read.seconds[row] for row in rows], [])
 
 
 def by_winner_and_loser(roles: Roles, codes: Codes) -> Outcomes:
     winner, loser, ties = roles.cells("winner"), roles.cells("loser"), roles.cells("tie")
-    blank = {cell for cell in {*winner, *loser} if token(cell) in NO_NAME}
+    blank = {cell for cell in {*winner, *loser} if token(cell) in NO_NAME and roles.kind == "duels"}
     tied, counted = decode(roles, codes, [ties]) if "tie" in roles.at else Meanings({}, [])
     decided = [0.5 if tied.get(cell) == 1 else 1.0 for cell in ties]
     ys = [None if a in blank or b in blank else y for a, b, y in zip(winner, loser, decided)]
     counted = [x._replace(meaning="tie" if x.meaning == "yes" else "first wins") for x in counted]
-    return Outcomes("winner", "loser", ys, counted)
+    return Outcomes(ys, counted)
 
 
 def by_side(roles: Roles, codes: Codes) -> Outcomes:
     firsts, seconds, said = roles.cells("model_a"), roles.cells("model_b"), roles.cells("winner")
-    if roles.kind == "arena":
+    if "winner" in roles.at:
         ys = winners(roles, codes, firsts, seconds)
     else:
         ys, columns = one_hot_winners(roles), {1.0: "a_wins", 0.0: "b_wins", 0.5: "tie"}
@@ -102,10 +140,11 @@ def by_side(roles: Roles, codes: Codes) -> Outcomes:
         said = ["" if y is None else titles.get(y, "") for y in ys]
     meanings = {1.0: "first wins", 0.0: "second wins", 0.5: "tie", None: "missing"}
     counts = Counter(
-        ("(its name)" if word in (a, b) else word, y) for word, a, b, y in zip(said, firsts, seconds, ys)
+        ("(its name)" if word and word in (a, b) else word, y)
+        for word, a, b, y in zip(said, firsts, seconds, ys)
     )
     counted = sorted(Counted(word, times, meanings[y]) for (word, y), times in counts.items())
-    return Outcomes("model_a", "model_b", ys, counted)
+    return Outcomes(ys, counted)
 
 
 def winners(roles: Roles, codes: Codes, firsts: list[str], seconds: list[str]) -> list[float | None]:
@@ -114,7 +153,8 @@ def winners(roles: Roles, codes: Codes, firsts: list[str], seconds: list[str]) -
     Where items are called A and B, a name and a side can clash, and one reading must fit every row.
     """
     sides = dict.fromkeys(TIES, 0.5) | {"a": 1.0, "b": 0.0, "modela": 1.0, "modelb": 0.0}
-    sides |= {letters(roles.title("model_a")): 1.0, letters(roles.title("model_b")): 0.0}
+    for role, y in ("model_a", 1.0), ("model_b", 0.0), ("response_a", 1.0), ("response_b", 0.0):
+        sides |= {letters(roles.title(role)): y} if role in roles.at else {}
     rows = list(zip(roles.cells("winner"), firsts, seconds))
     as_name, as_side = {}, {}
     for row in dict.fromkeys(rows):

@@ -6,13 +6,14 @@ the file changes nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from factor_extras.reading.account import Account
 from factor_extras.wording import Problem, listing
-from factor_models import Cell, Duel, Shape
-from toy_world import T
+from factor_models import Cell, Duel, Shape, Vector
+from toy_world import T, key_of
 
 
 def numbering(names: Iterable[T]) -> dict[T, int]:
@@ -35,10 +36,11 @@ class People:
 
     def user(self, name: str) -> int:
         """The number of the user that a flag names."""
-        if name not in self.users:
+        names = list(map(key_of, self.users))
+        if name not in names:
             some = listing(self.users, 3)
             raise Problem(f"No user '{name}' among {some}.", f"用户（{some}）中没有“{name}”。")
-        return self.users.index(name)
+        return names.index(name)
 
     def members(self) -> dict[str, list[int]]:
         """The users in each group."""
@@ -73,16 +75,34 @@ class Responses(People):
         return replace(self, users=users, items=items, groups=groups, cells=renumbered, periods=periods)
 
 
+class Texts(NamedTuple):
+    """What is known of the items, where they are texts."""
+
+    features: Mapping[str, Vector]  # each text's
+    authors: list[int]  # the model that wrote each, by its place in `models`
+    models: list[str]  # one blank, if the file names none
+    lengths: Vector  # in characters
+
+
 @dataclass
 class Comparisons(People):
     duels: list[Duel]
     prompts: list[int]  # each duel's, or nothing
     sided: bool = field(compare=False)  # whether a duel's first item is the one that was shown first
     periods: list[int] = field(compare=False)  # each duel's, if the file has times
+    texts: Texts | None = None
 
     @property
     def rows(self) -> list[Duel]:
         return self.duels
+
+    def among_models(self, texts: Texts) -> Comparisons:
+        """The same rows, as duels between the texts' authors."""
+        duels = [(i, texts.authors[j], texts.authors[k], y) for i, j, k, y in self.duels]
+        kept = [n for n, (_, j, k, _) in enumerate(duels) if j != k]
+        prompts = [self.prompts[n] for n in kept] if self.prompts else []
+        duels = [duels[n] for n in kept]
+        return replace(self, items=texts.models, duels=duels, prompts=prompts, periods=[], texts=None)
 
 
 @dataclass

@@ -26,6 +26,11 @@ NAMES = {
     "loser": "loser / rejected lose 败者 负者 败方 负方 输家",
     "model_a": "modela / itema optiona playera a left 模型a 选项a",
     "model_b": "modelb / itemb optionb playerb b right 模型b 选项b",
+    "response_a": "responsea / conversationa 回答a",
+    "response_b": "responseb / conversationb 回答b",
+    "rejected": "rejected",
+    "chosen_model": "chosenmodel modelchosen / winner",
+    "rejected_model": "rejectedmodel modelrejected / loser",
     "a_wins": "winnermodela winnera",
     "b_wins": "winnermodelb winnerb",
     "tie": "winnertie tie istie draw isdraw 平局",
@@ -37,6 +42,7 @@ NAMES = {
     "same": "same / similar 相同 相似",
     "total": "total / n trials 总数 总次数",
     "feature": "feature / features tag tags attribute attributes 特征 标签 属性",
+    "label": "label title / text 标题 文本",
     "present": "present value has 取值 有无",
 }
 # Each kind of file: the roles that it needs, and those that it may have.
@@ -44,16 +50,22 @@ KINDS = {
     "notes": ("user item level", "helpful not_helpful group time"),
     "old_notes": ("user item helpful not_helpful", "group time"),
     "long": ("user item response", "group position time count"),
-    "arena": ("model_a model_b winner", "user group prompt time count"),
-    "one_hot": ("model_a model_b a_wins b_wins", "tie user group prompt time count"),
+    "arena": ("model_a model_b winner", "response_a response_b user group prompt time count"),
+    "one_hot": ("model_a model_b a_wins b_wins", "tie response_a response_b user group prompt time count"),
+    "texts": ("response_a response_b winner", "user group prompt time count"),
+    "one_hot_texts": ("response_a response_b a_wins b_wins", "tie user group prompt time count"),
+    "preferred": ("chosen rejected", "chosen_model rejected_model tie user group prompt time count"),
     "duels": ("winner loser", "tie user group prompt time count"),
     "choices": ("target chosen other", "user count"),
     "judgments": ("a b same", "user total count"),
     "features": ("item feature", "present"),
     "groups": ("", "user group"),  # of --groups
+    "labels": ("", "item label"),  # of --labels
     "numbers": ("", "item"),  # of --features, in scripts 02 and 05
     "wide": ("", "user item group time count"),  # with an `item` column, each row is an item
 }
+PAIRED = ["arena", "one_hot", "texts", "one_hot_texts", "preferred", "duels"]  # the kinds that compare
+TEXT_ROLES = "response_a", "response_b", "chosen", "rejected"  # in those kinds, what may hold texts
 TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合计", "总计", "总分", "平均"}
 SUMS = TOTALS | {"score", "totalscore", "得分"}  # as the name of a column
 MAYBE_COUNTS = re.compile(

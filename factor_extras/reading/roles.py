@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from factor_extras.reading.layouts import ANSWERS, BACKGROUND, KINDS, LAYOUTS, LEVELS, NAMES, TOTALS, Layout
+from factor_extras.reading.layouts import ANSWERS, BACKGROUND, KINDS, LAYOUTS, LEVELS, NAMES, PAIRED
+from factor_extras.reading.layouts import TEXT_ROLES, TOTALS, Layout
+from factor_extras.reading.loading import load_table
 from factor_extras.reading.spellings import is_numbering, is_ordered, letters, number
-from factor_extras.reading.table import FileTable, Source, load_table
+from factor_extras.reading.table import FileTable, Needs, Source
 from factor_extras.wording import Problem, listing
 from toy_world import t
 
@@ -41,7 +43,7 @@ def claims(header: Sequence[str], kind: str, role: str) -> list[int]:
         re.sub("(id|hash|编号)$", "", key) if key.endswith(("id", "hash", "编号")) else "" for key in keys
     ]
     ranks = NAMES[role].split("/")
-    if "model_a" in roles_of(kind) or kind in ("duels", "choices", "judgments"):
+    if kind in (*PAIRED, "choices", "judgments"):
         ranks = ranks[:2]  # there, `id` numbers the rows
     spellings = (stems, keys) if role in ("user", "item", "prompt") else (keys, stems)  # an id names best
     for rank in ranks:
@@ -52,10 +54,22 @@ def claims(header: Sequence[str], kind: str, role: str) -> list[int]:
     return []
 
 
+def text_columns(kind: str, at: Mapping[str, list[int]]) -> list[int]:
+    """The two columns that may hold a pair of texts, or none."""
+    columns = [n for role in TEXT_ROLES for n in at.get(role, [])]
+    return columns if kind in PAIRED and len(columns) == 2 else []
+
+
 class Reading(NamedTuple):
     layout: Layout
     at: dict[str, list[int]]  # each role's column, or the columns that are joined for it
     unclear: list[str]  # the roles that several columns claim
+
+
+def wished(text: str) -> list[tuple[str, str]]:
+    """Each ROLE=NAME of --columns."""
+    parts = (part.partition("=") for part in re.split(r"[,，](?= *\w+ *=)", text.strip(", ")) if part)
+    return [(role.strip().lower(), name.strip()) for role, _, name in parts]
 
 
 class Wishes:
@@ -63,12 +77,12 @@ class Wishes:
 
     def __init__(self, text: str, kinds: Sequence[str], leave: Sequence[str], like: str = "") -> None:
         self.like = like
-        parts = (part.partition("=") for part in re.split(r"[,，](?= *\w+ *=)", text.strip(", ")) if part)
-        pairs = [(role.strip().lower(), name.strip()) for role, _, name in parts]
-        self.named = {role: name for role, name in pairs if role not in ("ignore", "keep", *leave)}
+        pairs = wished(text)
+        self.named = {role: name for role, name in pairs if role not in ("ignore", "keep", "numbers", *leave)}
         self.left = {role: name for role, name in pairs if role in leave}
         self.ignored = [name for role, name in pairs if role == "ignore"]
         self.kept = [name for role, name in pairs if role == "keep"]
+        self.numbers = [name for role, name in pairs if role == "numbers"]  # each a pair of columns, as a+b
         roles = list(dict.fromkeys(role for kind in kinds for role in roles_of(kind)))
         if not set(self.named) <= set(roles):
             raise Problem(
@@ -176,16 +190,16 @@ def read_roles(source: Source, kinds: Sequence[str], leave: Sequence[str] = (), 
             return set(needs) <= set(found.at)
         return set(roles_of(found.layout.kind)) <= set(found.at) and all(map(math.isnan, map(number, row)))
 
-    def needed(header: list[str]) -> Iterable[int]:
+    def needed(header: list[str]) -> Needs:
         found = wishes.best_reading(header, kinds)
         if found and "notes" in found.layout.kind:  # these exports have dozens of other columns
-            return {n for columns in found.at.values() for n in columns}
-        return range(len(header))
+            return Needs(list({n for columns in found.at.values() for n in columns}), [])
+        return Needs(range(len(header)), text_columns(found.layout.kind, found.at) if found else [])
 
     table = load_table(source, knows, needed)
     if not table.header:
         raise table.problem("the file is empty.", "文件是空的。")
-    for name in wishes.ignored + wishes.kept if set(leave) <= {"group"} else ():
+    for name in wishes.ignored + wishes.kept if set(leave) <= {"group", "label"} else ():
         if not columns_called(table.header, name):
             some = listing(table.header, 12)
             raise table.problem(
@@ -208,7 +222,7 @@ def recognise(table: FileTable, wishes: Wishes, kinds: Sequence[str]) -> Reading
     found = wishes.best_reading(header, kinds)
     if found and (found.layout.kind != "wide" or found.layout.marks):
         return found
-    named = [kind for kind in kinds if kind not in ("wide", "one_hot", "notes", "old_notes")]
+    named = [kind for kind in kinds if not re.search("wide|one_hot|notes", kind)]
     usual = " / ".join(KINDS[kind][0].replace(" ", ",") for kind in named)
     if header_is_data(table):
         raise table.problem(
@@ -216,14 +230,16 @@ def recognise(table: FileTable, wishes: Wishes, kinds: Sequence[str]) -> Reading
             f" such as {usual}.",
             f"没有表头：第一行就是数据。请在最前面加一行列名，例如 {usual}。",
         )
-    others = [kind for kind in KINDS if kind not in (*kinds, "wide", "features", "groups", "numbers")]
+    others = [kind for kind in KINDS if kind not in (*kinds, "wide", "features") and KINDS[kind][0]]
     if found and (wishes.named or not Wishes("", others, ()).best_reading(header, others)):
         return found
     raise table.problem(
         f"there is no header with the columns {usual}; it has {listing(header)}. If they have other"
-        " names, use --columns ROLE=NAME,...; another kind of file may belong to another script.",
+        " names, use --columns ROLE=NAME,...; another kind of file may belong to another script. Any other"
+        " layout can be reshaped in Python, for real_world.report (docs/library.md).",
         f"找不到含有 {usual} 各列的表头，文件里是 {listing(header)}。列名不同时请用 --columns"
-        " 角色=列名；别的类型的文件也许要用另一个脚本。",
+        " 角色=列名；别的类型的文件也许要用另一个脚本。其他格式可以先用 Python 整理，再交给 real_world.report"
+        "（见 docs/library.zh.md）。",
     )
 
 
@@ -249,6 +265,6 @@ def trimmed(roles: Roles) -> Roles:
         notice = t(f"Rows of totals, skipped: {totals}.", f"合计行已跳过：{totals}。")
         roles = replace(roles, table=table.only(range(end)), notices=[*roles.notices, notice])
     for role in KINDS[roles.kind][1].split():
-        if role in roles.at and not any(roles.cells(role)):
+        if role in roles.at and role not in TEXT_ROLES and not any(roles.cells(role)):
             roles = roles.without(role)
     return roles

@@ -1,4 +1,4 @@
-"""The files that are joined to the data: --groups, and the numbers of --features."""
+"""The files that are joined to the data: --groups, --labels, and the numbers of --features."""
 
 import math
 import os
@@ -10,7 +10,7 @@ from factor_extras.reading.account import describe_columns
 from factor_extras.reading.data import numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING
 from factor_extras.reading.names import Groups, groups_in, names_in
-from factor_extras.reading.roles import Roles, read_roles
+from factor_extras.reading.roles import Roles, read_roles, wished
 from factor_extras.reading.spellings import decimal_mark, folded, measurement, natural, token, without_point
 from factor_extras.reading.table import Source
 from factor_extras.wording import listing
@@ -21,9 +21,9 @@ Numbers = dict[str, dict[int, float]]  # for each feature, the items' values
 
 def data_roles(source: Source, kinds: Sequence[str]) -> Roles:
     """The roles of the data's own columns. With --groups, the group is that file's."""
-    if source.groups:
-        return read_roles(source, kinds, leave=["group"]).without("group")
-    return read_roles(source, kinds)
+    leave = [role for role, file in (("group", source.groups), ("label", source.labels)) if file]
+    roles = read_roles(source, kinds, leave)
+    return roles.without("group") if source.groups else roles
 
 
 def found_among(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
@@ -125,3 +125,29 @@ def read_item_numbers(source: Source, items: Sequence[str], title: str = "") -> 
         f"特征取自 {name}：{len(items):,} 个选项中有 {covered:,} 个带特征。",
     )
     return features, account + describe_columns(replace(roles, at={**roles.at, "features": used}))
+
+
+def read_labels(source: Source, items: Sequence[str], title: str) -> tuple[dict[str, str], str]:
+    """The items' titles, and the file's account. If no column is named as the label, it has the most text."""
+    named = dict(wished(source.columns)).get("label")
+    file = Source(source.labels, f"label={named}" if named else "", encoding=source.encoding)
+    roles = joined_to(file, "labels", "item", title, items)
+    if "label" not in roles.at:
+        sizes = {n: sum(map(len, set(roles.table.columns[n]))) for n in roles.unused()}
+        if not sizes:
+            raise roles.problem("there is no column of labels beside the items.", "除选项之外没有标题列。")
+        roles = roles.giving("label", max(sizes, key=lambda n: sizes[n]))
+    spelt, labels = found_among(items, roles.cells("item")), dict[str, str]()
+    wanted = set(spelt.values())
+    for row, (name, text) in enumerate(zip(roles.cells("item"), roles.cells("label"))):
+        if name in wanted and text and labels.setdefault(name, text) != text:
+            raise roles.problem(
+                f"{name[:40]} has two labels. Keep one.", f"{name[:40]} 有两个标题，请只留一个。", row
+            )
+    found = {item: labels[name] for item, name in spelt.items() if name in labels}
+    name = os.path.basename(source.labels)
+    account = t(
+        f"Labels from {name}, for {len(found):,} of the {len(items):,} items. ",
+        f"标题取自 {name}：{len(items):,} 个选项中有 {len(found):,} 个对应上了。",
+    )
+    return found, account + describe_columns(roles)

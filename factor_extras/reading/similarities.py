@@ -22,8 +22,9 @@ from factor_models import dot
 def similarities_from(source: Source, features: str) -> Similarities:
     """Forced choices or directed judgments, with the features of the items in them."""
     roles = read_roles(source, ["choices", "judgments"], leave=roles_of("features"))
-    if source.groups:
-        raise Problem("--groups does not apply to judgments of similarity.", "--groups 不适用于相似度判断。")
+    if source.groups or source.labels:
+        flag = "--groups" if source.groups else "--labels"
+        raise Problem(f"{flag} does not apply to judgments of similarity.", f"{flag} 不适用于相似度判断。")
     if not features:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
     lists, of_features = read_features(source._replace(data=features))

@@ -4,6 +4,7 @@ import contextlib
 import math
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable, Sequence
 from datetime import date
 
@@ -94,3 +95,7 @@ def is_ordered(cells: Sequence[str]) -> bool:
 def is_numbering(cells: Sequence[str]) -> bool:
     """Whether the cells count up by one."""
     return len(cells) > 2 and all(number(b) - number(a) == 1 for a, b in zip(cells, cells[1:]))
+
+
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="surrogatepass"))

@@ -6,20 +6,21 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
+from factor_extras.blocks import Findings, Strips, Unprinted, caption, give_answer, section
 from factor_extras.methods.bridging import HELPFUL_FROM, SQUARED, core_objective, core_penalty, enough_ratings
 from factor_extras.methods.bridging import has_two_peaks, intercept_errors, share_between, status
 from factor_extras.methods.evidence import Rows
 from factor_extras.methods.folds import call, is_thin
-from factor_extras.methods.ladder import FINE_TOL, Ladder
+from factor_extras.methods.ladder import FINE_TOL, Ladder, beyond_a_line
 from factor_extras.methods.numerics import Z_95
 from factor_extras.methods.starts import fit_line
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
+from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import by_group, largest_set, name_extremes, show_account
-from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, judge_ladder, or_else
-from factor_extras.reports.sections.testing import too_thin, unless_clear
+from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, how_tested, in_words, judge_ladder
+from factor_extras.reports.sections.testing import or_else, too_thin, unless_clear
 from factor_extras.scripts import script
 from factor_extras.wording import listing, status_name, titled
 from factor_extras.work import Work
@@ -31,7 +32,7 @@ bridging = script(6)
 
 def report(page: Page, work: Work, source: Source) -> None:
     page.heading("what bridges the camps? (§7)", "哪些选项得到各派的共同认可？（§7）")
-    data = responses_from(source, notes=True)
+    data = with_titles(source, responses_from(source, notes=True))
     show_account(page, data.account)
     name_extremes(page, data)
     data = largest_set(page, data)
@@ -42,6 +43,12 @@ def report(page: Page, work: Work, source: Source) -> None:
     if ladder:
         ladder, rulings = judge_ladder(work, data, ladder)
         stance = rulings["taste"]
+        page.say(
+            f"{how_tested(ladder.trial)} The raters have sides if a factor then predicts better than"
+            " leniency and carelessness do.",
+            f"{how_tested(ladder.trial)}加入因子之后，预测若好于只考虑宽严和粗心的模型，"
+            "才算评价者有立场之分。",
+        )
     two_sides = bool(stance and stance.shown and stance.gain.shown)  # a few contrarians are no side
     work.begin("fitting all the rows", "用全部数据拟合")
     fits = [bridging.oriented(fit, -1) for fit in fitting]
@@ -56,8 +63,17 @@ def report(page: Page, work: Work, source: Source) -> None:
     )
     if kept.cells:
         on_items = show_core(page, kept, fits[1])
-    on_raters, findings = describe_raters(data, found, ladder)
-    give_answer(page, [on_items, *on_raters, or_else(stance) if stance else ""], findings)
+    on_raters, findings = describe_raters(work, data, found, ladder)
+    plain = t(
+        "No difference of stance is shown, so nothing is known to be bridged.",
+        "没有显示出立场上的分歧，也就谈不上桥接。",
+    )
+    if found.camps:
+        plain = t(
+            f"Above all, {first}: it is rated highest from midway between the two sides.",
+            f"首推 {first}：站在两方的正中间看，它得到的评价最高。",
+        )
+    give_answer(page, plain, [on_items, *on_raters, or_else(stance) if stance else ""], findings)
 
 
 def fit_both(work: Work, cells: list[Cell], kept: list[Cell]) -> Iterator[Factors]:
@@ -69,19 +85,14 @@ def fit_both(work: Work, cells: list[Cell], kept: list[Cell]) -> Iterator[Factor
     return work.stream(call, jobs)
 
 
-def describe_raters(data: Responses, found: Any, ladder: Ladder | None) -> tuple[list[str], Findings]:
+def describe_raters(
+    work: Work, data: Responses, found: Any, ladder: Ladder | None
+) -> tuple[list[str], Findings]:
     """Are there two camps, and is one line enough to hold the disagreement?"""
     if ladder is None or not found.camps:
-        none = t(
-            "No difference of stance is shown, so nothing is known to be bridged.",
-            "没有显示出立场上的分歧，也就谈不上桥接。",
-        )
         thin = too_thin() if ladder is None or is_thin(ladder.trial) else ""
-        return [none, thin], {"camps": False if ladder else None, "one_line": None}
-    second = None
-    if 2 in ladder.factors:
-        one_line = min(ladder.factors[1], ladder.nested or ladder.factors[1], key=lambda rung: rung.loss)
-        second = ladder.trial.gain(one_line, ladder.factors[2])
+        return [thin], {"camps": False if ladder else None, "one_line": None}
+    second = beyond_a_line(ladder, work.stream) if 2 in ladder.factors else None
     camps = has_two_peaks(data.cells, found.model)
     if camps and second and second.shown:  # on the line, two of three camps can hide one behind the other
         sides = [f_u > found.camps.midpoint for f_u in bridging.stances(found.model)]
@@ -104,6 +115,7 @@ def describe_raters(data: Responses, found: Any, ladder: Ladder | None) -> tuple
 
 def show_rankings(page: Page, data: Responses, found: Any) -> str:
     """Print the lecture's rankings and the raters' stances, and return the name of the first item."""
+    section(page, "Which items rank highest?", "哪些选项排在前面？")
     page.say(
         "The lecture's model, with λ = 1, and a negative factor for most raters. The items are"
         " ranked by the last column.",
@@ -113,8 +125,12 @@ def show_rankings(page: Page, data: Responses, found: Any) -> str:
     last, f_n, f_u = list(names)[-1], bridging.leans(found.model), bridging.stances(found.model)
     order = top(found.rankings[last], len(data.items))
     rows = [(data.items[n], f_n[n], *(found.rankings[key][n] for key in names)) for n in order]
+    caption(page, "The items, best first.", "各选项，从高到低。")
     page.table("rankings", titled("item", "factor") | names, rows)
+    caption(page, "Each item's support against its lean.", "各选项得到的认可及其倾向。")
     page.plot(t("factor", "因子"), names[last], [Series("o", "", list(zip(f_n, found.rankings[last])))])
+    section(page, "Where do the raters stand?", "评价者站在哪里？")
+    caption(page, "The raters' stances.", "评价者的立场。")
     page.add(Strips(t("raters' factors", "评价者的因子"), by_group(data, f_u)))
     bridging.show_camps(page, found, lecture={})
     if found.camps:
@@ -128,6 +144,7 @@ def show_rankings(page: Page, data: Responses, found: Any) -> str:
 
 def show_core(page: Page, data: Responses, core: Factors) -> str:
     cells, (raters, notes) = data.cells, data.shape
+    section(page, "What would Community Notes show?", "Community Notes 会展示哪些？")
     page.say(
         f"The published core, on the {len(cells):,} ratings, {raters:,} raters and {notes:,} notes"
         " that pass its filter. Helpful needs an intercept of 0.40 and a factor within 0.5 of zero.",
@@ -139,6 +156,7 @@ def show_core(page: Page, data: Responses, core: Factors) -> str:
     order = top(core.z, notes)
     head = titled("item", "intercept", "se", "factor", "status")
     rows = [(data.items[n], core.z[n], se[n], f_n[n], status_name(statuses[n])) for n in order]
+    caption(page, "The published core's verdict on each item.", "公开算法的核心对各选项的判定。")
     page.table("notes", head, rows)
     head = titled("user", "intercept", "factor", "group")
     people = [(data.users[u], core.a[u], f_u[u], data.groups[u] or None) for u in range(raters)]

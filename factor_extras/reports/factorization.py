@@ -1,17 +1,18 @@
 """Script 02's report: leniency or taste? And what to recommend to one user."""
 
-from factor_extras.blocks import give_answer
+from factor_extras.blocks import Findings, caption, give_answer, section
+from factor_extras.links import item_sets
 from factor_extras.methods.ladder import fit_all_rows
-from factor_extras.methods.numerics import item_sets
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
+from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import name_extremes, name_sets, show_account
 from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes
 from factor_extras.wording import titled
 from factor_extras.work import Work
 from factor_models import Factors, sigmoid
-from toy_world import Page, t
+from toy_world import Page, key_of, t
 
 
 def report(
@@ -25,7 +26,7 @@ def report(
     curve: bool = False,
 ) -> None:
     page.heading("leniency or taste? (§3)", "分歧是宽严还是口味？（§3）")
-    data = responses_from(source)
+    data = with_titles(source, responses_from(source))
     show_account(page, data.account)
     asker = data.user(user) if user else None
     name_extremes(page, data)
@@ -35,18 +36,36 @@ def report(
     study = study_tastes(page, work, data, (), asked)
     if asker is not None:
         recommend(page, data, sets, study.model or fit_all_rows(study.ladder, 0).factors, asker)
-    give_answer(page, study.sentences, study.findings)
+    give_answer(page, leniency_or_taste(study.findings), study.sentences, study.findings)
+
+
+def leniency_or_taste(findings: Findings) -> str:
+    if findings["taste"] and findings["leniency"]:
+        more = {
+            "taste": t(", but mainly taste", "，口味是主要的"),
+            "leniency": t(", but mainly leniency", "，宽严是主要的"),
+        }
+        return t("Both", "两者都有") + more.get(str(findings["main"]), "") + t(".", "。")
+    if findings["taste"]:
+        return t("Taste: users rank the items differently.", "是口味：用户给选项排的顺序各不相同。")
+    if findings["leniency"]:
+        return t("Leniency, as far as this file shows.", "从这份数据看是宽严。")
+    if findings["taste"] is None or findings["leniency"] is None:
+        return t("This file cannot tell.", "这份数据无法判断。")
+    return t("Neither is shown.", "两者都没有发现。")
 
 
 def recommend(page: Page, data: Responses, sets: list[list[int]], model: Factors, i: int) -> None:
     """The best items that user i has not answered, among those linked to the ones that they have."""
     seen = {j for user, j, _ in data.cells if user == i}
     linked, who = [j for items in sets if seen.intersection(items) for j in items], data.users[i]
-    unseen = [j for j in linked if j not in seen and (who, data.items[j]) not in data.passed]
+    unseen = [j for j in linked if j not in seen and (key_of(who), key_of(data.items[j])) not in data.passed]
+    section(page, f"What would {who} like?", f"{who} 会喜欢什么？")
     page.say(
         f"{who} has not seen {len(unseen)} items. The best:",
         f"{who} 有 {len(unseen)} 个选项没见过，其中最好的：",
     )
     best = sorted(unseen, key=lambda j: -model.logit(i, j))[:5]
     head = titled("item", "probability")
+    caption(page, "The likeliest to be accepted.", "最可能被接受的选项。")
     page.table("recommendations", head, [(data.items[j], sigmoid(model.logit(i, j))) for j in best])

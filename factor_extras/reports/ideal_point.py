@@ -1,31 +1,35 @@
-"""Script 03's report: where is each user on a line?"""
+"""Script 03's report: where is each user on a line, or in a plane?"""
 
 from __future__ import annotations
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
-from factor_extras.blocks import Strips, give_answer
+from factor_extras.blocks import Strips, Unprinted, UnprintedFigure, caption, give_answer, section
 from factor_extras.methods.folds import is_thin
+from factor_extras.methods.ladder import Ladder, beyond_a_line, with_next_k
 from factor_extras.methods.numerics import Z_95
-from factor_extras.methods.roll_calls import loose_parts, majority_rate, needs_appetite, point_errors
+from factor_extras.methods.roll_calls import Dimension, loose_parts, majority_rate, needs_appetite
+from factor_extras.methods.roll_calls import standard_axes
 from factor_extras.methods.starts import fit_line
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
+from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import by_group, largest_set, name_extremes, show_account
 from factor_extras.reports.sections.single_peaks import compare_curves
 from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, how_tested, in_words, judge_ladder
 from factor_extras.reports.sections.testing import or_else, too_thin, unless_clear
 from factor_extras.wording import Problem, listing, titled
 from factor_extras.work import Work
-from factor_models import PINNED, Penalty, centred, majority_sign, mean
-from toy_world import Page, t
+from factor_models import PINNED, Penalty, Vector, mean
+from toy_world import Page, Series, t
 
 
-def report(page: Page, work: Work, source: Source, positive: str = "") -> None:
-    page.heading("ideal points (§4)", "理想点（§4）")
-    data = responses_from(source, positions=True)
+def report(page: Page, work: Work, source: Source, positive: str = "", k: int = 0) -> None:
+    page.heading("do the users have ideal points? (§4)", "用户有理想点吗？（§4）")
+    data = with_titles(source, responses_from(source, positions=True))
     show_account(page, data.account)
     if data.positions:
         compare_curves(page, work, data)
@@ -39,10 +43,12 @@ def report(page: Page, work: Work, source: Source, positive: str = "") -> None:
     if not divided:
         raise Problem("Every item is unanimous: there is no line.", "所有选项都全体一致，排不出位置。")
     data = largest_set(page, data.only(divided))
-    found = judge_line(page, work, data)
+    found = judge_line(page, work, data, k)
     on_points, oriented = place_voters(page, work, data, positive, found)
     findings = {"line": found.line, "ordering": found.ordering, "oriented": oriented}
-    give_answer(page, [*found.sentences, on_points], findings)
+    give_answer(
+        page, found.plain(), [*found.sentences, on_points], findings | {"second_dimension": found.second}
+    )
 
 
 class Line(NamedTuple):
@@ -50,43 +56,76 @@ class Line(NamedTuple):
     line: bool | None = None
     ordering: bool | None = None  # of the users: by a line, or else by how often they say yes
     appetite_l2: float = PINNED
+    k: int = 1  # of the model that is printed
+    second: bool | None = None
+
+    def plain(self) -> str:
+        if self.second:
+            return t("Yes, in two dimensions: a line is not enough.", "有，而且是二维的：一条轴线不够。")
+        if self.line:
+            return t("Yes: they lie along a line.", "有：他们排在一条轴线上。")
+        if self.line is None or self.ordering:
+            return t("This file cannot tell.", "这份数据无法判断。")
+        return t("This file does not show that they do.", "这份数据没有显示出这一点。")
 
 
-def judge_line(page: Page, work: Work, data: Responses) -> Line:
+def judge_line(page: Page, work: Work, data: Responses, k: int) -> Line:
     """Any votes can be put on a line. It is real only if it predicts votes that it has not seen."""
     if len(data.cells) < LEAST_ROWS:
-        return Line(
-            [t("There are too few votes to test a line.", "投票太少，无法检验投票者能否排在一条轴线上。")]
-        )
+        few = t("There are too few votes to test a line.", "投票太少，无法检验投票者能否排在一条轴线上。")
+        return Line([few], k=k or 1)
     ladder, rulings = judge_ladder(work, data, climb_file(page, work, data, ks=[1], rivals=["reliability"]))
     taste, found = rulings["taste"], rulings["taste"].gain
     page.say(
         f"{how_tested(ladder.trial)} The line must beat the Rasch model, in which voters differ only in how"
-        " readily they say yes, and one in which some are careless too. Its gain in test loss:",
+        " readily they say yes, and one in which some are careless too. A second dimension must beat the"
+        " line, with or without careless voters. A gain is the test loss that is saved.",
         f"{how_tested(ladder.trial)}一维的立场模型必须胜过 Rasch 模型（投票者只有宽严之分），"
-        "以及再允许有人乱投的模型。它在测试损失上的收益：",
+        "以及再允许有人乱投的模型。第二维必须胜过一维的模型，不论其中是否允许乱投。收益是测试损失的降幅。",
     )
-    page.table("gains", titled("gain", "low", "high"), [found[:3]], digits=4)
+    page.add(Unprinted("gains", titled("gain", "low", "high"), [found[:3]]))
     doubts = [or_else(taste), unless_clear(taste)]
     if found.shown:
         verdict = t(
             f"A line is shown: it gains {in_words(found)}.",
             f"投票者可以排在一条轴线上：收益 {in_words(found)}。",
         )
-        l2 = ladder.plain.l2 if needs_appetite(ladder, work.stream) else PINNED
-        return Line([verdict if taste.shown else "", *doubts], taste.shown, taste.shown, l2)
-    if rulings["leniency"].shown:
+        second, on_second = None, ""
+        if taste.shown and k != 1:
+            ladder, second, on_second = judge_second(page, work, ladder)
+        k = k or 1 + bool(second)
+        l2 = ladder.plain.l2 if needs_appetite(ladder, min(k, max(ladder.factors)), work.stream) else PINNED
+        return Line(
+            [verdict if taste.shown else "", *doubts, on_second], taste.shown, taste.shown, l2, k, second
+        )
+    verdict = t(
+        "No line is shown, so the points may be noise.", "没有发现这样的轴线，这些理想点可能只是噪声。"
+    )
+    sentences = [verdict, too_thin() if is_thin(ladder.trial) else "", *doubts]
+    if ordering := bool(rulings["leniency"].shown):
         verdict = t(
             "One ordering of the users is shown, by how often they say yes. It may be stance, if a yes always"
             " means the same side, or it may be leniency. No line is shown beyond it.",
             "用户可以按说“是”的多少排序。如果“是”总是代表同一方，它就是立场；但它也可能只是宽严。"
             "除此之外没有发现别的轴线。",
         )
-        return Line([verdict, *doubts], line=False, ordering=True)
-    verdict = t(
-        "No line is shown, so the points may be noise.", "没有发现这样的轴线，这些理想点可能只是噪声。"
+        sentences = [verdict, *doubts]
+    return Line(sentences, line=False, ordering=ordering, k=k or 1, second=False)
+
+
+def judge_second(page: Page, work: Work, ladder: Ladder) -> tuple[Ladder, bool, str]:
+    """NOMINATE's second dimension (§4.1)."""
+    ladder = with_next_k(ladder, 0, work.stream)
+    gain = beyond_a_line(ladder, work.stream) if 2 in ladder.factors else None
+    if not (gain and gain.shown):
+        unshown = t("A second dimension is not shown.", "没有发现第二维。")
+        return ladder, False, t(" ", "").join([unshown, unless_clear(gain) if gain else ""]).strip()
+    page.add(UnprintedFigure("second_gain", "", gain.mean))
+    return (
+        ladder,
+        True,
+        t(f"A second dimension gains a further {in_words(gain)}.", f"第二维又带来收益 {in_words(gain)}。"),
     )
-    return Line([verdict, too_thin() if is_thin(ladder.trial) else "", *doubts], line=False, ordering=False)
 
 
 def place_voters(
@@ -97,49 +136,80 @@ def place_voters(
     cells = data.cells
     l2 = 0.3 if len(cells) >= 30 * len(data.users) else 1  # short records need more restraint
     penalty = Penalty(a=found.appetite_l2, z=0.1, U=l2, V=l2)
-    model = fit_line(cells, penalty, spread=work.spread)
+    model = fit_line(cells, penalty, spread=work.spread, k=found.k)
     page.check(model)
-    points = centred([u for (u,) in model.U])
-    spread = math.sqrt(mean(u * u for u in points))
-    if spread < 0.01:  # the penalty has erased it
+    axes = standard_axes(model, cells, penalty, data.user(positive) if positive else None)
+    if not axes:
         return "", None
-    sign = majority_sign([points[data.user(positive)]] if positive else points)
-    points = [sign * u / spread for u in points]
-    parts = loose_parts(cells, points) if found.ordering else []
-    sound = found.line and len(parts) < 2
-    se = [error / spread if sound else math.nan for error in point_errors(model, cells, penalty)]
-    rate, baseline = mean((model.logit(i, j) > 0) == y for i, j, y in cells), majority_rate(cells)
-
-    side = positive or t("the larger side", "人数较多的一侧")
-    bias = "" if found.appetite_l2 == PINNED else "a_i + "
-    page.say(
-        f"The model is logit = {bias}z_j + u_i V_j with λ = {l2}. The points have mean 0 and spread 1, and"
-        f" {side} is positive. A standard error takes the items as known.",
-        f"模型是 logit = {bias}z_j + u_i V_j，λ = {l2}。理想点的均值为 0、标准差为 1，{side}为正。"
-        "标准误把选项的参数当作已知。",
-    )
-    order = sorted(range(len(points)), key=lambda i: points[i])
-    head = titled("user", "ideal_point", "se")
-    if any(data.groups):
-        head["group"] = t("Group", "群体")
-    page.table("users", head, [(data.users[i], points[i], se[i], data.groups[i])[: len(head)] for i in order])
-    page.add(Strips(head["ideal_point"], by_group(data, points)))
+    parts = loose_parts(cells, axes[0].points) if found.ordering else []
+    sound = [found.line and len(parts) < 2, found.second and len(parts) < 2]
+    axes = [x if ok else x._replace(errors=[math.nan] * len(x.errors)) for x, ok in zip(axes, sound)]
+    show_points(page, data, axes, penalty, positive)
+    rate = mean((logit > 0) == y for logit, (_, _, y) in zip(model.logits(cells), cells))
+    baseline = majority_rate(cells)
     page.figure("classification_rate", rate, "Votes classified, in sample", "样本内分类正确率")
     page.figure(
         "majority_baseline", baseline, "The same, guessing each item's majority", "总猜多数一方的正确率"
     )
-    left, right, margin = data.users[order[0]], data.users[order[-1]], Z_95 * mean(se)
     if len(parts) > 1:
         return not_oriented(data, parts), False
-    if not sound:
+    if not sound[0]:
         return "", found.ordering or None
+    points, errors = axes[0]
+    left, right = (data.users[points.index(end(points))] for end in (min, max))
+    what = t("The first dimension", "第一维") if len(axes) > 1 else t("The line", "这条轴线")
     return t(
-        f"It runs from {left} to {right}, and classifies {rate:.1%} of the"
+        f"{what} runs from {left} to {right}. The points classify {rate:.1%} of the"
         f" {len(cells):,} divided votes, against {baseline:.1%} for guessing the majority."
-        f" A typical point is uncertain by {margin:.2f} either way (95%).",
-        f"它从 {left} 到 {right}，能正确分类 {len(cells):,} 张有分歧的票中的"
-        f" {rate:.1%}，总猜多数一方是 {baseline:.1%}。理想点的 95% 误差一般为 ±{margin:.2f}。",
+        f" A typical one is uncertain by {Z_95 * mean(errors):.2f} either way (95%).",
+        f"{what}从 {left} 到 {right}。这些理想点能正确分类 {len(cells):,} 张有分歧的票中的"
+        f" {rate:.1%}，总猜多数一方是 {baseline:.1%}。理想点的 95% 误差一般为 ±{Z_95 * mean(errors):.2f}。",
     ), True
+
+
+def show_points(page: Page, data: Responses, axes: list[Dimension], penalty: Penalty, positive: str) -> None:
+    side = data.users[data.user(positive)] if positive else t("the larger side", "人数较多的一侧")
+    bias = "" if penalty.a == PINNED else "a_i + "
+    section(page, "Where does each user stand?", "每个用户站在哪里？")
+    page.say(
+        f"The model is logit = {bias}z_j + u_i V_j with λ = {penalty.U}. That is an ideal point model"
+        " (§4.3): a voter at u weighs two outcomes by -|u - yea|^2 + |u - nay|^2, in which |u|^2 cancels and"
+        f" leaves a bias and a dot product. The points have mean 0 and spread 1, and {side} is positive. A"
+        " standard error takes the items as known.",
+        f"模型是 logit = {bias}z_j + u_i V_j，λ = {penalty.U}。它就是理想点模型（§4.3）：位于 u"
+        " 的投票者比较两个结果，-|u - 赞成|^2 + |u - 反对|^2，其中 |u|^2 消掉，只剩一个偏置和一个点积。"
+        f"理想点的均值为 0、标准差为 1，{side}为正。标准误把选项的参数当作已知。",
+    )
+    head = titled(*["user", "ideal_point", "se", "ideal_point_2", "se_2"][: 1 + 2 * len(axes)])
+    head |= titled("group") if any(data.groups) else {}
+    rows = sorted(zip(data.users, *chain.from_iterable(axes), data.groups), key=lambda row: row[1])
+    if len(axes) == 1:
+        caption(page, "The users along the line.", "用户在轴线上的分布。")
+        page.add(Strips(head["ideal_point"], by_group(data, axes[0].points)))
+    else:
+        draw_map(page, data, axes[0].points, axes[1].points)
+    caption(page, "Each user's ideal point, from one end to the other.", "各用户的理想点，从一端到另一端。")
+    page.table("users", head, [row[: len(head)] for row in rows])
+
+
+def draw_map(page: Page, data: Responses, xs: Vector, ys: Vector) -> None:
+    """The five largest groups get marks of their own, and the furthest users their names."""
+    furthest = {values.index(end(values)) for values in (xs, ys) for end in (min, max)}
+    groups = sorted(data.members().items(), key=lambda group: -len(group[1]))[:5]
+    marked = {i for _, who in groups for i in who}
+    groups.append((t("others", "其他") if groups else "", [i for i in range(len(xs)) if i not in marked]))
+    series = []
+    for mark, (name, who) in zip("ox+*#.", groups):
+        tags = [f"{data.users[i]} " if i in furthest else "" for i in who]
+        series.append(Series(mark, name, [(xs[i], ys[i]) for i in who], tags=tags))
+    caption(
+        page,
+        "The users in the plane, the stronger dimension first. Any rotation of it predicts the same (§5.1).",
+        "平面上的用户，较强的一维在前。怎么旋转，预测都一样（§5.1）。",
+    )
+    page.plot(
+        t("dimension 1", "第 1 维"), t("dimension 2", "第 2 维"), series, 17, reach=max(map(abs, xs + ys))
+    )
 
 
 def not_oriented(data: Responses, parts: list[list[int]]) -> str:

@@ -6,18 +6,22 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from random import Random
+from typing import NamedTuple
 
-from factor_extras.blocks import Findings, Strips, give_answer
+from factor_extras.blocks import Findings, Strips, caption, give_answer, section
+from factor_extras.links import item_sets
 from factor_extras.methods.adaptive import is_adaptive
 from factor_extras.methods.conditional import appeal_errors, fit_conditional
 from factor_extras.methods.item_fit import Shuffled, andersen_test, item_fits, shuffle_test
 from factor_extras.methods.marginal import FURTHEST, STEEPEST, Curves, fit_curves, posterior_appetites
-from factor_extras.methods.numerics import Z_95, chi_square_p, item_sets
+from factor_extras.methods.numerics import Z_95, chi_square_p
 from factor_extras.methods.patterns import Estimate, Pattern, comparable, ml_appetites, patterns_of
 from factor_extras.reading.data import People, Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
-from factor_extras.reports.sections.account import SMALL_GROUP, largest_set, name_extremes, show_account
+from factor_extras.reading.titles import with_titles
+from factor_extras.reports.sections.account import SMALL_GROUP, group_rates, largest_set, name_extremes
+from factor_extras.reports.sections.account import show_account
 from factor_extras.wording import Problem, listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import centred
@@ -25,8 +29,8 @@ from toy_world import Page, show, t
 
 
 def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
-    page.heading("appetite and appeal (§2)", "胃口与吸引力（§2）")
-    data = responses_from(source)
+    page.heading("does the Rasch model fit? (§2)", "Rasch 模型合适吗？（§2）")
+    data = with_titles(source, responses_from(source))
     show_account(page, data.account)
     fate = t(
         "Neither a user nor an item of that kind has a finite maximum likelihood estimate.",
@@ -59,16 +63,29 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
     people = list(patterns_of(data.cells).values())
     work.begin("fitting", "拟合")
     shuffled = None if adaptive else shuffle_test(Random(0), people)
+    section(page, "How appealing is each item?", "每个选项的吸引力有多大？")
     if model in ("cml", "mml"):
-        finding, verdict = show_appeals(page, data, people, model)
+        finding, verdict, appetites = show_appeals(page, data, people, model)
     else:
-        finding, verdict = show_curves(page, data, people, 2 if model == "2pl" else 3, shuffled)
+        finding, verdict, appetites = show_curves(page, data, people, 2 if model == "2pl" else 3, shuffled)
+    on_users = show_users(page, data, people, appetites)
     work.begin("testing the fit", "检验拟合")
     judgement, fits = (not_testable(), None) if adaptive else show_fit(page, data, people, shuffled)
-    give_answer(page, [finding, judgement], {"fits": fits, **verdict})
+    plain = {
+        True: t("Yes, as far as this file shows.", "从这份数据看是合适的。"),
+        False: t("No, so take its estimates as a summary only.", "不合适，所以它的估计值只能当作概括。"),
+        None: t("This file cannot tell.", "这份数据无法判断。"),
+    }
+    give_answer(page, plain[fits], [judgement, finding, on_users], {"fits": fits, **verdict})
 
 
 # ---------------------------------------------------------------------------- Appeals and appetites
+
+
+class Estimates(NamedTuple):
+    sentence: str
+    findings: Findings
+    appetites: list[Estimate]
 
 
 def sizeable_groups(data: People) -> dict[str, list[int]]:
@@ -98,11 +115,12 @@ def fit_populations(
             "各群体的胃口明显不同，所以各有各的均值（以群体内的标准差为单位）：",
         )
         rows = list(zip([*groups, t("(others)", "（其他）")], fits[-1].means))
+        caption(page, "The groups' mean appetites.", "各群体的平均胃口。")
         page.table("group_means", titled("group", "mean"), rows)
     return people, fits
 
 
-def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str) -> tuple[str, Findings]:
+def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str) -> Estimates:
     """The Rasch model, by conditional ML ("cml") or marginal ML ("mml")."""
     items = len(data.items)
     if model == "cml":
@@ -119,6 +137,7 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
     if model == "mml":
         head |= titled("intercept", "slope", "guess")
         rows = [[*row, *curve] for row, curve in zip(rows, marginal.curves)]
+    caption(page, "Each item's appeal, and how well it fits.", "各选项的吸引力及其拟合程度。")
     page.table("items", head, rows)
     page.say(
         "Appeals sum to zero. Infit and outfit are near 1 for an item that follows the model, and higher for"
@@ -128,27 +147,48 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
     )
     known = [a for a, _ in appetites if not math.isnan(a)]
     on_one_line = {t("users", "用户"): known, t("items", "选项"): [-z_j for z_j in z]}
-    page.add(Strips(t("appetite", "胃口"), on_one_line))
-    show_users(page, data, people, appetites)
+    caption(page, "Users and items on one scale.", "同一把尺子上的用户和选项。")
+    page.add(Strips(t("appetite", "胃口"), on_one_line, alike=False))
     best, worst = z.index(max(z)), z.index(min(z))
     top, bottom = (f"{data.items[j]} ({z[j]:+.2f} +/- {show(Z_95 * se[j], 2)})" for j in (best, worst))
     finding = t(
         f"Appeal runs from {bottom} to {top}, with 95% margins.",
         f"吸引力从 {bottom} 到 {top}，+/- 后是 95% 区间的半宽。",
     )
-    return finding, {}
+    return Estimates(finding, {}, appetites)
 
 
-def show_users(page: Page, data: People, people: Sequence[Pattern], appetites: Sequence[Estimate]) -> None:
+def show_users(page: Page, data: Responses, people: Sequence[Pattern], appetites: Sequence[Estimate]) -> str:
+    """Print every user, and name the top ones: in a benchmark's table, they are the best models."""
+    section(page, "How large is each user's appetite?", "每个用户的胃口有多大？")
     head = titled("user") | {"score": t("Score", "接受数")} | titled("answered", "appetite", "se")
     order = sorted(range(len(people)), key=lambda i: math.isnan(appetites[i].value))
     rows = [(data.users[i], people[i].score, len(people[i].ys), *appetites[i]) for i in order]
+    caption(page, "Each user's appetite, which in a test is ability.", "各用户的胃口；在测验里就是能力。")
     page.table("users", head, rows)
+    if members := data.members():
+        caption(page, "Each group's size, and how often it accepts.", "各群体的人数和接受率。")
+        rates = [(group, len(members[group]), rate) for group, rate in group_rates(data).items()]
+        page.table("group_profiles", titled("group") | {"users": t("Users", "人数")} | titled("rate"), rates)
+    finite = sorted(
+        (i for i in order if not math.isnan(appetites[i].value)), key=lambda i: -round(appetites[i].value, 6)
+    )
+    best = listing(
+        [f"{data.users[i]} ({appetites[i].value:+.2f} +/- {Z_95 * appetites[i].se:.2f})" for i in finite[:3]]
+    )
+    if len(finite) > 3 and math.isclose(appetites[finite[2]].value, appetites[finite[3]].value, abs_tol=1e-6):
+        best += t(", with others level", "，另有并列者")
+    if perfect := listing([data.users[i] for i in order[len(finite) :] if people[i].score], 3):
+        return t(
+            f"The top users are those who accepted everything ({perfect}); then come {best}.",
+            f"胃口最大的是全部接受的用户（{perfect}），其次是 {best}。",
+        )
+    return t(f"The top users are {best}.", f"胃口最大的用户是 {best}。")
 
 
 def show_curves(
     page: Page, data: Responses, people: list[Pattern], parameters: int, shuffled: Shuffled | None
-) -> tuple[str, Findings]:
+) -> Estimates:
     """The 2PL or the 3PL model, and whether it fits better than the one before it.
 
     Appetites that are not normal would also make it fit better. The shuffle test assumes nothing of them.
@@ -162,13 +202,14 @@ def show_curves(
             f"区分度超过 {STEEPEST:g} 或截距超过 {FURTHEST:g} 时可能没有有限的估计，已被压住：{runaways}。",
         )
     rows = [(name, *curve) for name, curve in zip(data.items, fit.curves)]
+    caption(page, "Each item's curve.", "各选项的曲线。")
     page.table("items", titled("item", "intercept", "slope", "guess"), rows)
     page.say(
         "P = guess + (1 - guess) sigmoid(intercept + slope a). Appetites are posterior means,"
         " shrunk towards the population's N(0, 1).",
         "接受概率是 猜对率 + (1 - 猜对率)σ(截距 + 区分度×a)。胃口取后验均值，向人群的 N(0, 1) 收缩。",
     )
-    show_users(page, data, people, posterior_appetites(people, fit))
+    appetites = posterior_appetites(people, fit)
     lr = max(0, 2 * (fit.loglik - simpler.loglik))
     df = len(data.items) - 1 if parameters == 2 else len(data.items)  # 1PL already has one slope
     p = chi_square_p(lr, df)
@@ -188,8 +229,8 @@ def show_curves(
             " not normal.",
             "但打乱检验没有证实这一点，所以原因可能在选项，也可能是胃口不服从正态分布。",
         )
-        return finding + doubt, {key: None}
-    return finding, {key: p < 0.05}
+        return Estimates(finding + doubt, {key: None}, appetites)
+    return Estimates(finding, {key: p < 0.05}, appetites)
 
 
 # ------------------------------------------------------------------------ Does the Rasch model fit?
@@ -230,6 +271,8 @@ def show_fit(
     page: Page, data: Responses, people: list[Pattern], shuffled: Shuffled | None
 ) -> tuple[str, bool | None]:
     """Test the Rasch model. Return the finding, and False if it is rejected. Two tests share the 5%."""
+    if shuffled or len(data.members()) > 1:
+        section(page, "Does the model fit?", "模型合适吗？")
     if shuffled:
         page.say(
             "Under the Rasch model, every table with these totals is equally likely. So we shuffle this"

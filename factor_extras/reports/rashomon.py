@@ -4,21 +4,22 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from factor_extras.blocks import Findings, Strips, Unprinted, give_answer
+from factor_extras.blocks import Findings, Strips, Unprinted, caption, give_answer, section
+from factor_extras.links import linked_sets
 from factor_extras.methods.causes import rulings
 from factor_extras.methods.evidence import stakes
 from factor_extras.methods.folds import Rung
 from factor_extras.methods.ladder import Ladder
 from factor_extras.methods.near_best import candidates
-from factor_extras.methods.numerics import linked_sets
 from factor_extras.reading.comparisons import either_from
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.reading.table import Source
+from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
 from factor_extras.reports.sections.testing import Data, climb_file, how_tested, or_else, units_of
 from factor_extras.reports.sections.testing import with_other_causes
 from factor_extras.scripts import script
-from factor_extras.wording import titled
+from factor_extras.wording import Problem, titled
 from factor_extras.work import Work
 from factor_models import mean, sigmoid, tally
 from toy_world import Page, Table, t
@@ -27,11 +28,19 @@ rashomon = script(4)
 MARGIN = 0.01  # of §5.3: a model this close to the best is as good
 MENU = 100  # first picks come from this many items, so that the work is not users × items
 MATTERS = 0.05  # a changed pick matters if some good model rates it lower by this much in probability
+MANY = 0.05  # a larger share of users with such a pick is a good deal
 
 
 def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) -> None:
     page.heading("how much depends on the model? (§5.3)", "结果有多依赖选了哪个模型？（§5.3）")
-    data = either_from(source)
+    data = with_titles(source, either_from(source))
+    if isinstance(data, Comparisons) and data.texts:
+        raise Problem(
+            "These are pairs of texts, which have no items to recommend. Script 05 reads them. If they name"
+            " items, use --columns winner=NAME,loser=NAME.",
+            "这是成对的文本，没有可推荐的选项，请用代码 05。如果它们是选项的名字，请写 --columns"
+            " winner=列名,loser=列名。",
+        )
     show_account(page, data.account)
     if isinstance(data, Responses):
         name_extremes(page, data)
@@ -43,10 +52,12 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
         obstacle = or_else(taste) if taste.instead == "decision" else ""
     if obstacle:
         so = t("So there are no personal models to compare.", "所以没有个性化的模型可比。")
-        give_answer(page, [obstacle, so], {"multiple": None})
+        give_answer(
+            page, t("This file cannot tell.", "这份数据无法判断。"), [obstacle, so], {"multiple": None}
+        )
         return
-    sentences, findings = show_rashomon(page, work, data, ladder)
-    give_answer(page, [*sentences, or_else(taste)], findings)
+    (plain, *sentences), findings = show_rashomon(page, work, data, ladder)
+    give_answer(page, plain, [*sentences, or_else(taste)], findings)
 
 
 def show_rashomon(page: Page, work: Work, data: Data, ladder: Ladder) -> tuple[list[str], Findings]:
@@ -63,6 +74,7 @@ def show_rashomon(page: Page, work: Work, data: Data, ladder: Ladder) -> tuple[l
         " 各拟合一次。其中不同的模型如下：",
     )
     rows = [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in different]
+    caption(page, "The different models, best first.", "各个不同的模型，从好到差。")
     page.table("models", rashomon.rivals_head(), rows)
     good = [rival for rival in different if rival.loss <= best * (1 + MARGIN)]
     return show_range(page, data, ladder, [found[rivals.index(rival)] for rival in good])
@@ -81,9 +93,16 @@ def show_range(
     gaps = [gap for own, _ in each_fold for gap in own.gaps]
     head = titled("within", "models") | rashomon.range_head() | titled("users_moved_far")
     row = f"{MARGIN:.0%}", len(good), mean(flips), max(gaps), mean(moved), mean(matter)
+    section(page, "How far do the good models disagree?", "好模型之间的分歧有多大？")
+    caption(
+        page,
+        "The disagreement among the models within 1% of the best.",
+        "与最好的模型相差 1% 以内的模型之间的分歧。",
+    )
     page.table("rashomon", head, [row], follow=list(head)[1:])
     if len(good) > 1:
         title = t("highest probability minus lowest, among the good models", "好模型之间最高与最低概率之差")
+        caption(page, "How far apart they are on each test row.", "它们在每条测试数据上相差多少。")
         page.add(Strips(title, {t("test rows", "测试数据"): gaps}))
     if len(data.items) > MENU:
         page.notice(
@@ -96,7 +115,8 @@ def show_range(
     if len(good) == 1:
         k, _ = good[0]
         en = f"One model stands alone, with K = {k}: no other that was tried comes within 1% of it."
-        return [t(en, f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。")], {
+        alone = t(en, f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。")
+        return [t("Little: the data pick the model.", "不太依赖：数据已经选定了模型。"), alone], {
             "multiple": False
         }
     sentence = t(
@@ -108,7 +128,13 @@ def show_range(
         f" {over_folds(moved)}的用户的第一推荐。对 {over_folds(matter)}的用户，两种推荐的概率相差超过"
         f" {MATTERS}，其余的几乎不相上下。",
     )
-    return [sentence], {"multiple": True}
+    plain = t("Little: the good models nearly agree on what to recommend.", "不太依赖：好模型的推荐差不多。")
+    if mean(matter) > MANY:
+        plain = t(
+            "A good deal: equally good models recommend different things.",
+            "相当依赖：同样好的模型给出不同的推荐。",
+        )
+    return [plain, sentence], {"multiple": True}
 
 
 def menu_of(data: Data) -> list[int]:
@@ -150,10 +176,7 @@ def show_touched(
         for j in items:
             of_item[data.items[j]].append(n)
     if printed:
-        page.say(
-            "The users and items that those models disagree on, most first:",
-            "这些模型在各用户、各选项上的分歧，从大到小：",
-        )
+        section(page, "On which users and items, most of all?", "分歧最大的是哪些用户、哪些选项？")
     head = titled("test_cells", "mean_gap") | {"cells_flipped": rashomon.range_head()["cells_flipped"]}
     for name, first, owners in (("users", titled("user"), of_user), ("items", titled("item"), of_item)):
         gap = {owner: mean(gaps[n] for n in own) for owner, own in owners.items()}
@@ -161,4 +184,10 @@ def show_touched(
         rows = [
             (owner, len(owners[owner]), gap[owner], mean(flips[n] for n in owners[owner])) for owner in order
         ]
+        if printed:
+            caption(
+                page,
+                f"The {name}, by the good models' disagreement.",
+                f"各{first[name[:-1]]}，按好模型之间的分歧排序。",
+            )
         page.add((Table if printed else Unprinted)(name, first | head, rows))

@@ -9,7 +9,7 @@ from operator import mul
 from random import Random
 from typing import Any
 
-from factor_extras.blocks import Findings, Intervals, Unprinted, give_answer
+from factor_extras.blocks import Findings, Intervals, Unprinted, caption, give_answer, section
 from factor_extras.methods.evidence import FOLDS, Gain, first_folds, gain
 from factor_extras.methods.leaderboard import FEW_UNITS
 from factor_extras.methods.numerics import chi_square_p, student_95, student_p
@@ -18,6 +18,7 @@ from factor_extras.methods.similarity import orders_p_by_user, told_apart
 from factor_extras.reading.data import Similarities
 from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
+from factor_extras.reading.titles import titles_of
 from factor_extras.reports.sections.account import show_account
 from factor_extras.reports.sections.testing import in_words
 from factor_extras.scripts import script
@@ -43,20 +44,23 @@ def report(page: Page, work: Work, source: Source, features: str = "", equal_wei
     work.begin("fitting", "拟合")
     model = tversky.fit_contrast(design, equal_weights)
     page.check(model)
+    section(page, "What are the contrast model's parameters?", "对比模型的参数是多少？")
     knife = errors_of(page, data, design, model, equal_weights)
     show_parameters(page, design, model, knife)
     if not equal_weights:
         order = top([round(weight, 6) for weight in model.w], len(names))
         head = titled("feature", "weight")
-        page.table("weights", head, [(names[n], model.w[n]) for n in order])
+        titles = titles_of(names)
+        caption(page, "How much each feature counts.", "每个特征的分量。")
+        page.table("weights", head, [(titles[names[n]], model.w[n]) for n in order])
         page.say("The weights have mean 1.", "权重的均值为 1。")
     saved = in_words(against_jaccard(page, work, data, equal_weights))
-    sentences, findings = judge_asymmetry(page, data, model, knife)
+    (plain, *sentences), findings = judge_asymmetry(page, data, model, knife)
     over_jaccard = t(
         f"The contrast model's gain over Jaccard in test loss is {saved}.",
         f"在测试损失上，对比模型对 Jaccard 的收益是 {saved}。",
     )
-    give_answer(page, [*sentences, over_jaccard], findings)
+    give_answer(page, plain, [*sentences, over_jaccard], findings)
 
 
 def errors_of(
@@ -108,6 +112,11 @@ def show_parameters(page: Page, design: Any, model: Any, knife: Jackknife | None
         spans = [
             (symbols[name], x, x - reach * se, x + reach * se) for name, x, se in rows if name != "intercept"
         ]
+        caption(
+            page,
+            "The reward for what is shared, and the costs of what is not.",
+            "共有特征的奖励和独有特征的代价。",
+        )
         page.add(Intervals(t("the parameters, with 95% intervals", "各参数及其 95% 区间"), spans))
     bound = listing([name for name, value in found.items() if name != "intercept" and value < 0.005])
     if bound:
@@ -120,11 +129,13 @@ def judge_asymmetry(
     """Two tests, which share the 5%: do α and β differ, and do the two orders of a pair?"""
     p = {}
     if len(data.shown[0]) == 2:  # directed judgments
+        statistic, df = compare_orders((pair, y, n) for pair, (_, y, n) in zip(data.shown, data.judgments))
+        if knife or df >= 3:
+            section(page, "Does the order matter?", "顺序要紧吗？")
         if knife:
             se = max(1e-9, knife.se([0, 1, -1, 0]))
             p["model"] = student_p((model.alpha - model.beta) / se, knife.df)
             page.figure("asymmetry_p", p["model"], "p-value of alpha = beta", "α = β 的 p 值")
-        statistic, df = compare_orders((pair, y, n) for pair, (_, y, n) in zip(data.shown, data.judgments))
         if df >= 3:
             users = users_of(data)
             p["orders"] = orders_p_by_user(data.shown, users) if users else chi_square_p(statistic, df)
@@ -136,12 +147,15 @@ def judge_asymmetry(
             "These data do not identify alpha, so they cannot test asymmetry.",
             "这份数据识别不了 α，所以无法检验不对称。",
         )
-        return [none], {"asymmetric": None, "alpha_differs": None}
+        return [t("This file cannot tell.", "这份数据无法判断。"), none], {
+            "asymmetric": None,
+            "alpha_differs": None,
+        }
     found = {test: p[test] < 0.05 / len(p) for test in p}
     asymmetric = any(found.values())
-    sentences = [
-        t("Asymmetric.", "不对称。") if asymmetric else t("No asymmetry is shown.", "没有显示出不对称。")
-    ]
+    sentences = [t("No: it is asymmetric.", "不对称。")]
+    if not asymmetric:
+        sentences = [t("Yes, as far as this file shows.", "从这份数据看是对称的。")]
     unshown = t("are not shown to differ", "未见差别")
     if "orders" in p:
         verb = t("get different answers", "得到的回答不同") if found["orders"] else unshown
@@ -175,12 +189,14 @@ def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: b
     folds = first_folds(Random(0), units)
     results = work.spread(partial(fold_logits, data, equal_weights), folds)
     tested = [n for fold in folds for n in fold]
+    section(page, "Does it predict better than Jaccard?", "它比 Jaccard 预测得好吗？")
     page.say("On rows that the models have not seen:", "在模型没见过的数据上：")
     logits = {
         "Jaccard": [logit for theirs, _ in results for logit in theirs],
         label("contrast", "对比模型"): [logit for _, ours in results for logit in ours],
     }
     rows = judgments_of(data)
+    caption(page, "Both models, cross-validated in five folds.", "两个模型的五折交叉验证。")
     tversky.show_fits(page, logits, [rows[n] for n in tested])
     theirs, ours = ([log_loss(logit, rows[n].y) for logit, n in zip(own, tested)] for own in logits.values())
     counts = [rows[n].n for n in tested]

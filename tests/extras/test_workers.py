@@ -44,7 +44,7 @@ class Processes(Case):
         self.assertRaisesRegex(ValueError, "two", self.spread, int, ["1", "two"])
 
     def test_out_of_memory_is_one_line(self):
-        with mock.patch("factor_extras.reading.table.contents", side_effect=MemoryError):
+        with mock.patch("factor_extras.reading.loading.contents", side_effect=MemoryError):
             self.assertEqual(run(1, "--data", "any.csv")[0], "Error: out of memory.")
 
     @unittest.skipIf(os.name == "nt", "needs signals")

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ProcessPoolExecutor
 
-from tests import calibration, designs, worlds
+from tests import calibration, designs, text_worlds, worlds
 from tests.extras.reading.cases import case
 from tests.support import Case
 
@@ -27,6 +27,7 @@ class Worlds(Case):
             *("02 a fifth at random", "02 2PL", "02 faint taste", "02 taste, 30 by 15", "05 every row twice"),
             *("05 side habits, fixed order", "05 quirky prompts", "05 taste, 5 users by 300"),
             *(name for name in designs.DESIGNS if "weak" not in name),
+            *text_worlds.TEXTS,
         ]
         with ProcessPoolExecutor() as pool:
             self.assertEqual(

@@ -1,14 +1,15 @@
 """What was read, and what is awkward about it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
-from factor_extras.blocks import Unprinted
-from factor_extras.methods.numerics import item_sets
+from factor_extras.blocks import Unprinted, caption
+from factor_extras.links import item_sets
 from factor_extras.reading.account import Account
 from factor_extras.reading.data import People, Responses
 from factor_extras.wording import Problem, everyone, listing, titled
-from factor_models import Vector
+from factor_models import Vector, mean
 from toy_world import Page, t
 
 SMALL_GROUP = 10  # a group with fewer users bears no figure of its own
@@ -47,6 +48,7 @@ def name_sets(page: Page, data: People, sets: Sequence[Sequence[int]], fate: str
             f"选项分成 {len(sets):,} 个无法互相比较的集合。{fate}",
         )
         rows = [(n, len(s), listing([data.items[j] for j in s])) for n, s in enumerate(sets, 1)]
+        caption(page, "The sets of items that nothing links.", "互不相连的各个选项集合。")
         page.table("sets", titled("set", "size", "items"), rows)
 
 
@@ -75,3 +77,11 @@ def explain_dashes(page: Page, aucs: Sequence[float]) -> None:
             "A dash: no AUC, because those responses do not have both a 0 and a 1.",
             "横线表示没有 AUC：那些数据里没有同时出现 0 和 1。",
         )
+
+
+def group_rates(data: Responses) -> dict[str, float]:
+    """The share of each group's responses that are a yes."""
+    ys = defaultdict(list)
+    for i, _, y in data.cells:
+        ys[data.groups[i]].append(y)
+    return {group: mean(ys[group]) for group in data.members()}

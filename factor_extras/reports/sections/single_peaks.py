@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Callable
 
-from factor_extras.blocks import give_answer
+from factor_extras.blocks import caption, give_answer, section
 from factor_extras.methods.folds import Rung, Trial
 from factor_extras.reading.data import Responses
 from factor_extras.reports.sections.account import explain_dashes, name_extremes
@@ -14,7 +14,7 @@ from factor_extras.scripts import script
 from factor_extras.wording import Problem, everyone, titled
 from factor_extras.work import Work
 from factor_models import Cell, Vector, auc, log_loss
-from toy_world import Page, t
+from toy_world import Page, key_of, t
 
 ideal = script(3)
 CURVATURES = (1, 2, 4, 8, 12, 16, 24, 32, 48)  # that are tried where the items' positions are known
@@ -56,26 +56,32 @@ def best_rungs(work: Work, trial: Trial, xs: Vector, c: float) -> dict[str, Rung
 def compare_curves(page: Page, work: Work, data: Responses) -> None:
     """Demo 1's comparison, on a file that gives each item's position."""
     low, high = min(data.positions.values()), max(data.positions.values())
-    if low == high or any(item not in data.positions for item in data.items):
+    ids = [str(key_of(item)) for item in data.items]
+    if low == high or any(item not in data.positions for item in ids):
         raise Problem(
             "Every item needs a position, and not all the same. To ignore it: --columns position=",
             "每个选项都要有位置，且不能全都相同。不用这一列请写 --columns position=",
         )
     name_extremes(page, data)
     trial = trial_of(page, work, data)
-    xs = [(data.positions[item] - low) / (high - low) for item in data.items]
+    xs = [(data.positions[item] - low) / (high - low) for item in ids]
     everything = by_user(data.cells, xs, len(data.users))
     peaks = ideal.likeliest(work.spread(partial(ideal.fit_peaks, everything), CURVATURES))
     head = titled("user", "ideal_point", "appetite")
     rows = [(name, low + peak.u * (high - low), peak.a) for name, peak in zip(data.users, peaks)]
+    page.say(how_tested(trial))
+    section(page, "Where is each user's peak?", "每个用户的峰在哪里？")
+    caption(
+        page, "Each user's ideal point, in the units of the positions.", "各用户的理想点，单位与位置相同。"
+    )
     page.table("users", head, rows)
     page.figure("c", peaks[0].c, "c chosen from 1 to 48", "从 1 到 48 中选出的 c")
 
     tested, best = trial.tested(), best_rungs(work, trial, xs, peaks[0].c)
+    section(page, "Do peaks predict better than lines?", "单峰模型比单调模型预测得好吗？")
     page.say(
-        f"{how_tested(trial)} The positions are scaled to run from 0 to 1, and no item's quality is known."
-        " Test AUC:",
-        f"{how_tested(trial)}位置缩放到 0 到 1，选项的质量未知。测试 AUC：",
+        "The positions are scaled to run from 0 to 1, and no item's quality is known. Test AUC:",
+        "位置缩放到 0 到 1，选项的质量未知。测试 AUC：",
     )
     models, aucs = [*DEGREES, "ideal_point"], {}
     for group, own in {everyone(): list(range(len(tested))), **rows_by_group(data, trial)}.items():
@@ -83,6 +89,7 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
             auc([best[name].logits[n] for n in own], [tested[n][-1] for n in own]) for name in models
         ]
     head = titled("group") | {name: ideal.name(name) for name in models}
+    caption(page, "Each model's test AUC.", "各模型的测试 AUC。")
     page.table("auc", head, [(group, *aucs[group]) for group in aucs])
     explain_dashes(page, [row[0] for row in aucs.values()])
     found = trial.gain(min(best["none"], best["linear"], key=lambda rung: rung.loss), best["ideal_point"])
@@ -93,4 +100,9 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
         f"Single peaks {better} straight lines. Their gain in test loss is {in_words(found)}.",
         f"单峰模型的预测{better}单调模型：测试损失上的收益是 {in_words(found)}。",
     )
-    give_answer(page, [sentence, unless_clear(found)], {"line": None, "single_peaks": found.shown})
+    plain = t("This file does not show that they do.", "这份数据没有显示出这一点。")
+    if found.shown:
+        plain = t(
+            "Yes: users have ideal points among the items' positions.", "是：用户在选项的位置上各有理想点。"
+        )
+    give_answer(page, plain, [sentence, unless_clear(found)], {"line": None, "single_peaks": found.shown})

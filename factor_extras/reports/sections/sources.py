@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 
-from factor_extras.blocks import Findings, Intervals
+from factor_extras.blocks import Findings, Strips, Unprinted, caption, section
 from factor_extras.methods.causes import IMITATED, Ruling, tie_rates
 from factor_extras.methods.folds import Rung, is_thin
 from factor_extras.methods.ladder import Ladder
 from factor_extras.methods.numerics import quantile
 from factor_extras.methods.spreads import spreads
-from factor_extras.reports.sections.account import explain_dashes
+from factor_extras.reports.sections.account import by_group, explain_dashes
 from factor_extras.reports.sections.testing import Data, how_tested, in_words, loss_and_auc, or_else, too_thin
 from factor_extras.reports.sections.testing import unless_clear
 from factor_extras.wording import listing, titled
@@ -51,15 +51,18 @@ def show_models(page: Page, ladder: Ladder) -> None:
     )
     everything = range(len(ladder.plain.losses))
     rows = [(name, rung.l2, *loss_and_auc(ladder, rung, everything)) for name, rung in named]
+    caption(page, "Every model that was tested.", "参加检验的各个模型。")
     page.table("models", titled("model", "l2", "test_loss", "auc"), rows)
     explain_dashes(page, [rows[0][-1]])
     k = ladder.best_k
     total = ladder.trial.gain(ladder.plain, ladder.factors[k])
     head = titled("model", "against", "gain", "low", "high")
-    page.table("gains", head, [(model_name(ladder, k), model_name(ladder, 0), *total[:3])], digits=4)
+    page.add(Unprinted("gains", head, [(model_name(ladder, k), model_name(ladder, 0), *total[:3])]))
 
 
-def meaning_of(source: str) -> str:
+def meaning_of(source: str, ladder: Ladder) -> str:
+    if source == "taste" and ladder.trial.known:
+        return t("users put their own weights on K of the features", "用户对其中 K 个特征各有各的权重")
     return {
         "leniency": t("some users accept more than others", "有的用户更爱接受"),
         "discrimination": t("some items respond to that more sharply", "有的选项对宽严更敏感"),
@@ -81,7 +84,8 @@ def show_sources(
     spread = spreads(
         ladder, [x for x in found if x != "prompt" and (found[x].shown or found[x].instead == "ties")]
     )
-    legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meaning_of(x) for x in found)
+    section(page, "How do users differ?", "用户之间有什么不同？")
+    legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meaning_of(x, ladder) for x in found)
     page.say(
         "Each rung adds one way in which users can differ, and its gain is the test loss that it saves"
         f" over the best rung before it, with a 95% interval. The rungs are {legend}. Where a difference is"
@@ -91,14 +95,20 @@ def show_sources(
     )
     rows = [(source_name(x), *found[x].gain[:3], spread.get(x, math.nan)) for x in found]
     dashes = [(source_name(x), *[math.nan] * 4) for x in aside]
+    caption(page, "What each kind of difference between users adds.", "用户之间的每种差别各有多大作用。")
     page.table("sources", titled("source", "gain", "low", "high", "spread"), rows + dashes, digits=4)
     if aside:
         page.notice(
             "A rung with dashes is left out: some items or users run in reverse, and it would imitate that.",
             "整行是横线的一级不参加比较：有些选项或用户的方向与其余的相反，它只会模仿这一点。",
         )
-    title = t("gain in test loss, with its 95% interval", "测试损失上的收益及其 95% 区间")
-    page.add(Intervals(title, [(name, gain, low, high) for name, gain, low, high, _ in rows]))
+    if found.get("leniency") and found["leniency"].shown:
+        caption(
+            page,
+            "The users' leniencies in the Rasch model, in logits.",
+            "Rasch 模型里各用户的宽严（logit）。",
+        )
+        page.add(Strips(source_name("leniency"), by_group(data, ladder.plain.models[0].a)))
 
     names = {
         x: "ties" if x == "reliability" and by_ties else x for x in sorted(spread, key=lambda x: -spread[x])
@@ -112,8 +122,8 @@ def show_sources(
     }
     sentences = [sizes(names, spread, found), on_ties(ladder) if by_ties else "", *on_taste(found, thin)]
     if against := listing([data.users[i] for i in ladder.contrarians], 4):
-        en = f"These users' answers clearly run against everyone else's: {against}."
-        sentences.append(t(en, f"这些用户的回答明显与其他人相反：{against}。"))
+        en = f"These users' answers clearly run against the shared ranking: {against}."
+        sentences.append(t(en, f"这些用户的回答明显与共用的排序相反：{against}。"))
     if "prompt" in found and found["prompt"].shown:
         size = in_words(found["prompt"].gain)
         en = f"The ranking depends on the prompt: scores for each prompt gain {size}."

@@ -1,19 +1,21 @@
 """One Bradley-Terry on a file: the scores, who leads, and whether one ranking fits."""
 
-from factor_extras.blocks import Findings, Intervals
+from collections.abc import Collection, Sequence
+
+from factor_extras.blocks import Findings, Intervals, caption, section
+from factor_extras.links import linked_sets, strong_sets
 from factor_extras.methods.head_to_head import Meeting, meetings, upsets
 from factor_extras.methods.leaderboard import WEAK_L2, Board, rank_items
-from factor_extras.methods.numerics import linked_sets, strong_sets
 from factor_extras.reading.data import Comparisons, People
 from factor_extras.reports.sections.account import name_sets
 from factor_extras.wording import listing, show_p, titled
 from factor_extras.work import Work
-from factor_models import ByPair, Duel, scaled, tally
+from factor_models import ByPair, Duel, mean, scaled, tally
 from toy_world import Page, t
 
 
 def rank_each_set(data: Comparisons, sets: list[list[int]]) -> list[Board]:
-    if len(sets) == 1:
+    if len(sets[0]) == len(data.items):
         return [rank_items(data.duels, len(data.items), data.prompts, data.sided)]
     home = {j: n for n, members in enumerate(sets) for j in members}
     place = {j: n for members in sets for n, j in enumerate(members)}
@@ -27,24 +29,23 @@ def rank_each_set(data: Comparisons, sets: list[list[int]]) -> list[Board]:
     ]
 
 
-def show_leaderboard(page: Page, work: Work, data: Comparisons) -> tuple[list[str], Findings]:
-    """Print the global BT of each linked set of items, and return what it shows."""
+def show_leaderboard(
+    page: Page, work: Work, data: Comparisons, adjusted: Sequence[float] = ()
+) -> tuple[list[str], Findings]:
+    """Print the global BT of each linked set of items, and return what it shows.
+
+    `adjusted` has the items' scores with their texts' features held equal. They get the same zero.
+    """
+    section(page, "Which item leads?", "哪个选项领先？")
     work.begin("the leaderboard", "排行榜")
     sets = linked_sets(len(data.items), {duel[1:3] for duel in data.duels})
+    sets = [members for members in sets if len(members) > 1]  # a model may have met only itself
     name_sets(page, data, sets, t("Each is ranked on its own.", "每个集合单独排名。"))
     boards = rank_each_set(data, sets)
     page.check(*(board.fit for board in boards))
     if any(board.fit.penalised for board in boards):
         explain_penalty(page, data, tally(data.duels))
-    rows = []
-    for n, (members, board) in enumerate(zip(sets, boards), 1):
-        rows += [
-            (data.items[members[j]], board.z[j], board.se[j], board.se_independent[j], n) for j in board.order
-        ]
-    head = titled("item", "score", "se", "se_independent")
-    if len(sets) > 1:
-        head["set"] = t("Set", "集合")
-    page.table("items", head, [row[: len(head)] for row in rows])
+    show_scores(page, data, sets, boards, adjusted)
 
     board, names = boards[0], [data.items[j] for j in sets[0]]
     draw_board(page, board, names)
@@ -61,15 +62,31 @@ def show_leaderboard(page: Page, work: Work, data: Comparisons) -> tuple[list[st
     return [where + on_leader, name_upsets(against, names), side_advantage(page, board)], findings
 
 
+def show_scores(
+    page: Page, data: Comparisons, sets: list[list[int]], boards: list[Board], adjusted: Sequence[float]
+) -> None:
+    rows = []
+    for n, (members, board) in enumerate(zip(sets, boards), 1):
+        equal = [adjusted[j] for j in members] if adjusted else board.z
+        zero = mean(equal[j] for j in board.anchors)
+        for j in board.order:
+            row = [data.items[members[j]], board.z[j], board.se[j], board.se_independent[j]]
+            rows.append(row + [equal[j] - zero] * bool(adjusted) + [n] * (len(sets) > 1))
+    head = titled("item", "score", "se", "se_independent") | (titled("score_adjusted") if adjusted else {})
+    caption(page, "The scores of one Bradley-Terry model, best first.", "全局 BT 的分数，从高到低。")
+    page.table("items", head | (titled("set") if len(sets) > 1 else {}), rows)
+
+
+def what_se_counts(ways: Collection[str]) -> str:
+    words = {"user": t("user", "用户"), "prompt": t("prompt", "提示"), "row": t("row", "行")}
+    units = t(" or each ", "或每个").join(words[unit] for unit in ways)
+    larger = t(", whichever gives the larger", "，取较大者") if len(ways) > 1 else ""
+    return t(f"The se counts each {units} as one unit{larger}.", f"标准误把每个{units}当作一个单元{larger}。")
+
+
 def draw_board(page: Page, board: Board, names: list[str]) -> None:
     """What the errors mean, and the highest scores with their intervals."""
-    words = {"user": t("user", "用户"), "prompt": t("prompt", "提示"), "row": t("row", "行")}
-    units = t(", or each ", "或每个").join(words[unit] for unit in board.units)
-    larger = t(", whichever gives the larger", "，取较大者") if len(board.units) > 1 else ""
-    page.say(
-        f"The scores sum to zero. The se counts each {units} as one unit{larger}.",
-        f"分数之和为 0。标准误把每个{units}当作一个单元{larger}。",
-    )
+    page.say(t("The scores sum to zero. ", "分数之和为 0。") + what_se_counts(board.units))
     page.figure("se_to_margin", board.reach, "A 95% margin is the se times", "95% 区间的半宽是标准误乘以")
     if board.seldom and len(names) - len(board.seldom) > 1:
         seldom = listing([names[j] for j in sorted(board.seldom)])
@@ -81,6 +98,7 @@ def draw_board(page: Page, board: Board, names: list[str]) -> None:
     if ranked:
         title = t("the highest scores, with 95% intervals", "最高的几个分数及其 95% 区间")
         z, margins = board.z, scaled(board.se, board.reach)
+        caption(page, "The top of the leaderboard.", "排行榜的前列。")
         page.add(Intervals(title, [(names[j], z[j], z[j] - margins[j], z[j] + margins[j]) for j in ranked]))
 
 

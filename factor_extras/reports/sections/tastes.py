@@ -11,23 +11,23 @@ from functools import partial
 from random import Random
 from typing import NamedTuple
 
-from factor_extras.blocks import Findings, Unprinted
+from factor_extras.blocks import Drawn, Findings, Unprinted, caption, section
 from factor_extras.methods.evidence import FOLDS, Gain
 from factor_extras.methods.folds import thinned
 from factor_extras.methods.ladder import Ladder, fit_all_rows, gain_with
 from factor_extras.methods.meaning import match, principal
 from factor_extras.reading.data import Comparisons
-from factor_extras.reading.second_files import read_item_numbers
+from factor_extras.reading.second_files import Numbers, read_item_numbers
 from factor_extras.reading.table import Source
+from factor_extras.reading.titles import item_column
 from factor_extras.reports.sections.groups import show_groups
+from factor_extras.reports.sections.reward_model import show_own_weights
 from factor_extras.reports.sections.sources import show_models, show_sources
 from factor_extras.reports.sections.testing import Data, climb_file, judge_ladder
 from factor_extras.wording import listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import Factors, columns, mean
-from toy_world import Page, Series, t, top
-
-Features = dict[str, dict[int, float]]  # for each feature, the items that have a value, and that value
+from toy_world import Page, Series, key_of, t, top
 
 
 class Asked(NamedTuple):
@@ -35,7 +35,7 @@ class Asked(NamedTuple):
 
     k: int
     l2: float
-    features: Features
+    features: Numbers
     curve: bool
 
 
@@ -46,12 +46,12 @@ class TasteStudy(NamedTuple):
     findings: Findings
 
 
-def known_numbers(page: Page, source: Source, path: str, data: Data) -> Features:
+def known_numbers(page: Page, source: Source, path: str, data: Data) -> Numbers:
     """Read --features, before any long work."""
     if not path:
         return {}
-    title = "+".join(column for column, role in data.account.columns if role == "item")
-    features, account = read_item_numbers(source._replace(data=path), data.items, title)
+    ids = [str(key_of(item)) for item in data.items]
+    features, account = read_item_numbers(source._replace(data=path), ids, item_column(data))
     page.notice(account)
     return features
 
@@ -66,11 +66,14 @@ def study_tastes(page: Page, work: Work, data: Data, units: Sequence[Hashable], 
     show_models(page, ladder)
     sentences, findings = show_sources(page, data, ladder, rulings)
     shown, model = bool(findings["taste"]), None
-    best_k = ladder.best_k if shown else 0
+    best_k = ladder.shown_k if shown else 0
     page.figure("best_k", best_k, "Dimensions of taste that are shown", "发现的口味维数")
     show_groups(page, data, ladder)
     work.begin("fitting all the rows", "用全部数据拟合")
-    if shown or asked.k or asked.features:
+    if isinstance(data, Comparisons) and data.texts:
+        if shown or asked.k:
+            sentences.insert(0, show_own_weights(page, data, data.texts, ladder, shown))
+    elif shown or asked.k or asked.features:
         tastes = fit_all_rows(ladder, ladder.best_k)
         page.check(tastes)
         model = principal(tastes.factors)
@@ -91,11 +94,12 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
     page.add(Unprinted("item_vectors", titled("item") | dimensions | bias, items))
     noise = t(" Taste is not shown, so they may be noise.", "并未发现口味上的差别，所以它们可能只是噪声。")
     doubt = "" if shown else noise
+    section(page, "What are the dimensions of taste?", "口味有哪些维度？")
     page.say(
-        f"The model with K = {model.k}, fitted on all the rows; --json and --save have its vectors.{doubt}"
+        f"The model with K = {model.k}, fitted on all the rows.{doubt}"
         " The axes are turned so that the strongest comes first. Any other rotation predicts the same"
         " (§5.1), so name a direction only if something known runs along it.",
-        f"K = {model.k} 的模型，用全部数据拟合；向量见 --json 或 --save。{doubt}坐标轴已转到最强的一维在前。"
+        f"K = {model.k} 的模型，用全部数据拟合。{doubt}坐标轴已转到最强的一维在前。"
         "换任何一种旋转，预测都不变（§5.1），所以只有已知的特征沿着某个方向变化时，才能给它起名字。",
     )
     styles, count = columns(model.V), min(3, len(data.items) // 2)
@@ -105,6 +109,7 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
         names = [data.items[j] for j in order]
         ends.append((n, listing(names[::-1][:count]), listing(names[:count])))
     head = titled("dimension", "negative_end", "positive_end")
+    caption(page, "The items at the ends of each dimension.", "每一维两端的选项。")
     page.table("dimensions", head, ends)
     extremes = {j for order in orders[:2] for j in order[:2] + order[-2:]}
     tagged = extremes if len(data.items) > 15 else range(len(data.items))
@@ -113,10 +118,11 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
         (styles[1], t("dimension 2", "第 2 维")) if model.k > 1 else (model.z, t("appeal", "吸引力"))
     )
     points = Series("o", "", list(zip(styles[0], heights)), tags=tags)
+    caption(page, "A map of the items.", "选项的地图。")
     page.plot(t("dimension 1; each point is an item", "第 1 维；每个点是一个选项"), y_label, [points])
 
 
-def show_alignment(page: Page, work: Work, model: Factors, features: Features, shown: bool) -> str:
+def show_alignment(page: Page, work: Work, model: Factors, features: Numbers, shown: bool) -> str:
     """§5.2 without a truth to align to: how well does the taste space hold each known feature?"""
     work.begin("matching the features", "与已知特征对齐")
     shuffles = min(9999, max(999, 40 * len(features)))
@@ -131,6 +137,7 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Features, s
         " 是把选项随机打乱之后也能达到这个相关的比例。",
     )
     head = titled("feature", "r", "p", "r_by_chance")
+    caption(page, "How well the taste space holds each known feature.", "各已知特征与口味空间的贴合程度。")
     page.table("alignment", head, [(name, *found[name]) for name in found])
     related = [name for name in found if found[name].p <= 0.05 / len(found)]  # the features share the 5%
     chances = [x.chance for x in found.values() if not math.isnan(x.chance)]
@@ -163,6 +170,7 @@ def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) ->
     gains = dict(zip(shares, work.spread(partial(gain_with, trial, sided, ladder.best_k, l2), shares)))
     at = {mean(sizes[share]) / len(data.users): gains[share] for share in reversed(shares)}
     at[mean(len(trial.train(fold)) for fold in folds) / len(data.users)] = ladder.sources()["taste"]
+    section(page, "How much data does it take?", "个性化需要多少数据？")
     page.say(
         "Taste's gain when every model has fewer rows to learn from, and chooses its λ again. The test rows"
         " stay the same.",
@@ -170,9 +178,11 @@ def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) ->
     )
     rows_per_user = t("Training rows per user", "每人的训练数据")
     rows = [(n, gain.mean, gain.low, gain.high) for n, gain in at.items()]
-    page.table("curve", titled("rows_per_user", "gain", "low", "high"), rows, digits=4)
+    caption(page, "The learning curve, in numbers.", "学习曲线的数值。")
+    page.add(Drawn("curve", titled("rows_per_user", "gain", "low", "high"), rows, digits=4))
     curve = Series("o", "", [row[:2] for row in rows], joined=True, spans=[row[2:] for row in rows])
     y_label = t("taste's gain, with its 95% interval", "口味的收益及其 95% 区间")
+    caption(page, "The learning curve.", "学习曲线。")
     page.plot(rows_per_user, y_label, [curve], height=11)
     return read_curve(at)
 

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from random import Random
 from typing import Union
 
+from factor_extras.blocks import method_section
 from factor_extras.methods.causes import Ruling, may_be_bundled, until_sure
 from factor_extras.methods.evidence import FOLDS, Gain, numbered
 from factor_extras.methods.folds import Rung, Trial, make_trial
 from factor_extras.methods.ladder import Ladder, add_quirks, climb
 from factor_extras.methods.leaderboard import FEW_UNITS
+from factor_extras.methods.rewards import gap_sizes
+from factor_extras.methods.weights import Known
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.wording import Problem
 from factor_extras.work import Work
-from factor_models import auc, mean
+from factor_models import auc, mean, scaled
 from toy_world import Page, show, t
 
 Data = Union[Responses, Comparisons]
@@ -55,6 +58,11 @@ def trial_of(page: Page, work: Work, data: Data, units: Sequence[Hashable] = ())
         )
     work.start(len(rows))  # they take a moment, in which the folds can be dealt
     trial, new = make_trial(Random(0), rows, data.shape, units), 0
+    method_section(page)
+    if isinstance(data, Comparisons) and data.texts:
+        features, authors, _, _ = data.texts
+        sizes = gap_sizes(features, data.duels)
+        return trial._replace(known=Known({x: scaled(features[x], 1 / sizes[x]) for x in sizes}, authors))
     for fold in range(len(trial.folds)):
         train = trial.train(fold)
         users, items = {row[0] for row in train}, {j for row in train for j in row[1:-1]}
@@ -80,8 +88,7 @@ def climb_file(
     work.begin("cross-validating", "交叉验证")
     ladder = climb(trial, isinstance(data, Comparisons) and data.sided, ks, rivals, work.stream, l2)
     page.check(*ladder.rivals.values(), *ladder.factors.values())
-    if min(data.shape) <= max(ks, default=3) and max(ladder.factors) == min(data.shape) - 1:
-        most = max(ladder.factors)
+    if not trial.known and (most := max(ladder.factors)) == trial.most_k < max(ks, default=3):
         page.notice(
             f"K stops at {most}: it must be below the number of users and the number of items.",
             f"K 只试到 {most}：它必须小于用户数和选项数。",
@@ -93,13 +100,23 @@ def judge_ladder(work: Work, data: Data, ladder: Ladder) -> tuple[Ladder, dict[s
     return until_sure(with_other_causes(work, data, ladder), work.stream)
 
 
+def prompts_are_own(data: Comparisons) -> bool:
+    """Whether these are texts, mostly on prompts that one user judged. RLHF's data usually are."""
+    if not data.texts:
+        return False
+    judges = Counter(prompt for prompt, _ in set(zip(data.prompts, (duel[0] for duel in data.duels))))
+    return 2 * sum(judges[prompt] == 1 for prompt in data.prompts) > len(data.prompts)
+
+
 def with_other_causes(work: Work, data: Data, ladder: Ladder) -> Ladder:
     """Add whatever else, in this file, could make users seem to differ."""
-    prompts = data.prompts if isinstance(data, Comparisons) else []
+    prompts = data.prompts if isinstance(data, Comparisons) and not prompts_are_own(data) else []
     contexts = {
         name: own for name, own in (("prompt", prompts), ("period", data.periods)) if len(set(own)) > 1
     }
     trial, owners = ladder.trial._replace(contexts=contexts), []
+    if trial.known:  # quirks are those of items, and no text is met twice
+        return ladder._replace(trial=trial)
     if 1 < len(set(prompts)) <= max(trial.units):  # some prompt has two units, to learn from and to test
         owners.append("prompt")
     unmarked = trial.paired and len(set(prompts)) < FEW_UNITS  # nothing says which rows are one decision
@@ -194,3 +211,9 @@ def too_thin() -> str:
     return t(
         "The file is too thin to show it, even if it is there.", "即使存在，这份数据也太少，显示不出来。"
     )
+
+
+def hit_rate(logits: Iterable[float], ys: Iterable[float]) -> float:
+    """How often the logit's sign is right. Ties are left out, and a logit of 0 is half right."""
+    leads = [logit * (y - 0.5) for logit, y in zip(logits, ys) if y != 0.5]
+    return mean(0.5 if lead == 0 else lead > 0 for lead in leads)

@@ -3,8 +3,8 @@
 import random
 from itertools import product
 
-from factor_extras.methods.numerics import chi_square_p, log_sum_exp, softmax, strong_sets, student_95
-from factor_extras.methods.numerics import student_p
+from factor_extras.links import strong_sets
+from factor_extras.methods.numerics import chi_square_p, log_sum_exp, softmax, student_95, student_p
 from tests.support import Case
 
 

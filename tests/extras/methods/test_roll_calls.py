@@ -19,7 +19,9 @@ class Errors(Case):
             return 30 * cell_loss(model._replace(U=[u] * 3), cells[:30]) + 0.3 * u[0] ** 2 / 2
 
         (curvature,) = slopes(lambda u: slopes(loss, u, 1e-3)[0], model.U[0], 1e-3)
-        self.assertAlmostEqual(point_errors(model, cells, Penalty(PINNED, 1, 0.3, 1))[0], curvature**-0.5, 5)
+        self.assertAlmostEqual(
+            point_errors(model, cells, Penalty(PINNED, 1, 0.3, 1))[0][0], curvature**-0.5, 5
+        )
 
     def test_an_appetite_widens_it_as_the_inverse_curvature_says(self):
         rng = random.Random(0)
@@ -34,5 +36,5 @@ class Errors(Case):
 
         H = [slopes(lambda x, n=n: slopes(loss, x, 1e-3)[n], model.a + model.U[0], 1e-3) for n in (0, 1)]
         self.assertAlmostEqual(
-            point_errors(model, cells, Penalty(2, 1, 0.3, 1))[0], inverse(H)[1][1] ** 0.5, 5
+            point_errors(model, cells, Penalty(2, 1, 0.3, 1))[0][0], inverse(H)[1][1] ** 0.5, 5
         )

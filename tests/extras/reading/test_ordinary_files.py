@@ -8,7 +8,7 @@ import threading
 import unittest
 from unittest import mock
 
-from factor_extras.reading import table
+from factor_extras.reading import loading, table
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
@@ -220,7 +220,7 @@ class Reader(Case):
         with mock.patch.object(table, "MAX_RESPONSES", 4):
             for text in LONG, WIDE:
                 self.assert_refused(1, ["--data", self.write(text)], "limit of 4 responses")
-        with mock.patch.object(table, "MAX_MEGABYTES", 0):
+        with mock.patch.object(loading, "MAX_MEGABYTES", 0):
             self.assert_refused(1, ["--data", self.write(LONG)], "limit of 0 MB")
 
     def test_damaged_files_give_results_or_messages(self):

@@ -8,7 +8,7 @@ import random
 import zipfile
 from unittest import mock
 
-from factor_extras.reading import table
+from factor_extras.reading import loading
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.wording import Problem
@@ -219,7 +219,7 @@ class Contradictions(Advice):
         for content, name, words in [
             (packed.getvalue(), "a.zip", "zip"),
             ("user,Q1,Q2\nRené,1,0\n".encode("cp1252"), "a.csv", "cp1252"),
-            (gzip.compress(b"a,b\n"), "a.csv", "Add .gz"),
+            (gzip.compress(b"a,b\n"), "a.csv", "add .gz"),
             (gzip.compress(b"a,b\n" * 99)[:-9], "a.csv.gz", "gzip"),
             ('{"user": 1}\n', "a.txt", ".jsonl"),
             ('{"user": 1}\n{"user": 2}\n', "a.json", "line 2"),
@@ -290,7 +290,7 @@ class Forms(Case):
 
 class Limits(Case):
     def test_what_a_file_unpacks_to(self):
-        with mock.patch.object(table, "MAX_MEGABYTES", 1):
+        with mock.patch.object(loading, "MAX_MEGABYTES", 1):
             self.assert_refused(
                 1, ["--data", self.write(gzip.compress(b"0" * 2 * 10**6), "a.csv.gz")], "limit of 1 MB"
             )

@@ -97,7 +97,7 @@ class Groups(Case):
         self.assertEqual((c["users"], c["leniency"]), (3, None))
         for row in found["tables"]["groups"]:
             if row["group"] == "c":
-                self.assertEqual((row["test_loss"], row["auc"]), (None, None))
+                self.assertEqual((row["test_loss"] > 0, row["low"], row["high"]), (True, None, None))
             else:
                 self.assertTrue(row["low"] < row["test_loss"] < row["high"])
 

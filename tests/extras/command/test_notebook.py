@@ -1,0 +1,101 @@
+"""real_world.report, and rows wherever a path goes."""
+
+import contextlib
+import csv
+import io
+import math
+import multiprocessing
+from unittest import mock
+
+import factor_models
+import toy_world
+from real_world import read_comparisons, read_responses, report
+from tests.support import CASES, ROOT, Case, results, run
+
+FILMS = CASES / "films.csv"
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+class Frame:
+    """What is used of a DataFrame."""
+
+    def __init__(self, rows):
+        self.rows = rows
+
+    def to_dict(self, orient):
+        return {"records": self.rows}[orient]
+
+
+class Reports(Case):
+    def test_every_script_gives_what_json_gives_in_silence_and_in_one_process(self):
+        tags = {"features": CASES / "tags.csv"}
+        files = [
+            *((n, FILMS, {}) for n in (1, 2, 3, 4, 6)),
+            (5, CASES / "cycle.csv", {}),
+            (7, CASES / "sim_count.csv", tags),
+        ]
+        for n, path, second in files:
+            found = results(n, "--data", path, *(x for name in second for x in (f"--{name}", second[name])))
+            with (
+                contextlib.redirect_stdout(io.StringIO()) as out,
+                mock.patch.object(multiprocessing, "get_context") as start,
+            ):
+                result = report(n, Frame(rows_of(path)), **{name: rows_of(second[name]) for name in second})
+            self.assertEqual((out.getvalue(), start.called), ("", False))
+            for key in "answer", "verdict", "figures", "tables":
+                self.assertEqual(getattr(result, key), found[key], (n, key))
+
+    def test_it_prints_as_the_script_does_and_shows_its_page(self):
+        result = report(2, FILMS, lang="zh", k=1)
+        self.assertEqual(toy_world.language, "en")
+        self.assertEqual(str(result), run(2, "--data", FILMS, "--k", 1, "--lang", "zh")[1].strip("\n"))
+        page = result.save(self.empty_folder() / "new").read_text(encoding="utf-8")
+        self.assertIn(result._repr_html_(), page)
+        self.assertIn("real_world.report(2, &#x27;films.csv&#x27;, lang=", page)
+
+    def test_rows_saved_again_replace_their_save(self):
+        folder = self.empty_folder()
+        pages = [report(1, rows_of(FILMS)[n:]).save(folder).name for n in (0, 1)]
+        self.assertEqual(pages, ["index.html"] * 2)
+
+    def test_missing_cells_and_numeric_ids_are_those_of_a_file(self):
+        path = self.write("id,1,2,group\n7,1,0,1\n10,,1,\n11,0,1,2\n")
+        rows = [[7, 1.0, False, 1.0], [10, math.nan, True, math.nan], [11.0, 0.0, True, 2.0]]
+        self.assertEqual(
+            read_responses([dict(zip(["id", 1, 2, "group"], row)) for row in rows]), read_responses(path)
+        )
+
+    def test_a_refusal_of_parquet_points_here(self):
+        self.assert_refused(
+            5, ["--data", self.write(b"PAR1\x15\x04\x00\xff", "a.parquet")], "real_world.report"
+        )
+
+    def test_bad_input_is_a_value_error(self):
+        duels = read_comparisons(ROOT / "data" / "cems.csv").duels
+        calls = [
+            *(lambda n=n: report(n, FILMS) for n in (0, "5", None)),
+            *(lambda x=x: report(2, x) for x in (None, 3, [], [1, 2], {"user": [1]}, b"a.csv", "", [{}])),
+            *(
+                lambda x=x: report(2, FILMS, **x)
+                for x in ({"k": 0}, {"colour": 1}, {"lang": "fr"}, {"columns": 3})
+            ),
+            lambda: report(1, FILMS).save(None),
+            lambda: read_responses(FILMS, groups=5),
+            lambda: factor_models.fit_bradley_terry(duels, 6),
+            lambda: factor_models.fit_bradley_terry({(0, 7): 1}, 6),
+            lambda: factor_models.fit_bradley_terry({(0, -1): 1}, 6),
+            lambda: factor_models.fit_mf(None, 1, 1),
+            lambda: factor_models.fit_factor_bt([1, 2], 1, 1),
+            lambda: factor_models.logreg_newton([([1, 2], 0, 1)], [0]),
+            lambda: factor_models.procrustes([[1, 0]], [[1, 0], [0, 1]]),
+            lambda: factor_models.cell_loss(None, [(0, 0, 1)]),
+            lambda: factor_models.auc([1, 2, 3], [0, 1]),
+            lambda: factor_models.auc([1], [0, 1]),
+        ]
+        for n, call in enumerate(calls):
+            with self.subTest(n):
+                self.assertRaises(ValueError, call)

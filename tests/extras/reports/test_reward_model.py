@@ -1,0 +1,132 @@
+"""Script 05 on pairs of texts, and script 03 in two dimensions."""
+
+import gzip
+import json
+import math
+import random
+
+from factor_extras.methods.weights import fit_weights
+from factor_models import log_loss
+from real_world import report
+from tests import calibration
+from tests.support import CASES, SHARED, Case, column, needs_shared, results, run, slopes
+from tests.text_worlds import FORMS, a_text, in_a_plane, opposed, peaked, text_pairs, usual
+from toy_world import flip, normals
+
+
+def weights(result, key="weight", table="weights"):
+    return {row["feature"]: row[key] for row in result.tables[table]}
+
+
+class Planted(Case):
+    def test_the_fit_is_flat_at_its_answer(self):
+        rng = random.Random(0)
+        authors, xs = [n % 4 for n in range(20)], [normals(rng, 60), normals(rng, 60)]
+        duels = [(0, *rng.sample(range(20), 2), rng.choice([0, 0.5, 1])) for _ in range(60)]
+
+        def objective(x):
+            logits = (
+                x[authors[j]] - x[authors[k]] + x[4] * a + x[5] * b for (_, j, k, _), a, b in zip(duels, *xs)
+            )
+            return sum(map(log_loss, logits, [duel[-1] for duel in duels])) + 0.15 * sum(v * v for v in x)
+
+        w, scores, _ = fit_weights(duels, xs, authors, 0.3)
+        self.assert_close(slopes(objective, scores + w), [0] * 6, 1e-5)
+
+    def test_weights(self):
+        result = report(
+            5, text_pairs(random.Random(0), usual, users=1, m=2000), measures="length,lists,bold,code"
+        )
+        self.assert_close(weights(result), {"length": 0.8, "lists": 0.5, "bold": 0, "code": -0.4}, 0.2)
+        self.assertIn("helped by length, lists, and hurt by code", result.answer)
+        self.assertGreater(result.figures["reward_accuracy"], result.figures["longer_accuracy"])
+        self.assertEqual((result.verdict["taste"], result.verdict["best_length"]), (None, None))
+
+    def test_a_best_length_and_two_camps_in_every_form(self):
+        def reward(i, x):
+            return peaked(i, x) + (1 if i % 2 else -1) * x["code"]
+
+        rows = text_pairs(random.Random(0), reward, users=10, m=80)
+        for name, form in FORMS.items():
+            with self.subTest(name):
+                result = report(5, [form(n, row) for n, row in enumerate(rows)])
+                self.assertAlmostEqual(math.log(result.figures["best_length"] / 300), 0, delta=0.2)
+                self.assertTrue(result.answer.startswith("No: "))
+                self.assertIn("Users differ on code.", result.answer)
+                camps = {row["user"]: row["code"] > 0 for row in result.tables["user_vectors"]}
+                self.assertEqual(camps, {f"r{i}": bool(i % 2) for i in range(10)})
+
+    def test_five_raters_like_long_and_five_short_and_no_text_is_printed(self):
+        path = CASES / "text_pairs.jsonl"
+        found = results(5, "--data", path, "--curve")
+        self.assertEqual((found["verdict"]["taste"], found["verdict"]["main"]), (True, "taste"))
+        self.assertEqual(sum(x > 0 for x in column(found, "user_vectors", "length", "user").values()), 5)
+        self.assertNotIn("lamp", json.dumps(found) + run(5, "--data", path)[1])
+        self.assert_refused(4, ["--data", path], "Script 05")
+        self.assert_refused(5, ["--data", path, "--measures", "colour"], "length_squared")
+
+    def test_a_group_is_told_by_its_features(self):
+        rows = [
+            x | {"group": int(x["annotator"][1:]) % 10 < 7}
+            for x in text_pairs(random.Random(0), opposed, 40, 30)
+        ]
+        short, long = report(5, rows).tables["group_profiles"]
+        self.assertEqual((short["likes_less"][:6], long["likes_more"][:6]), ("length", "length"))
+
+    def test_a_wordy_model_loses_its_lead_once_length_is_held_equal(self):
+        rng, rows, lengths, merits = (
+            random.Random(0),
+            [],
+            {"wordy": 900, "good": 200, "poor": 200},
+            [0, 0.7, -0.7],
+        )
+        for n in range(1500):
+            pair = rng.sample(range(3), 2)
+            (a, x), (b, other) = (a_text(rng, list(lengths.values())[m]) for m in pair)
+            won = flip(rng, merits[pair[0]] - merits[pair[1]] + 1.2 * (x["length"] - other["length"]))
+            names = dict(zip(("model_a", "model_b"), (list(lengths)[m] for m in pair)))
+            rows.append({**names, "response_a": a, "response_b": b, "winner": "ba"[won], "prompt": n})
+        items = report(5, rows).tables["items"]
+        self.assertEqual(items[0]["item"], "wordy")
+        self.assert_close({x["item"]: x["score_adjusted"] for x in items}, dict(zip(lengths, merits)), 0.25)
+        alone = report(5, rows, columns={"response_a": None}).tables["items"]
+        self.assert_close([x["score"] for x in items], [x["score"] for x in alone], 1e-6)
+        self.assertNotIn("score_adjusted", alone[0])
+
+    def test_one_world_of_each_hard_kind(self):
+        for name in "the longer always wins", "a plateau", "best of four":
+            verdict, _ = calibration.try_world((f"05 texts, {name}", 0))
+            self.assertEqual((verdict["taste"], verdict["best_length"]), (False, False), name)
+
+
+@needs_shared
+class Reference(Case):
+    def test_llmfao_against_statsmodels(self):
+        theirs = json.loads((SHARED / "reference" / "llmfao_texts.json").read_text())
+        with gzip.open(SHARED / "outside-data" / "llmfao_texts.jsonl.gz", "rt", encoding="utf-8") as file:
+            rows = [json.loads(line) for line in file]
+        for name in "line", "parabola", "parabola_and_empty":
+            result = report(5, rows, measures=list(theirs[name]["weight"]), k=1, l2=10)
+            self.assert_close(weights(result), theirs[name]["weight"], 1e-3)
+            for key in "se_by_user", "se_by_prompt":
+                self.assert_close(weights(result, key, "weight_errors"), theirs[name][key], 1e-3)
+            self.assert_close(weights(result, "se"), theirs[name]["se_by_prompt"], 1e-3)
+        self.assertNotIn("best_length", result.figures)
+        result = report(5, rows, measures="length,length_squared", columns="user=")
+        self.assert_close(weights(result, "weight_adjusted"), theirs["models_and_parabola"]["weight"], 1e-3)
+        scores = {row["item"]: row["score_adjusted"] for row in result.tables["items"]}
+        self.assert_close(scores, theirs["models_and_parabola"]["score"], 1e-3)
+
+
+class Plane(Case):
+    def test_a_planted_second_dimension_is_shown_and_placed(self):
+        verdict, _ = calibration.try_world(("03 a plane", 0))
+        self.assertEqual((verdict["second_dimension"], verdict["placed"]), (True, True))
+
+    def test_a_line_gets_a_second_point_only_if_asked_and_then_no_error(self):
+        path = self.write(in_a_plane(random.Random(0), 0, items=30).text)
+        line, plane = report(3, path), report(3, path, k=2)
+        self.assertEqual([x.verdict["second_dimension"] for x in (line, plane)], [False, False])
+        self.assertNotIn("ideal_point_2", line.tables["users"][0])
+        self.assertEqual({row["se_2"] for row in plane.tables["users"]}, {None})
+        self.assertIn("§4.3", str(line))
