@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from toy_world import cell_width, label, printable, t
@@ -16,7 +17,8 @@ class Problem(ValueError):
 
 def listing(names: Sequence[str], most: int = 6) -> str:
     """The first few names, and how many are left."""
-    text = t(", ", "、").join(names[:most])
+    has_commas = any(re.search("[,，、]|[.。]$", name) for name in names[:most])
+    text = (t("; ", "；") if has_commas else t(", ", "、")).join(names[:most])
     if len(names) > most:
         text += t(f" and {len(names) - most} more", f" 及另外 {len(names) - most} 个")
     return text

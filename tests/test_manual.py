@@ -24,6 +24,14 @@ class Manual(Case):
         done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
         self.assertEqual((done.stderr, done.stdout), ("", shown))
 
+    def test_the_chinese_library_pages_programs_run(self):
+        for program, words in zip(
+            blocks(ROOT / "docs" / "library.zh.md", "python"), ["不够", "{", "[holds]"]
+        ):
+            env = {**os.environ, "LC_ALL": "C.UTF-8"}
+            done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, env=env, capture_output=True)
+            self.assertIn(words, done.stdout.decode(), done.stderr)
+
     def test_a_script_of_ones_own_gets_knobs_repeats_and_saves(self):
         page, folder = ROOT / "docs" / "library.md", self.empty_folder()
         (folder / "08_mine.py").write_text(blocks(page, "python")[1], encoding="utf-8")
@@ -49,7 +57,7 @@ class Manual(Case):
 
     def test_links_and_example_files_exist(self):
         for page in PAGES:
-            for target in re.findall(r"\]\(([^):]+)\)", page.read_text(encoding="utf-8")):
+            for target in re.findall(r"\]\(([^):#]+)\)", page.read_text(encoding="utf-8")):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
         for n in range(1, 8):
             for word in handed_to_run(n).example.split():

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from factor_extras.methods.evidence import FOLDS, Spread
 from factor_extras.methods.folds import cross_validate
 from factor_extras.methods.ladder import Ladder, fit_tastes, pulls_of
-from factor_models import PINNED, Cell, Factors, Matrix, Penalty, Vector, centred, cholesky, columns, forward
-from factor_models import identity, information, majority_sign, mean, scaled, sigmoid, strongest
+from factor_models import PINNED, Cell, Factors, Matrix, Penalty, Vector, centred, cholesky, columns, dot
+from factor_models import forward, identity, information, majority_sign, mean, scaled, sigmoid, transform
 
 
 def point_errors(model: Factors, cells: list[Cell], l2: Penalty) -> Matrix:
@@ -38,21 +38,28 @@ class Dimension(NamedTuple):
     errors: Vector
 
 
-def standard_axes(model: Factors, cells: list[Cell], l2: Penalty, positive: int | None) -> list[Dimension]:
-    """Those that the penalty has not erased, strongest first. On each, that user is positive, or most."""
-    model, axes = strongest(model, model.k), []
-    for points, errors in zip(map(centred, columns(model.U)), columns(point_errors(model, cells, l2))):
-        spread = math.sqrt(mean(u * u for u in points))
-        if spread >= 0.01:
-            sign = majority_sign(points if positive is None else [points[positive]])
-            axes.append(Dimension(scaled(points, sign / spread), scaled(errors, 1 / spread)))
-    return axes
+def last_dimension(model: Factors, cells: list[Cell], l2: Penalty, positive: int | None) -> Dimension | None:
+    """None if the penalty has erased it. That user is on its positive side; or else most users are."""
+    points = centred([U_i[-1] for U_i in model.U])
+    spread = math.sqrt(mean(u * u for u in points))
+    if spread < 0.01:
+        return None
+    sign = majority_sign(points if positive is None else [points[positive]])
+    errors = [own[-1] / spread for own in point_errors(model, cells, l2)]
+    return Dimension(scaled(points, sign / spread), errors)
 
 
-def needs_appetite(ladder: Ladder, k: int, spread: Spread) -> bool:
-    """Whether the model with K = k predicts clearly worse without one, and so would take it for stance."""
-    trial, line = ladder.trial._replace(folds=ladder.trial.folds[:FOLDS]), ladder.factors[k]
-    fitter = partial(fit_tastes, pulls_of(ladder.biases)._replace(a=PINNED), k, trial.seed)
+def across(plane: Factors, line: Vector) -> Factors:
+    """The plane, turned so that its second dimension is uncorrelated with the points on the line."""
+    angle = math.atan2(*(dot(line, dimension) for dimension in reversed(columns(plane.U))))
+    turn = [[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]]
+    return plane._replace(U=transform(plane.U, turn), V=transform(plane.V, turn))
+
+
+def needs_appetite(ladder: Ladder, spread: Spread) -> bool:
+    """Whether the line predicts clearly worse without one, and so would take it for stance."""
+    trial, line = ladder.trial._replace(folds=ladder.trial.folds[:FOLDS]), ladder.factors[1]
+    fitter = partial(fit_tastes, pulls_of(ladder.biases)._replace(a=PINNED), 1, trial.seed)
     models = line.models[:FOLDS]
     starts = [x._replace(factors=x.factors._replace(a=[0.0] * trial.shape[0])) for x in models]
     return trial.gain(cross_validate(trial, fitter, starts, line.l2, 1, spread), line).shown
@@ -94,3 +101,8 @@ def majority_rate(cells: list[Cell]) -> float:
     for _, j, y in cells:
         votes[j].append(y)
     return sum(max(ys.count(0), ys.count(1)) for ys in votes.values()) / len(cells)
+
+
+def classified(model: Factors, cells: list[Cell]) -> float:
+    """The share of the votes that fall on the side that the model expects."""
+    return mean((logit > 0) == y for logit, (_, _, y) in zip(model.logits(cells), cells))

@@ -92,14 +92,18 @@ def one_wider(
     return model._replace(U=U, V=V)
 
 
-def fit_from(cells: Sequence[Cell], k: int, l2: Penalty, loss: Loss, tol: float, seed: int) -> Factors:
-    """Seed 0 starts along the strongest patterns, and any other at random."""
-    start = None
-    for n in range(k) if seed == 0 else ():
-        rough = fit_mf(cells, n, l2, start=start, tol=0.05, loss=loss)
-        # The search may take longer here: between two strong patterns, a fine fit would creep for far longer.
-        start = one_wider(rough, cells, rough.logits(cells), n, loss, steps=60)
-    return fit_mf(cells, k, l2, seed=seed, start=start, tol=tol, loss=loss)
+def fit_wider(cells: Sequence[Cell], l2: Penalty, loss: Loss, tol: float, model: Factors) -> Factors:
+    """The fit with one more dimension than the model, started along the strongest pattern."""
+    # The search may take longer here: between two strong patterns, a fine fit would creep for far longer.
+    start = one_wider(model, cells, model.logits(cells), model.k, loss, steps=60)
+    return fit_mf(cells, start.k, l2, start=start, tol=tol, loss=loss)
+
+
+def fit_from(cells: Sequence[Cell], l2: Penalty, loss: Loss, tol: float, seed: int) -> Factors:
+    """A K = 1 fit. Seed 0 starts along the strongest pattern, and any other at random."""
+    if seed == 0:
+        return fit_wider(cells, l2, loss, tol, fit_mf(cells, 0, l2, tol=0.05, loss=loss))
+    return fit_mf(cells, 1, l2, seed=seed, tol=tol, loss=loss)
 
 
 def fit_line(
@@ -109,13 +113,12 @@ def fit_line(
     tries: int = 5,
     spread: Spread = map,
     tol: float = TOL,
-    k: int = 1,
 ) -> Factors:
-    """The best line, or with k = 2 the best plane, from up to `tries` fixed starts.
+    """The best K = 1 fit, from up to `tries` starts. They are fixed, so no seed changes the fit.
 
     A smaller file has more local optima. It can afford more starts, and more digits than `tol`.
     """
     effort = 20_000 / len(cells)
-    fit = partial(fit_from, cells, k, l2, loss, max(2e-5, tol / max(1, effort**2)))
+    fit = partial(fit_from, cells, l2, loss, max(2e-5, tol / max(1, effort**2)))
     fits: Iterable[Factors] = spread(fit, range(min(tries, 1 + int(effort))))
     return min(fits, key=partial(mf_objective, cells, l2, loss))

@@ -9,7 +9,9 @@ h2 { font-size: 1.2rem; line-height: 1.3; margin-top: 2.4rem;
 h3 { font-size: 1rem; margin-bottom: 0; break-after: avoid; }
 pre { background: #f4f6f8; padding: .7rem; white-space: pre-wrap; font-size: .85rem; }
 pre span { display: block; padding-left: 2em; text-indent: -2em; }
-figure { margin: 1.2rem 0; break-inside: avoid; }
+figure { margin: 1.2rem 0; }
+.picture { break-inside: avoid; }
+.listing figcaption { break-after: avoid; }
 figcaption { font-size: .92rem; margin: .3rem 0; }
 svg { max-width: 100%; height: auto; display: block; margin: 0 auto; }
 table { border-collapse: collapse; margin: .3rem 0; font-size: .92em; font-variant-numeric: tabular-nums; }
@@ -19,7 +21,7 @@ td { border-bottom: 1px solid #e3e3e3; white-space: nowrap; }
 tr { break-inside: avoid; }
 summary { cursor: pointer; font-size: .92rem; }
 summary, a { color: #005a8d; }
-.words { text-align: left; white-space: normal; }
+tr .words { text-align: left; white-space: normal; }
 .long { overflow-wrap: anywhere; min-width: 5em; }
 .wide { overflow-x: auto; }
 .figure { display: flex; justify-content: space-between; gap: 1rem;
@@ -36,6 +38,10 @@ ON_A_PHONE = """
 .wide, pre { font-size: .78rem; }
 th, td { padding: .2rem; }
 """
+ON_PAPER = """
+{ font-size: 11pt; }
+svg { max-height: 11cm; }
+"""
 
 
 def scoped(rules: str) -> str:
@@ -46,4 +52,6 @@ def scoped(rules: str) -> str:
     )
 
 
-STYLE = f"{scoped(RULES)}\n@media (max-width: 480px) {{ {scoped(ON_A_PHONE)} }}"
+STYLE = f"""{scoped(RULES)}
+@media (max-width: 480px) {{ {scoped(ON_A_PHONE)} }}
+@media print {{ {scoped(ON_PAPER)} }}"""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from factor_extras.blocks import Intervals, Picture, Strips
 from factor_extras.wording import shortened
-from toy_world import Grid, Plot, Series, cell_width, printable, wrap
+from toy_world import Grid, Plot, Series, cell_width, printable, t, wrap
 
 SVG_WIDTH, FONT, LINE = 560, 15, 20  # in pixels
 CELL = 0.6 * FONT  # a generous width for one terminal cell of text
@@ -143,7 +143,12 @@ def as_svg(picture: Picture) -> str:
 
 
 def picture_title(picture: Picture) -> str:
-    return picture.label if isinstance(picture, (Strips, Intervals)) else picture.y_label
+    if isinstance(picture, (Strips, Intervals)):
+        return picture.label
+    return t(
+        f"Up: {picture.y_label}. Across: {picture.x_label}.",
+        f"纵轴：{picture.y_label}。横轴：{picture.x_label}。",
+    )
 
 
 def draw_plot(canvas: Canvas, plot: Plot) -> None:

@@ -134,7 +134,10 @@ def part_html(part: Part, counts: Counter[str], links: Links) -> Iterator[str]:
         counts[kind] += 1
         words = before.text if isinstance(before, Caption) else words
         legend = f"<figcaption><b>{kind} {counts[kind]}{t('. ', '　')}</b>{safe(words)}</figcaption>"
-        yield f"<figure>{legend + body if isinstance(shown, Table) else body + legend}</figure>"
+        if isinstance(shown, Table):
+            yield f'<figure class="listing">{legend}{body}</figure>'
+        else:
+            yield f'<figure class="picture">{body}{legend}</figure>'
 
 
 def article_html(title: str, blocks: Sequence[Block], command: str, links: Links) -> str:

@@ -10,7 +10,7 @@ from factor_extras.reading.account import account_of, skipped
 from factor_extras.reading.counts import doubt_counts, is_summary, row_counts
 from factor_extras.reading.data import Comparisons, Responses, numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, PAIRED, TIES
-from factor_extras.reading.names import names_in, one_spelling
+from factor_extras.reading.names import names_in, one_spelling, whole_ids
 from factor_extras.reading.repeats import periods_of
 from factor_extras.reading.responses import UNPAIRED, responses_in
 from factor_extras.reading.roles import Roles, roles_of
@@ -97,8 +97,9 @@ def comparisons_in(source: Source, roles: Roles, models_first: bool = True) -> C
 
 def named_sides(roles: Roles, rows: list[int], found: Outcomes) -> Sides:
     pair = roles_of(roles.kind)[:2]
-    firsts, seconds = (names_in(roles, role, rows) for role in pair)
-    spelling, notices = one_spelling(firsts + seconds, zip(rows + rows, firsts + seconds))
+    both = whole_ids([name for role in pair for name in names_in(roles, role, rows)])
+    firsts, seconds = both[: len(rows)], both[len(rows) :]
+    spelling, notices = one_spelling(both, zip(rows + rows, both))
     cells = [roles.cells(role) for role in pair]
     doubt_counts(
         roles, lambda: is_summary(roles, list(map(frozenset, zip(*cells))), list(zip(*cells, found.ys)))

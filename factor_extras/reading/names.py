@@ -36,7 +36,15 @@ def names_in(roles: Roles, role: str, rows: Sequence[int]) -> list[str]:
             "请用下载下来的原始文件。",
             rows[names.index(rounded)],
         )
-    return names
+    return whole_ids(names) if role in ("user", "item") else names
+
+
+def whole_ids(names: list[str]) -> list[str]:
+    """Without the .0 that pandas puts on every id of a column in which one is missing."""
+    distinct = set(names)
+    if not all(re.fullmatch(r"(\d+\.0)?", name) for name in distinct):
+        return names
+    return list(map({name: name[:-2] for name in distinct}.__getitem__, names))
 
 
 def one_spelling(
@@ -72,7 +80,7 @@ def groups_in(roles: Roles, users: Sequence[str], rows: Sequence[int]) -> Groups
     """From the file's own column. users[n] is the user of rows[n]."""
     if "group" not in roles.at:
         return Groups({}, [])
-    cells, found = roles.cells("group"), dict[str, str]()
+    cells, found = whole_ids(roles.cells("group")), dict[str, str]()
     spelling, notices = one_spelling(cells)
     spelling = {cell: name for cell, name in spelling.items() if token(cell) not in NO_NAME}
     for user, row in zip(users, rows):

@@ -70,8 +70,8 @@ def report(page: Page, work: Work, source: Source) -> None:
     )
     if found.camps:
         plain = t(
-            f"Above all, {first}: it is rated highest from midway between the two sides.",
-            f"首推 {first}：站在两方的正中间看，它得到的评价最高。",
+            f"Seen from midway between the two sides, “{first}” is best.",
+            f"站在两方的正中间看，最好的是“{first}”。",
         )
     give_answer(page, plain, [on_items, *on_raters, or_else(stance) if stance else ""], findings)
 
@@ -99,7 +99,7 @@ def describe_raters(
         camps = share_between(ladder.factors[2].models[0].factors.U, sides) > 1 / 2
     sentences = [t("The raters' stances have two peaks: two camps.", "评价者的立场有两个峰：分成两派。")]
     if not camps:
-        en = "Just two peaks of stance are not shown, so the midpoint is between sides, and not camps."
+        en = "The stances are not shown to have two peaks and no more, so these are sides, and not camps."
         sentences = [t(en, "评价者的立场未见恰好有两个峰，所以中点只是两侧之间的位置，不是两派之间的。")]
     if second is None:
         return sentences, {"camps": camps, "one_line": None}

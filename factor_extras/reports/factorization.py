@@ -47,7 +47,7 @@ def leniency_or_taste(findings: Findings) -> str:
         }
         return t("Both", "两者都有") + more.get(str(findings["main"]), "") + t(".", "。")
     if findings["taste"]:
-        return t("Taste: users rank the items differently.", "是口味：用户给选项排的顺序各不相同。")
+        return t("Taste. Users rank the items differently.", "是口味。用户给选项排的顺序各不相同。")
     if findings["leniency"]:
         return t("Leniency, as far as this file shows.", "从这份数据看是宽严。")
     if findings["taste"] is None or findings["leniency"] is None:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from factor_extras.blocks import Strips, Unprinted, UnprintedFigure, caption, give_answer, section
 from factor_extras.methods.folds import is_thin
-from factor_extras.methods.ladder import Ladder, beyond_a_line, with_next_k
+from factor_extras.methods.ladder import FINE_TOL, Ladder, beyond_a_line, with_next_k
 from factor_extras.methods.numerics import Z_95
-from factor_extras.methods.roll_calls import Dimension, loose_parts, majority_rate, needs_appetite
-from factor_extras.methods.roll_calls import standard_axes
-from factor_extras.methods.starts import fit_line
+from factor_extras.methods.roll_calls import Dimension, across, classified, last_dimension, loose_parts
+from factor_extras.methods.roll_calls import majority_rate, needs_appetite
+from factor_extras.methods.starts import fit_line, fit_wider
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
@@ -23,7 +23,7 @@ from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, how_t
 from factor_extras.reports.sections.testing import or_else, too_thin, unless_clear
 from factor_extras.wording import Problem, listing, titled
 from factor_extras.work import Work
-from factor_models import PINNED, Penalty, Vector, mean
+from factor_models import LOG_LOSS, PINNED, Penalty, Vector, mean
 from toy_world import Page, Series, t
 
 
@@ -61,9 +61,9 @@ class Line(NamedTuple):
 
     def plain(self) -> str:
         if self.second:
-            return t("Yes, in two dimensions: a line is not enough.", "有，而且是二维的：一条轴线不够。")
+            return t("Yes, in two dimensions. A line is not enough.", "有，而且是二维的。一条轴线不够。")
         if self.line:
-            return t("Yes: they lie along a line.", "有：他们排在一条轴线上。")
+            return t("Yes. They lie along a line.", "有。他们排在一条轴线上。")
         if self.line is None or self.ordering:
             return t("This file cannot tell.", "这份数据无法判断。")
         return t("This file does not show that they do.", "这份数据没有显示出这一点。")
@@ -94,7 +94,7 @@ def judge_line(page: Page, work: Work, data: Responses, k: int) -> Line:
         if taste.shown and k != 1:
             ladder, second, on_second = judge_second(page, work, ladder)
         k = k or 1 + bool(second)
-        l2 = ladder.plain.l2 if needs_appetite(ladder, min(k, max(ladder.factors)), work.stream) else PINNED
+        l2 = ladder.plain.l2 if needs_appetite(ladder, work.stream) else PINNED
         return Line(
             [verdict if taste.shown else "", *doubts, on_second], taste.shown, taste.shown, l2, k, second
         )
@@ -136,18 +136,26 @@ def place_voters(
     cells = data.cells
     l2 = 0.3 if len(cells) >= 30 * len(data.users) else 1  # short records need more restraint
     penalty = Penalty(a=found.appetite_l2, z=0.1, U=l2, V=l2)
-    model = fit_line(cells, penalty, spread=work.spread, k=found.k)
-    page.check(model)
-    axes = standard_axes(model, cells, penalty, data.user(positive) if positive else None)
-    if not axes:
+    anchor = data.user(positive) if positive else None
+    models = [fit_line(cells, penalty, spread=work.spread)]
+    if not (first := last_dimension(models[0], cells, penalty, anchor)):
         return "", None
-    parts = loose_parts(cells, axes[0].points) if found.ordering else []
+    if found.k == 2:
+        models.append(across(fit_wider(cells, penalty, LOG_LOSS, FINE_TOL, models[0]), first.points))
+    page.check(*models)
+    axes = [first, *filter(None, (last_dimension(plane, cells, penalty, anchor) for plane in models[1:]))]
+    parts = loose_parts(cells, first.points) if found.ordering else []
     sound = [found.line and len(parts) < 2, found.second and len(parts) < 2]
     axes = [x if ok else x._replace(errors=[math.nan] * len(x.errors)) for x, ok in zip(axes, sound)]
     show_points(page, data, axes, penalty, positive)
-    rate = mean((logit > 0) == y for logit, (_, _, y) in zip(model.logits(cells), cells))
-    baseline = majority_rate(cells)
-    page.figure("classification_rate", rate, "Votes classified, in sample", "样本内分类正确率")
+    rate, baseline = classified(models[0], cells), majority_rate(cells)
+    page.figure(
+        "classification_rate", rate, "Votes that the line classifies, in sample", "一维模型的样本内分类正确率"
+    )
+    for plane in models[1:]:
+        page.figure(
+            "classification_rate_2", classified(plane, cells), "The same, for the plane", "二维模型的正确率"
+        )
     page.figure(
         "majority_baseline", baseline, "The same, guessing each item's majority", "总猜多数一方的正确率"
     )
@@ -157,12 +165,11 @@ def place_voters(
         return "", found.ordering or None
     points, errors = axes[0]
     left, right = (data.users[points.index(end(points))] for end in (min, max))
-    what = t("The first dimension", "第一维") if len(axes) > 1 else t("The line", "这条轴线")
     return t(
-        f"{what} runs from {left} to {right}. The points classify {rate:.1%} of the"
+        f"The line runs from {left} to {right}, and classifies {rate:.1%} of the"
         f" {len(cells):,} divided votes, against {baseline:.1%} for guessing the majority."
-        f" A typical one is uncertain by {Z_95 * mean(errors):.2f} either way (95%).",
-        f"{what}从 {left} 到 {right}。这些理想点能正确分类 {len(cells):,} 张有分歧的票中的"
+        f" A typical point is uncertain by {Z_95 * mean(errors):.2f} either way (95%).",
+        f"这条轴线从 {left} 到 {right}，能正确分类 {len(cells):,} 张有分歧的票中的"
         f" {rate:.1%}，总猜多数一方是 {baseline:.1%}。理想点的 95% 误差一般为 ±{Z_95 * mean(errors):.2f}。",
     ), True
 
@@ -204,8 +211,8 @@ def draw_map(page: Page, data: Responses, xs: Vector, ys: Vector) -> None:
         series.append(Series(mark, name, [(xs[i], ys[i]) for i in who], tags=tags))
     caption(
         page,
-        "The users in the plane, the stronger dimension first. Any rotation of it predicts the same (§5.1).",
-        "平面上的用户，较强的一维在前。怎么旋转，预测都一样（§5.1）。",
+        "The users along the line, and along the direction of the plane that is uncorrelated with it.",
+        "横轴是一维模型的理想点，纵轴是二维模型里与它不相关的那个方向。",
     )
     page.plot(
         t("dimension 1", "第 1 维"), t("dimension 2", "第 2 维"), series, 17, reach=max(map(abs, xs + ys))

@@ -95,13 +95,13 @@ def show_shared(page: Page, work: Work, data: Comparisons) -> tuple[list[str], F
 
 def plain_answer(findings: Findings, data: Comparisons) -> str:
     if findings["taste"] and data.texts:
-        return t("No: users want different things of a text.", "不够：用户对文本的要求各不相同。")
+        return t("No. Users want different things of a text.", "不够。用户对文本的要求各不相同。")
     if findings["taste"]:
-        return t("No: users rank the items differently.", "不够：用户给选项排的顺序各不相同。")
+        return t("No. Users rank the items differently.", "不够。用户给选项排的顺序各不相同。")
     if findings["prompt"]:
-        return t("No: the prompt changes which item is best.", "不够：提示不同，最好的选项也不同。")
+        return t("No. The prompt changes which item is best.", "不够。提示不同，最好的选项也不同。")
     if findings["one_ranking"] is False:
-        return t("No: some pairs go against any one ranking.", "不够：有些比较的结果与单一的排序相反。")
+        return t("No. Some pairs go against any one ranking.", "不够。有些比较的结果与单一的排序相反。")
     if findings["taste"] is None or findings["thin"] or findings["borderline"]:
         return t("This file cannot tell.", "这份数据无法判断。")
     if data.texts:

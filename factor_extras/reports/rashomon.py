@@ -116,7 +116,7 @@ def show_range(
         k, _ = good[0]
         en = f"One model stands alone, with K = {k}: no other that was tried comes within 1% of it."
         alone = t(en, f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。")
-        return [t("Little: the data pick the model.", "不太依赖：数据已经选定了模型。"), alone], {
+        return [t("Little. The data pick the model.", "不太依赖。数据已经选定了模型。"), alone], {
             "multiple": False
         }
     sentence = t(
@@ -128,11 +128,11 @@ def show_range(
         f" {over_folds(moved)}的用户的第一推荐。对 {over_folds(matter)}的用户，两种推荐的概率相差超过"
         f" {MATTERS}，其余的几乎不相上下。",
     )
-    plain = t("Little: the good models nearly agree on what to recommend.", "不太依赖：好模型的推荐差不多。")
+    plain = t("Little. The good models nearly agree on what to recommend.", "不太依赖。好模型的推荐差不多。")
     if mean(matter) > MANY:
         plain = t(
-            "A good deal: equally good models recommend different things.",
-            "相当依赖：同样好的模型给出不同的推荐。",
+            "A good deal. Equally good models recommend different things.",
+            "相当依赖。同样好的模型给出不同的推荐。",
         )
     return [plain, sentence], {"multiple": True}
 

@@ -153,7 +153,7 @@ def judge_asymmetry(
         }
     found = {test: p[test] < 0.05 / len(p) for test in p}
     asymmetric = any(found.values())
-    sentences = [t("No: it is asymmetric.", "不对称。")]
+    sentences = [t("No. It is asymmetric.", "不对称。")]
     if not asymmetric:
         sentences = [t("Yes, as far as this file shows.", "从这份数据看是对称的。")]
     unshown = t("are not shown to differ", "未见差别")

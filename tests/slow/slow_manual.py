@@ -29,7 +29,7 @@ class Commands(Case):
     def test_the_final_project_comes_out_as_its_page_says(self):
         page = ROOT / "docs" / "final-project.md"
         text = page.read_text(encoding="utf-8")
-        tastes, rashomon = (" ".join(self.printed[command].split()) for command in commands(page))
+        tastes, rashomon, texts = (" ".join(self.printed[command].split()) for command in commands(page))
         for in_page, in_output in [
             ("gains 0.160", "and gains 0.160"),
             ("by 0.33", "Milano (+0.33)"),
@@ -40,6 +40,15 @@ class Commands(Case):
             self.assertIn(in_page, text)
             self.assertIn(in_output, tastes)
         self.assertIn("One model stands alone", rashomon)
+        for in_page, in_output in [
+            ("Lists get 0.08", r"lists 0\.0(7[5-9]|8[0-4]) \S+ -\S+ \d"),
+            ("147 characters", "in characters 147"),
+            ("Users differ on lists,", r"Users differ on lists\."),
+            ("predicts 59%", "predict 59%"),
+            ("own 71%", r"\(all\) 800 \S+ 0\.7(0[5-9]|1[0-4])"),
+        ]:
+            self.assertIn(in_page, text)
+            self.assertRegex(texts, in_output)
         for name in "index.html", "figure-1.svg", "item_vectors.csv", "sources.csv", "group_profiles.csv":
             self.assertTrue((self.folder / "project" / "tastes" / name).exists())
 

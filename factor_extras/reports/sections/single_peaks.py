@@ -103,6 +103,6 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
     plain = t("This file does not show that they do.", "这份数据没有显示出这一点。")
     if found.shown:
         plain = t(
-            "Yes: users have ideal points among the items' positions.", "是：用户在选项的位置上各有理想点。"
+            "Yes. Users have ideal points among the items' positions.", "是。用户在选项的位置上各有理想点。"
         )
     give_answer(page, plain, [sentence, unless_clear(found)], {"line": None, "single_peaks": found.shown})

@@ -69,6 +69,11 @@ class Reports(Case):
             read_responses([dict(zip(["id", 1, 2, "group"], row)) for row in rows]), read_responses(path)
         )
 
+    def test_the_point_that_pandas_writes_on_ids_is_dropped_only_if_all_have_it(self):
+        for ids, names in (["1.0", "2.0"], ["1", "2"]), (["1.0", "1"], ["1", "1.0"]):
+            path = self.write("user,a,b\n{},1,0\n{},0,1\n".format(*ids))
+            self.assertEqual(read_responses(path).users, names)
+
     def test_a_refusal_of_parquet_points_here(self):
         self.assert_refused(
             5, ["--data", self.write(b"PAR1\x15\x04\x00\xff", "a.parquet")], "real_world.report"

@@ -51,7 +51,7 @@ class Planted(Case):
             with self.subTest(name):
                 result = report(5, [form(n, row) for n, row in enumerate(rows)])
                 self.assertAlmostEqual(math.log(result.figures["best_length"] / 300), 0, delta=0.2)
-                self.assertTrue(result.answer.startswith("No: "))
+                self.assertTrue(result.answer.startswith("No. "))
                 self.assertIn("Users differ on code.", result.answer)
                 camps = {row["user"]: row["code"] > 0 for row in result.tables["user_vectors"]}
                 self.assertEqual(camps, {f"r{i}": bool(i % 2) for i in range(10)})
