@@ -85,10 +85,21 @@ class Factors(NamedTuple):
         """The log-odds that user i prefers j to k (§6.1). 用户 i 认为 j 胜过 k 的 logit。"""
         return self.z[j] - self.z[k] + dot(self.U[i], map(sub, self.V[j], self.V[k]))
 
-    def logits(self, cells: Iterable[Cell]) -> Vector:
+    def logits(self, cells: Sequence[Cell]) -> Vector:
         """The log-odds of each cell. 每个格子的 logit。"""
         a, z, U, V, mu, _ = self
-        return [mu + a[i] + z[j] + dot(U[i], V[j]) for i, j, _ in cells]
+        logits = [mu + a[i] + z[j] for i, j, _ in cells]
+        for u, v in zip(columns(U), columns(V)):  # U_i·V_j, one dimension at a time, which is quicker
+            logits = [logit + u[i] * v[j] for logit, (i, j, _) in zip(logits, cells)]
+        return logits
+
+    def margins(self, duels: Sequence[Duel], habits: Vector) -> Vector:
+        """The log-odds of each duel, with each user's habit added. 每次比较的 logit。"""
+        z = self.z
+        margins = [habits[i] + z[j] - z[k] for i, j, k, _ in duels]
+        for u, v in zip(columns(self.U), columns(self.V)):
+            margins = [margin + u[i] * (v[j] - v[k]) for margin, (i, j, k, _) in zip(margins, duels)]
+        return margins
 
     def scores(self, i: int) -> Vector:
         """User i's log-odds for every item. 用户 i 对每个选项的 logit。"""
@@ -272,8 +283,8 @@ class Penalty(NamedTuple):
     def of(self, model: Factors) -> float:
         """What this penalty adds to the model's loss. 正则化项的值。"""
         biases = self.mu * model.mu**2 + self.a * dot(model.a, model.a) + self.z * dot(model.z, model.z)
-        tastes = self.U * sum(dot(U_i, U_i) for U_i in model.U)
-        styles = self.V * sum(dot(V_j, V_j) for V_j in model.V)
+        tastes = self.U * sum(dot(u, u) for u in columns(model.U))
+        styles = self.V * sum(dot(v, v) for v in columns(model.V))
         return (biases + tastes + styles) / 2
 
 
@@ -548,8 +559,9 @@ def fit_factor_bt(
         return balanced(model._replace(z=centred(model.z), V=V), penalty)  # only the items' gaps matter
 
     def objective(model: Factors) -> float:
-        losses = (log_loss(habit[i] + model.margin(i, one, other), y) for i, one, other, y in duels)
-        return sum(losses) + penalty.of(model)
+        return sum(map(log_loss, model.margins(duels, habit), [duel[3] for duel in duels])) + penalty.of(
+            model
+        )
 
     return settle(sweep, objective, first, tol)
 
@@ -659,7 +671,7 @@ def correlation(xs: Sequence[float], ys: Sequence[float]) -> float:
 
 def columns(rows: Iterable[Sequence[float]]) -> Matrix:
     """The matrix transposed. 转置。"""
-    return [list(column) for column in zip(*rows)]
+    return list(map(list, zip(*rows)))
 
 
 def as_rows(by_dimension: Iterable[Sequence[float]], count: int) -> Matrix:
@@ -790,17 +802,20 @@ class Curvature(NamedTuple):
 
     times: Callable[[Vector], Vector]
     diagonal: Vector
+    rough_inverse: Callable[[Vector], Vector] | None = None  # if one is known that beats 1 / diagonal
 
     def penalised(self, l2: Vector) -> Curvature:
         """With each l2 added on the diagonal. 加上正则化。"""
-        return Curvature(lambda x: shifted(self.times(x), map(mul, l2, x)), shifted(self.diagonal, l2))
+        times, diagonal, rough_inverse = self
+        return Curvature(lambda x: shifted(times(x), map(mul, l2, x)), shifted(diagonal, l2), rough_inverse)
 
     def solve(self, b: Vector, tol: float) -> Vector:
         """An x with H·x = b, to a relative error of `tol`, by conjugate gradients. 共轭梯度法。"""
         x, direction, residual = [0.0] * len(b), [0.0] * len(b), b
-        enough, last_size = tol**2 * sum(r * r / d for r, d in zip(b, self.diagonal) if d), math.inf
+        rough = self.rough_inverse or (lambda y: [r / d if d else 0.0 for r, d in zip(y, self.diagonal)])
+        enough, last_size = tol**2 * dot(b, rough(b)), math.inf
         for _ in range(len(b) + 10):
-            guess = [r / d if d else 0.0 for r, d in zip(residual, self.diagonal)]
+            guess = rough(residual)
             size = dot(residual, guess)
             if size <= enough:
                 break

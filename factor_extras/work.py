@@ -70,6 +70,13 @@ class Work:
             self.jobs = done, len(tasks)
             yield result
 
+    def aside(self, task: Callable[[], Result]) -> Callable[[], Result]:
+        """Let a worker, if any has started, begin the task now. Call what this returns for its result."""
+        futures = deque(
+            [self.workers.submit(task)] if self.workers and self.workers.processes and not self.frugal else []
+        )
+        return lambda: next(self.results([task], futures))
+
     def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         return list(self.stream(function, jobs))
 

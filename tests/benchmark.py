@@ -1,7 +1,7 @@
-"""Whole-process times and their ratios: python3 -m tests.benchmark [lessons|peers|reports|scale]
+"""Whole-process times and their ratios: python3 -m tests.benchmark [lessons|peers|small|large|scale]
 
-`peers` times the established tools that are installed, on the files in ../shared/data.
-`scale` needs Linux, for the memory, and about half an hour.
+`peers` times the established tools that are installed, mostly on the files in ../shared/data.
+`small` takes about five minutes, `large` ten, and `scale` twenty. That one needs Linux, for the memory.
 """
 
 import contextlib
@@ -17,8 +17,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests import shapes
 from tests.support import ROOT, SHARED, script
-from toy_world import flip, taste_world
 
 
 def timed(*command, rounds=3):
@@ -69,40 +69,51 @@ CHOIX = """import csv, choix
 ids = {{}}
 pairs = [[ids.setdefault(x, len(ids)) for x in row] for row in list(csv.reader(open('{}')))[1:]]
 choix.ilsr_pairwise(len(ids), pairs, alpha=0.0, tol=1e-12, max_iter=1000)"""
+EVALICA = """import csv, evalica
+winners, losers = zip(*list(csv.reader(open('{}')))[1:])
+evalica.bradley_terry(winners, losers, [evalica.Winner.X] * len(winners))"""
+IMPLICIT = """import csv, scipy.sparse
+from implicit.lmf import LogisticMatrixFactorization
+users, items, ys = zip(*((int(i[1:]), int(j[1:]), float(y)) for i, j, y in list(csv.reader(open('{}')))[1:]))
+table = scipy.sparse.csr_matrix((ys, (users, items)))
+LogisticMatrixFactorization(factors=2, random_state=0).fit(table, show_progress=False)"""
+FIT_MF = """import factor_models, real_world
+assert factor_models.fit_mf(real_world.read_responses('{}').cells, 2, 3).converged"""
 
 
 def peers():
     verbal = SHARED / "data" / "verbal_aggression.csv"
     has_erm = shutil.which("Rscript") and not subprocess.run(["Rscript", "-e", "library(eRm)"]).returncode
     with tempfile.TemporaryDirectory() as folder:
-        cems = Path(folder, "cems.csv")
+        cems, ratings = Path(folder, "cems.csv"), write_file(Path(folder), shapes.responses, 100_000, "usual")
         lines = (ROOT / "data" / "cems.csv").read_text().splitlines()
         cems.write_text("".join(",".join(line.split(",")[1:3]) + "\n" for line in lines))
-        for name, lesson, data, flags, command in [
-            ("eRm", 1, verbal, [], ["Rscript", "-e", ERM.format(verbal)]),
-            ("girth", 1, verbal, ["--model", "2pl"], [sys.executable, "-c", GIRTH.format(verbal)]),
-            ("choix", 5, cems, [], [sys.executable, "-c", CHOIX.format(cems)]),
+        for name, data, theirs, ours in [
+            ("eRm", verbal, ERM, [script(1), "--data", verbal]),
+            ("girth", verbal, GIRTH, [script(1), "--data", verbal, "--model", "2pl"]),
+            ("choix", cems, CHOIX, [script(5), "--data", cems]),
+            ("evalica", cems, EVALICA, [script(5), "--data", cems]),
+            ("implicit", ratings, IMPLICIT, ["-c", FIT_MF.format(ratings)]),
         ]:
             if not (data.exists() and (has_erm if name == "eRm" else importlib.util.find_spec(name))):
                 print(f"{name}: skipped, for want of it or of {data.name}")
                 continue
-            theirs, *_ = timed(*command, rounds=5)
-            ours, *_ = timed(sys.executable, script(lesson), "--data", data, *flags, rounds=5)
-            print(f"{name:6} {theirs:5.2f} s, ours {ours:5.2f} s: {theirs / ours:.1f} times faster")
+            runner = ["Rscript", "-e"] if name == "eRm" else [sys.executable, "-c"]
+            theirs, ours = (
+                timed(*x, rounds=5)[0] for x in ([*runner, theirs.format(data)], [sys.executable, *ours])
+            )
+            print(f"{name:8} {theirs:5.2f} s, ours {ours:5.2f} s: {theirs / ours:.2f} times as fast")
     print("The peers' times are mostly start-up: loading R, or NumPy and SciPy.")
 
 
-def write_sparse(path, rows, pairs):
-    """A simulated taste world: 10 rows a user, and 100 rows an item."""
-    rng = random.Random(0)
-    world = taste_world(rng, rows // 10, rows // 100)
-    with open(path, "w") as file:
-        print("user,winner,loser" if pairs else "user,item,response", file=file)
-        for i in range(rows // 10):
-            js = rng.sample(range(rows // 100), 20)
-            for j, k in zip(js[:10], js[10:]):
-                y = flip(rng, world.logit(i, j) - pairs * world.logit(i, k))
-                print(f"u{i},i{(k, j)[y]},i{(j, k)[y]}" if pairs else f"u{i},i{j},{y}", file=file)
+def write_file(folder, kind, rows, shape):
+    """The path of a simulated file. Script 07's features are beside it."""
+    path = folder / f"{kind.__name__}-{shape}-{rows}.{'jsonl' if kind is shapes.texts else 'csv'}"
+    if not path.exists():
+        with open(path, "w") as file:
+            lines = kind(random.Random(0), rows, folder if kind is shapes.similarities else shape)
+            file.writelines(line + "\n" for line in lines)
+    return path
 
 
 def megabytes(group):
@@ -115,11 +126,10 @@ def megabytes(group):
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def cost(lesson, path):
-    """Seconds, peak megabytes and exit status of one report."""
-    began, peak = time.perf_counter(), 0
-    command = [sys.executable, script(lesson), "--data", path, "--json"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as process:
+def cost(*words):
+    """Seconds, peak megabytes and exit status of one run."""
+    began, peak, command = time.perf_counter(), 0, [sys.executable, *words]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, start_new_session=True) as process:
         while process.poll() is None:
             peak = max(peak, megabytes(process.pid))
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -128,36 +138,59 @@ def cost(lesson, path):
 
 
 def reports():
+    """Each script, kind of file and shape, with any flags as keywords."""
+    for shape in shapes.MEETINGS:
+        yield from ((n, shapes.responses, shape, {}) for n in (1, 2, 3, 4, 6))
+        yield 1, shapes.responses, shape, {"model": "2pl"}
+        yield from ((n, shapes.comparisons, shape, {}) for n in (4, 5))
+    for n, kind in (2, shapes.responses), (5, shapes.comparisons):
+        yield from [(n, kind, "groups", {}), (n, kind, "usual", {"curve": True})]
+    yield from [(5, shapes.comparisons, shape, {}) for shape in ("prompts", "ladder")]
+    yield from [(5, shapes.texts, "usual", {}), (7, shapes.similarities, "usual", {"features": "tags.csv"})]
+
+
+def time_reports(jobs, library):
+    """In yardsticks: through the command line, and through real_world.report, which has one core."""
+    yardstick = timed(sys.executable, "-m", "tests.plain_way", rounds=2)[0]
+    print(f"The yardstick takes {yardstick:.1f} s")
     with tempfile.TemporaryDirectory() as folder:
-        senate, large = ROOT / "data" / "senate109.csv", Path(folder, "100000.csv")
-        write_sparse(large, 100_000, False)
-        cems, duels = ROOT / "data" / "cems.csv", Path(folder, "100000_comparisons.csv")
-        write_sparse(duels, 100_000, True)
-        for responses, comparisons in (senate, cems), (large, duels):
-            for n in range(1, 7):
-                path = comparisons if n == 5 else responses
-                seconds, _, status = cost(n, path)
-                print(f"script 0{n}, {path.name}: {seconds:.1f} s, status {status}", flush=True)
+        for rows, (n, kind, shape, flags) in jobs:
+            path = str(write_file(Path(folder), kind, rows, shape))
+            named = " ".join(f"--{key}" for key in flags)
+            flags = {key: f"{folder}/{x}" if key == "features" else x for key, x in flags.items()}
+            words = [f"--{key}" if x is True else f"--{key}={x}" for key, x in flags.items()]
+            runs = [[script(n), "--data", path, "--json", *words]]
+            runs += [["-c", f"import real_world; real_world.report({n}, {path!r}, **{flags!r})"]] * library
+            costs = (
+                f"{seconds / yardstick:5.2f}" + " FAILED" * bool(status)
+                for seconds, _, status in (cost(*x) for x in runs)
+            )
+            print(f"0{n} {kind.__name__:13}{shape:9}{rows:8,} {named:11}", *costs, flush=True)
+
+
+def small():
+    table = 24_000, (1, shapes.responses, "wide", {"model": "2pl"})
+    time_reports([*((10_000, report) for report in reports()), table], library=True)
+
+
+def large():
+    time_reports([(100_000, report) for report in reports()], library=False)
 
 
 def scale():
     with tempfile.TemporaryDirectory() as folder:
-        for pairs, numbers in (False, (1, 2, 3, 4, 6)), (True, (4, 5)):
-            for rows in 100_000, 1_000_000:
-                write_sparse(f"{folder}/{rows}.csv", rows, pairs)
+        for kind, numbers in (shapes.responses, (1, 2, 3, 4, 6)), (shapes.comparisons, (4, 5)):
+            path = write_file(Path(folder), kind, 1_000_000, "usual")
             for n in numbers:
-                small, large = (cost(n, f"{folder}/{rows}.csv") for rows in (100_000, 1_000_000))
-                print(f"script 0{n}, {'comparisons' if pairs else 'responses'}", end=": ")
-                print(f"100,000 rows {small[0]:5.1f} s; 1,000,000 rows {large[0]:5.1f} s", end="")
-                print(
-                    f" ({large[0] / small[0]:.1f} times), {large[1]:.0f} MiB, status {large[2]}", flush=True
-                )
-        write_sparse(f"{folder}/over.csv", 2_000_100, False)
-        seconds, _, status = cost(1, f"{folder}/over.csv")
+                seconds, peak, status = cost(script(n), "--data", path, "--json")
+                print(f"0{n} {kind.__name__:13}{seconds:6.1f} s, {peak:.0f} MiB, status {status}", flush=True)
+        over = write_file(Path(folder), shapes.responses, 2_000_100, "usual")
+        seconds, _, status = cost(script(1), "--data", over)
         print(f"2,000,100 rows: status {status} after {seconds:.1f} s")
 
 
 if __name__ == "__main__":
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
-    for part in sys.argv[1:] or ["peers", "lessons"]:
-        {"lessons": lessons, "peers": peers, "reports": reports, "scale": scale}[part]()
+    parts = {part.__name__: part for part in (lessons, peers, small, large, scale)}
+    for name in sys.argv[1:] or ["peers", "lessons"]:
+        parts[name]()

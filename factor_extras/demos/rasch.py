@@ -24,7 +24,7 @@ def four_estimates(page: Page, Y: list[list[int]], people: list[Pattern], l2: fl
     cells = [(i, j, y) for i, answers in enumerate(Y) for j, y in enumerate(answers)]
     joint = rasch.fit_joint(Y)
     penalised = fit_mf(cells, k=0, l2=l2)
-    (marginal,) = fit_curves(Counter(people), items, parameters=1)
+    (marginal,) = fit_curves(Counter(people), [1] * items)
     conditional = fit_conditional(people, items)
     page.check(joint, penalised, marginal, conditional)
     intercepts = centred([curve.intercept for curve in marginal.curves])
@@ -107,7 +107,7 @@ def item_curves(page: Page, rng: Random, users: int = 2000) -> None:
         ItemCurve(rng.gauss(0, 1), slope=0.5 + j * 2 / 7, guess=rng.uniform(0.05, 0.3)) for j in range(8)
     ]
     train, test = sit_test(rng, truth, users), sit_test(rng, truth, users)
-    fits = fit_curves(train, items=8, parameters=3)
+    fits = fit_curves(train, [3] * 8)
     page.check(*fits)
     one, two, three = (fit.curves for fit in fits)
 

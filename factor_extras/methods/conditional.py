@@ -7,11 +7,13 @@ import cmath
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from operator import mul
 from random import Random
 from typing import NamedTuple
 
 from factor_extras.links import linked_sets
+from factor_extras.methods.elimination import MOST_LINKS, rough_inverse
 from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, sampled_variances
 from factor_extras.methods.patterns import Pattern
 from factor_models import Curvature, Likelihood, Vector, best_scores, dot, log_loss, mean, ml_appetite, scaled
@@ -85,7 +87,18 @@ def clique_of(items: tuple[int, ...], chances: Vector, users: int) -> Clique:
     return Clique(items, v, sum(v))
 
 
-def clique_curvature(cliques: Sequence[Clique], items: int) -> Curvature:
+def is_narrow(booklets: Booklets, items: int) -> bool:
+    """Whether an item meets few others, as in a chain of overlapping booklets."""
+    if any(len(answered) > MOST_LINKS for answered, _ in booklets):
+        return False
+    met: list[set[int]] = [set() for _ in range(items)]
+    for answered in {answered for answered, _ in booklets}:
+        for j in answered:
+            met[j].update(answered)
+    return mean(map(len, met)) < MOST_LINKS < items
+
+
+def clique_curvature(cliques: Sequence[Clique], items: int, narrow: bool) -> Curvature:
     diagonal = [0.0] * items
     for answered, v, total in cliques:
         for j, v_j in zip(answered, v):
@@ -100,7 +113,12 @@ def clique_curvature(cliques: Sequence[Clique], items: int) -> Curvature:
                 product[j] += v_j * (x_j - centre)
         return product
 
-    return Curvature(times, diagonal)
+    pairs = (
+        (j, k, v_j * v_k / total)
+        for own, v, total in cliques
+        for (j, v_j), (k, v_k) in combinations(zip(own, v), 2)
+    )
+    return Curvature(times, diagonal, rough_inverse(pairs, diagonal) if narrow else None)
 
 
 class Conditional(NamedTuple):
@@ -120,6 +138,8 @@ def fit_conditional(people: Sequence[Pattern], items: int, tol: float = 1e-6) ->
         for j, y in zip(pattern.items, pattern.ys):
             totals[j] += users * y
 
+    narrow = is_narrow(booklets, items)
+
     def measure(z: Vector) -> Likelihood:
         loglik, gradient, cliques = dot(totals, z), list(totals), []
         for (answered, r), users in booklets.items():
@@ -129,7 +149,7 @@ def fit_conditional(people: Sequence[Pattern], items: int, tol: float = 1e-6) ->
             for j, p in zip(answered, chances):
                 gradient[j] -= users * p
             cliques.append(clique_of(answered, chances, users))
-        return Likelihood(loglik, gradient, clique_curvature(cliques, items))
+        return Likelihood(loglik, gradient, clique_curvature(cliques, items, narrow))
 
     (z,), converged = best_scores(measure, items, [0.0] * items, tol)
     return Conditional(z, measure(z).loglik, converged)
@@ -145,7 +165,7 @@ def appeal_errors(people: Sequence[Pattern], z: Vector) -> Vector:
     pairs = sum(len(answered) ** 2 for answered, _ in booklets)
     if len(z) > MOST_INVERTED or pairs > MOST_PAIRS:
         cliques = [clique_of(answered, given.chances(), users) for answered, users, given in givens]
-        curvature, rng = clique_curvature(cliques, len(z)), Random(0)
+        curvature, rng = clique_curvature(cliques, len(z), is_narrow(booklets, len(z))), Random(0)
         noises = (clique_noise(rng, cliques, len(z)) for _ in range(DRAWS))
         return list(map(math.sqrt, sampled_variances(curvature, noises, curvature.diagonal, mean)))
     links: dict[tuple[int, int], float] = defaultdict(float)  # minus the covariance of two items' totals

@@ -7,14 +7,30 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from random import Random
+from statistics import median_high
 from typing import Any, Callable, NamedTuple
 
 from factor_extras.methods.evidence import ENOUGH_ROWS, FOLDS, Gain, Rows, Spread, deal, first_folds, gain
 from factor_extras.methods.evidence import numbered
-from factor_extras.methods.numerics import quantile
 from factor_extras.methods.rivals import Row
 from factor_extras.methods.weights import Known
 from factor_models import SEARCH_TOL, Shape, choose_l2, log_loss, mean, packed, shifted
+
+
+class Depth(NamedTuple):
+    """How many different rows there are: in all, of a typical row's user, and of its item."""
+
+    rows: int
+    of_user: int
+    of_item: int
+
+
+def depth_of(rows: Sequence[Row]) -> Depth:
+    distinct = set(rows)
+    by_user = Counter(row[0] for row in distinct)
+    by_item = Counter(j for row in distinct for j in row[1:-1])
+    of_user = median_high(by_user[row[0]] for row in distinct)
+    return Depth(len(distinct), of_user, median_high(by_item[row[1]] for row in distinct))
 
 
 class Trial(NamedTuple):
@@ -25,6 +41,7 @@ class Trial(NamedTuple):
     units: Sequence[int]  # rows of one unit, such as repeats of a user's comparison, share a fold
     folds: list[list[int]]  # the positions of each fold's test rows
     seed: int
+    depth: Depth
     unused: frozenset[int] = frozenset()  # rows that no model may learn from, for a learning curve
     contexts: Mapping[str, Sequence[int]] = {}  # each row's "prompt" and "period", if the file has them
     known: Known | None = None  # of the items, if they are texts
@@ -35,8 +52,19 @@ class Trial(NamedTuple):
 
     @property
     def most_k(self) -> int:
-        """A table of n users or items has no more than n − 1 dimensions; texts have one for each feature."""
-        return len(self.known.features) if self.known else max(1, min(self.shape) - 1)
+        """A table of n users or items has n − 1 dimensions at most, and texts have one for each feature.
+
+        Where cells are missing, an item's or a user's n rows must settle a bias too, with one row held out.
+        """
+        if self.known:
+            return len(self.known.features)
+        sparse = [rows - 2 for rows in (self.depth.of_user, self.depth.of_item) if rows < min(self.shape)]
+        return max(1, min([min(self.shape) - 1, *sparse]))
+
+    @property
+    def tuning(self) -> int:
+        """On how many folds an l2 is chosen."""
+        return math.ceil(ENOUGH_ROWS / 2 / len(self.folds[0]))
 
     @property
     def once(self) -> int:
@@ -73,7 +101,7 @@ def make_trial(rng: Random, rows: Sequence[Row], shape: Shape, units: Sequence[H
     """Unless `units` are given, a unit is one user's rows about one item, or about one pair."""
     numbers = numbered(units or ((row[0], *sorted(row[1:-1])) for row in rows))
     seed = rng.getrandbits(32)
-    return Trial(Rows(rows), shape, numbers, first_folds(Random(seed), numbers), seed)
+    return Trial(Rows(rows), shape, numbers, first_folds(Random(seed), numbers), seed, depth_of(rows))
 
 
 def further_folds(trial: Trial) -> list[list[int]]:
@@ -133,7 +161,7 @@ def cross_validate(
     No fit starts from another fold's.
     """
     trains = [trial.train(fold) for fold in range(len(trial.folds))]
-    tuning = math.ceil(ENOUGH_ROWS / 2 / len(trial.folds[0]))  # the l2 is chosen on this many folds
+    tuning = trial.tuning
 
     def fit(l2: float, start: Sequence[Any], tol: float, skip: int = 0) -> list[Any]:
         jobs = [partial(fitter, train, l2, model, tol) for train, model in zip(trains[skip:], start)]
@@ -145,9 +173,5 @@ def cross_validate(
 
 def is_thin(trial: Trial) -> bool:
     """Whether even a taste as strong as the lecture's would often be missed."""
-    distinct = set(trial.rows)
-    by_user = Counter(row[0] for row in distinct)
-    by_item = Counter(j for row in distinct for j in row[1:-1])
-    typical_user = quantile([by_user[row[0]] for row in distinct], 0.5)
-    typical_item = quantile([by_item[row[1]] for row in distinct], 0.5)
-    return len(distinct) < 3000 or typical_user < 15 or (typical_item < 15 and not trial.known)
+    rows, of_user, of_item = trial.depth
+    return rows < 3000 or of_user < 15 or (of_item < 15 and not trial.known)

@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from factor_extras.methods.leaderboard import Board
 from factor_extras.methods.numerics import chi_square_p
-from factor_models import mean
+from factor_models import Duel, mean
 
 
 class Meeting(NamedTuple):
@@ -26,22 +25,22 @@ def lead_p(leads: Sequence[float]) -> float:
     return chi_square_p((sum(signed) / math.hypot(*signed)) ** 2, 1)
 
 
-def meetings(board: Board) -> list[Meeting]:
-    """For each pair that has met often enough for any result to be clear."""
-    fit, rows = board.fit, defaultdict(list)
-    for n, (_, j, k, _) in enumerate(fit.duels):
+def meetings(duels: Sequence[Duel], ps: Sequence[float], ways: Sequence[Sequence[int]]) -> list[Meeting]:
+    """For each pair that has met often enough for any result to be clear. A way has each duel's unit."""
+    rows = defaultdict(list)
+    for n, (_, j, k, _) in enumerate(duels):
         rows[min(j, k), max(j, k)].append(n)
     found = []
     for (j, k), own in rows.items():
-        if lead_p([1] * len(own)) > 0.05:
+        if len(own) < 6:  # which even a clean sweep gives by chance over 5% of the time
             continue
-        won = [fit.duels[n][-1] if fit.duels[n][1] == j else 1 - fit.duels[n][-1] for n in own]
+        won = [duels[n][-1] if duels[n][1] == j else 1 - duels[n][-1] for n in own]
         share, p = mean(won), 0.0
-        expected = mean(fit.ps[n] if fit.duels[n][1] == j else 1 - fit.ps[n] for n in own)
-        for units in board.units.values():
+        expected = mean(ps[n] if duels[n][1] == j else 1 - ps[n] for n in own)
+        for units in ways:
             leads: dict[int, float] = defaultdict(float)
             for n, y in zip(own, won):
-                leads[units.of[n]] += y - 0.5
+                leads[units[n]] += y - 0.5
             p = max(p, lead_p(list(leads.values())))
         found.append(
             Meeting(j, k, share, expected, p) if share > 0.5 else Meeting(k, j, 1 - share, 1 - expected, p)

@@ -116,7 +116,7 @@ class Tastes(NamedTuple):
     def predict(self, rows: Sequence[Row]) -> Vector:
         if len(rows[0]) == 3:
             return self.factors.logits(rows)
-        return [self.habits[i] + self.factors.margin(i, j, k) for i, j, k, _ in rows]
+        return self.factors.margins(rows, self.habits)
 
 
 def fit_tastes(
@@ -143,10 +143,13 @@ def without_taste(trial: Trial, model: Rivals | Rewards) -> Tastes | Rewards:
 
 
 def first_l2(trial: Trial) -> float:
-    """Where a factor's l2 starts: half of what would just erase the strongest pattern in pure noise."""
+    """Where a factor's l2 starts: two thirds of what would just erase the strongest pattern in pure noise.
+
+    A weaker one would spend most of the time on fitting that noise. A duel tells of two items.
+    """
     users, items = trial.shape
-    rows = len(trial.rows) - len(trial.unused)
-    return round(min(4.0, 0.18 * (math.sqrt(rows / users) + math.sqrt(rows / items))), 1)
+    rows = (len(trial.rows) - len(trial.unused)) * (1 + trial.paired)
+    return round(min(4.0, 0.24 * (math.sqrt(rows / users) + math.sqrt(rows / items))), 1)
 
 
 def with_pattern(trial: Trial, fold: int, model: Any) -> Any:
@@ -315,8 +318,11 @@ def climb(
     rivals = [name for name in rivals if not against[name]]
     tried = sorted({min(k, trial.most_k) for k in ks or (1, 2)}, reverse=True)
     pulls, starts, first = pulls_of(biases), first_dimension(trial, biases[lower[-1]]), first_l2(trial)
-    jobs: list[Callable[[], Any]] = [partial(add_factors, trial, pulls, k, l2, starts, first) for k in tried]
-    results = iter(spread(call, [*jobs, partial(add_rivals, trial, biases, dict.fromkeys(rivals, 0))]))
+    jobs: list[Callable[..., Any]] = [partial(add_factors, trial, pulls, k, l2, starts, first) for k in tried]
+    jobs.append(partial(add_rivals, trial, biases, dict.fromkeys(rivals, 0)))
+    # Each K gets a core. If there is only one, and several folds, each fold does.
+    by_fold = len(tried) == 1 < trial.tuning
+    results = iter((job(spread) for job in jobs) if by_fold else spread(call, jobs))
     ladder = Ladder(trial, biases, dict(sorted(zip(tried, results))), contrarians=against["reliability"])
     for k in () if ks else range(2, trial.most_k if trial.known else 3):
         if ladder.best_k == k:
@@ -374,13 +380,17 @@ def gain_with(trial: Trial, sided: bool, k: int, l2: float, share: float) -> Gai
     return climb(thinned(trial, share), sided, [k], l2=l2).sources()["taste"]
 
 
-def fit_all_rows(ladder: Ladder, k: int) -> Any:
-    """The model with this K and its chosen l2, fitted on every row."""
-    trial, rung, pulls = ladder.trial, ladder.by_k()[k], pulls_of(ladder.biases)
+def job_on_all_rows(ladder: Ladder, k: int) -> Callable[[], Any]:
+    """Call this for the model with that K and its chosen l2, fitted on every row."""
+    trial, rung = ladder.trial, ladder.by_k()[k]
     start = rung.models[0] if k else without_taste(trial, rung.models[0])
+    return partial(fit_all_rows, pulls_of(ladder.biases), k, trial.rows, rung.l2, start)
+
+
+def fit_all_rows(pulls: Pulls, k: int, rows: Sequence[Row], l2: float, start: Any) -> Any:
     if isinstance(start, Rewards):
-        start = fit_shared(trial.rows, pulls.z, start, FINE_TOL)
-    return fit_tastes(pulls, k, trial.seed, trial.rows, rung.l2, start, FINE_TOL)
+        start = fit_shared(rows, pulls.z, start, FINE_TOL)
+    return fit_tastes(pulls, k, 0, rows, l2, start, FINE_TOL)
 
 
 def beyond_a_line(ladder: Ladder, spread: Spread) -> Gain:

@@ -11,16 +11,18 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import mul
 from random import Random
 from typing import NamedTuple
 
 from factor_extras.links import strong_sets
+from factor_extras.methods.elimination import rough_inverse
 from factor_extras.methods.evidence import numbered
+from factor_extras.methods.head_to_head import Meeting, meetings
 from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, Z_95, inverse, sampled_variances, student_95
 from factor_models import PINNED, Curvature, Duel, Likelihood, Vector, best_scores, dot, mean, measure_wins
-from factor_models import packed, shifted, sigmoid, tally
+from factor_models import packed, pair_curvatures, shifted, sigmoid, tally
 
 FEW_UNITS = 5  # a sandwich needs this many users or prompts
 WEAK_L2 = 0.1  # for scores that have no finite maximum likelihood estimate
@@ -80,8 +82,11 @@ class SidedBT:
             firsts, seconds = v[: self.items], v[self.items :]
             return [*shifted(firsts, seconds), sum(firsts)]
 
-        loglik, gradient, (times, diagonal) = measure_wins(self.wins, of_players(x))
-        curvature = Curvature(lambda v: of_items(times(of_players(v))), of_items(diagonal))
+        loglik, gradient, (times, diagonal, _) = measure_wins(self.wins, of_players(x))
+        bends = pair_curvatures(self.wins, of_players(x)).items()
+        pairs = ((j % self.items, k % self.items, bend) for (j, k), bend in bends)
+        guide = rough_inverse(pairs, shifted(of_items(diagonal), self.l2))
+        curvature = Curvature(lambda v: of_items(times(of_players(v))), of_items(diagonal), guide)
         return Likelihood(loglik, of_items(gradient), curvature)
 
     def covariance(self) -> list[Vector]:
@@ -127,10 +132,12 @@ class SidedBT:
                 own[n] += total * total
 
         def noise() -> Vector:
-            signs, total = rng.choices((-1, 1), k=count), [0.0] * len(self.x)
-            for unit, (_, j, k, _), pull in zip(units, self.duels, pulls):
-                credit(total, j, k, signs[unit] * pull)
-            return total
+            signs, total = [(-1.0, 1.0)[bit & 1] for bit in rng.randbytes(count)], [0.0] * len(self.x)
+            signed = [signs[unit] * pull for unit, pull in zip(units, pulls)]
+            for (_, j, k, _), pull in zip(self.duels, signed):
+                total[j] += pull
+                total[k] -= pull
+            return [*total[:-1], sum(signed)]
 
         noises = (noise() for _ in range(DRAWS))
         variances = sampled_variances(self.curvature, noises, own, lambda x: mean(x[j] for j in anchors))
@@ -178,8 +185,11 @@ class Board(NamedTuple):
     reach: float  # how many se make a 95% margin
     lead: Interval  # of the first over the second
     side: Interval | None
-    units: dict[str, Units]
-    fit: SidedBT
+    units: list[str]  # the kinds of unit behind the errors
+    met: list[Meeting]
+    loglik: float
+    penalised: bool
+    converged: bool
 
 
 def seen_seldom(duels: Sequence[Duel]) -> set[int]:
@@ -211,8 +221,8 @@ def rank_items(duels: Sequence[Duel], items: int, prompts: Sequence[int], sided:
     # A sandwich is too small for an item that few units have met, and where the penalty holds the scores.
     wary = set(range(items)) if fit.penalised else set(seldom)
     for way in units:
-        met = Counter(j for _, j in {(unit, j) for unit, duel in zip(way.of, duels) for j in duel[1:3]})
-        wary.update(j for j in met if met[j] < FEW_UNITS)
+        judges = Counter(j for _, j in {(unit, j) for unit, duel in zip(way.of, duels) for j in duel[1:3]})
+        wary.update(j for j in judges if judges[j] < FEW_UNITS)
     sandwich, own = score_variances(fit, units, anchors)
     wary.update(
         j for j in range(items) if sandwich[j] < own[j] / 100**2
@@ -223,4 +233,21 @@ def rank_items(duels: Sequence[Duel], items: int, prompts: Sequence[int], sided:
     lead = fit.interval(gap, units, wary=not wary.isdisjoint(order[:2]))
     independent = list(map(math.sqrt, own))
     reach = student_95(min(way.df for way in units))
-    return Board(order, seldom, anchors, z, se, independent, reach, lead, side, ways, fit)
+    met = meetings(duels, fit.ps, [way.of for way in units])
+    of_fit = fit.loglik, fit.penalised, fit.converged
+    return Board(order, seldom, anchors, z, se, independent, reach, lead, side, list(ways), met, *of_fit)
+
+
+def rank_each_set(
+    duels: Sequence[Duel], sets: list[list[int]], prompts: Sequence[int], sided: bool
+) -> list[Board]:
+    if len(sets) == 1 and sets[0][-1] < len(sets[0]):  # no number changes, so the duels need no copies
+        return [rank_items(duels, len(sets[0]), prompts, sided)]
+    home = {j: n for n, members in enumerate(sets) for j in members}
+    place = {j: n for members in sets for n, j in enumerate(members)}
+    own: list[list[Duel]] = [[] for _ in sets]
+    asked: list[list[int]] = [[] for _ in sets]
+    for n, (i, j, k, y) in enumerate(duels):
+        own[home[j]].append((i, place[j], place[k], y))
+        asked[home[j]] += prompts[n : n + 1]
+    return list(map(rank_items, own, map(len, sets), asked, repeat(sided)))

@@ -5,16 +5,18 @@ scaled so that the population is N(0, 1).
 """
 
 import math
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from operator import add, mul, truediv
 from typing import NamedTuple
 
 from factor_extras.methods.numerics import log_sum_exp, mean_and_variance, softmax
 from factor_extras.methods.patterns import Estimate, Pattern
-from factor_models import Matrix, Vector, columns, descend, dot, information, mean, scaled, shifted, sigmoid
-from factor_models import solve
+from factor_models import Matrix, Vector, descend, dot, information, mean, scaled, shifted, sigmoid, solve
+from factor_models import totals
 
+FOR_A_SLOPE, FOR_A_GUESS = 40, 200  # answers that an item needs. With fewer, these mostly run away
 STEEPEST, FURTHEST = 6.0, 20.0  # a slope or an intercept beyond these is pulled back
 
 
@@ -27,6 +29,11 @@ class ItemCurve(NamedTuple):
 
     def at(self, theta: float) -> float:
         return self.guess + (1 - self.guess) * sigmoid(self.intercept + self.slope * theta)
+
+    def knows(self, grid: Vector) -> Vector:
+        """At each θ, the chance of accepting it without a guess."""
+        intercept, slope = self.intercept / 2, self.slope / 2
+        return [0.5 + 0.5 * math.tanh(intercept + slope * theta) for theta in grid]  # σ, in a quicker form
 
     def excess(self) -> Vector:
         """How far the intercept and the slope lie beyond their limits."""
@@ -56,10 +63,13 @@ def log_posteriors(fit: Curves, people: Iterable[Pattern], grid: Vector) -> Iter
 
     Their sum is the pattern's likelihood, and their shares say where the user lies (Bayes' rule).
     """
-    curves, bells = fit.curves, [[-((theta - centre) ** 2) / 2 for theta in grid] for centre in fit.means]
-    log_priors = [[height - log_sum_exp(bell) for height in bell] for bell in bells]
-    log_yes = [[math.log(curve.at(theta) + 1e-15) for theta in grid] for curve in curves]
-    log_no = [[math.log(1 - curve.at(theta) + 1e-15) for theta in grid] for curve in curves]
+    bells = [[-((theta - centre) ** 2) / 2 for theta in grid] for centre in fit.means]
+    log_priors = [shifted(bell, repeat(log_sum_exp(bell)), -1) for bell in bells]
+    log_yes, log_no = [], []
+    for curve in fit.curves:
+        misses = [(1 - curve.guess) * (1 - p) for p in curve.knows(grid)]
+        log_yes.append([math.log(1 - miss + 1e-15) for miss in misses])
+        log_no.append([math.log(miss + 1e-15) for miss in misses])
     for pattern in people:
         answers = [log_yes[j] if y else log_no[j] for j, y in zip(pattern.items, pattern.ys)]
         yield list(map(sum, zip(log_priors[pattern.group], *answers)))
@@ -76,24 +86,27 @@ class Counts(NamedTuple):
     yes: Vector
 
 
-def expected_counts(fit: Curves, people: Counter[Pattern], grid: Vector) -> tuple[list[Counts], Vector]:
+def expected_counts(fit: Curves, people: Counter[Pattern], grid: Vector) -> tuple[list[Counts], Matrix]:
     """The E step: spread each user over the grid by their posterior, and count each item's 0s and 1s.
 
-    Second comes each group's total θ.
+    Second come the users of each group at each θ.
     """
-    nobody = array("d", [0.0] * len(grid))
-    rejecters = [[nobody] for _ in fit.curves]
-    accepters = [[nobody] for _ in fit.curves]
-    totals = [0.0] * len(fit.means)
-    for (pattern, users), logs in zip(people.items(), log_posteriors(fit, people, grid)):
-        spread = array("d", scaled(softmax(logs), users))  # a quarter of a list's memory
-        totals[pattern.group] += dot(spread, grid)
+    nobody = [0.0] * len(grid)
+    rejecters, accepters, members = ([[nobody] for _ in x] for x in (fit.curves, fit.curves, fit.means))
+
+    def add_up() -> None:
+        for spreads in chain(rejecters, accepters, members):
+            spreads[:] = [list(map(sum, zip(*spreads)))]
+
+    for n, ((pattern, users), logs) in enumerate(zip(people.items(), log_posteriors(fit, people, grid)), 1):
+        spread = softmax(logs) if users == 1 else scaled(softmax(logs), users)
+        members[pattern.group].append(spread)
         for j, y in zip(pattern.items, pattern.ys):
             (accepters if y else rejecters)[j].append(spread)
-    counts = [
-        Counts(list(map(sum, zip(*no))), list(map(sum, zip(*yes)))) for no, yes in zip(rejecters, accepters)
-    ]
-    return counts, totals
+        if n % 20_000 == 0:  # so that no more posteriors than that are held at once
+            add_up()
+    add_up()
+    return [Counts(no, yes) for (no,), (yes,) in zip(rejecters, accepters)], [own for (own,) in members]
 
 
 class Parabola(NamedTuple):
@@ -103,18 +116,19 @@ class Parabola(NamedTuple):
     curvature: Matrix
 
 
-def parabola(curve: ItemCurve, grid: Vector, counts: Counts) -> Parabola:
-    derivatives, residuals, weights = [], [], []
-    for theta, zeros, ones in zip(grid, counts.no, counts.yes):
-        p = curve.at(theta)
-        knows = sigmoid(curve.intercept + curve.slope * theta)
-        rise = (1 - curve.guess) * knows * (1 - knows)
-        derivatives.append((rise, rise * theta, 1 - knows))  # of p, by each of the three parameters
-        residuals.append((ones - (zeros + ones) * p) / (p * (1 - p) + 1e-15))
-        weights.append((zeros + ones) / (p * (1 - p) + 1e-15))
-    by_parameter = columns(derivatives)
-    gradient = [dot(residuals, x) for x in by_parameter]
-    curvature = information(by_parameter, weights, [1e-9] * 3)
+def parabola(curve: ItemCurve, grid: Vector, counts: Counts, guessing: bool) -> Parabola:
+    """With no guessing this is a logistic regression on θ. A guess discounts each θ by knows/p."""
+    knows = curve.knows(grid)
+    ps = [curve.guess + (1 - curve.guess) * x + 1e-15 for x in knows] if guessing else knows
+    users = list(map(add, *counts))
+    residuals = [ones - n * p for ones, n, p in zip(counts.yes, users, ps)]
+    weights = [n * p * (1 - p) for n, p in zip(users, ps)]
+    features = [grid]  # how the logit of p moves with the slope; the intercept is the bias
+    if guessing:
+        discounts = list(map(truediv, knows, ps))
+        features = [discounts, list(map(mul, discounts, grid)), [1 / ((1 - curve.guess) * p) for p in ps]]
+    gradient = totals(residuals, features, bias=not guessing)
+    curvature = information(features, weights, [1e-9] * 3, bias=not guessing)
     for n, beyond in enumerate(curve.excess()):
         if beyond:
             gradient[n] -= beyond
@@ -122,29 +136,54 @@ def parabola(curve: ItemCurve, grid: Vector, counts: Counts) -> Parabola:
     return Parabola(gradient, curvature)
 
 
-def one_slope_step(curves: Sequence[ItemCurve], parabolas: Sequence[Parabola]) -> list[ItemCurve]:
-    """The M step of 1PL: a Newton step in each intercept, and one in the slope that all items share."""
-    shared = sum(p.gradient[1] for p in parabolas) / sum(p.curvature[1][1] for p in parabolas)
-    better = []
-    for curve, (gradient, curvature) in zip(curves, parabolas):
-        step = [max(-1.0, min(1.0, x)) for x in (gradient[0] / curvature[0][0], shared)]
-        better.append(ItemCurve(*shifted(curve, [*step, 0.0])))
-    return better
+def one_slope_step(curve: ItemCurve, near: Parabola, shared: float) -> ItemCurve:
+    """The M step of 1PL: a Newton step in the intercept, and the one in the slope that such items share."""
+    step = [max(-1.0, min(1.0, x)) for x in (near.gradient[0] / near.curvature[0][0], shared)]
+    return ItemCurve(*shifted(curve, [*step, 0.0]))
 
 
-def own_slope_step(curve: ItemCurve, near: Parabola, guessing: bool) -> ItemCurve:
+def own_slope_step(curve: ItemCurve, near: Parabola) -> ItemCurve:
     """The M step of 2PL and 3PL: a Newton step of limited size, which stops where guessing reaches 0."""
-    step = solve(near.curvature, near.gradient)
-    if not guessing or curve.guess + step[2] < 0:
+    step = [*solve(near.curvature, near.gradient), 0.0][:3]
+    if curve.guess + step[2] < 0:
         without_guessing = shifted(near.gradient[:2], near.curvature[2], curve.guess)
         step = [*solve(near.curvature[:2], without_guessing), -curve.guess]
     return ItemCurve(*shifted(curve, step, 1 / max(1, *map(abs, step), 5 * step[2])))
 
 
-def fit_marginal(people: Counter[Pattern], start: Curves, parameters: int) -> Curves:
-    """The 1PL, 2PL or 3PL curves, by EM: find where the users lie, move the curves to them, and repeat."""
-    grid = grid_for(start, people)
-    sizes = Counter(pattern.group for pattern in people.elements())
+def standardised(curves: Sequence[ItemCurve], members: Matrix, grid: Vector) -> Matrix:
+    """The curves and then the groups' means, on the scale where the users' θs have mean 0 and spread 1.
+
+    EM would get there by itself, but on a long test it creeps. Where a wall holds a slope, the scale stays.
+    """
+    sizes = list(map(sum, members))
+    means, variances = zip(*(mean_and_variance(scaled(own, 1 / n), grid) for own, n in zip(members, sizes)))
+    centre, spread = dot(sizes, means) / sum(sizes), math.sqrt(dot(sizes, variances) / sum(sizes))
+    if any(curve.excess()[1] for curve in curves):
+        spread = 1
+    moved = [[b + slope * centre, slope * spread, min(0.9, guess)] for b, slope, guess in curves]
+    return [*moved, [(own - centre) / spread for own in means]]
+
+
+def fit_marginal(people: Counter[Pattern], start: Curves, parameters: Sequence[int]) -> Curves:
+    """Each item's curve, with 1, 2 or 3 parameters. Rough fits first show how fine a grid they need."""
+    grid: Vector = []
+    for tol in 0.03, 0.003, 2e-5:
+        while True:
+            grid = max(grid, grid_for(start, people), key=len)
+            start = fit_on_grid(people, start, parameters, grid, tol)
+            if len(grid_for(start, people)) <= 1.2 * len(grid):
+                break
+    if sum(curve.slope for curve in start.curves) < 0:  # more appetite should mean more 1s
+        mirrored = [curve._replace(slope=-curve.slope) for curve in start.curves]
+        start = start._replace(curves=mirrored, means=scaled(start.means, -1))
+    return start._replace(loglik=marginal_loglik(start, people, grid))
+
+
+def fit_on_grid(
+    people: Counter[Pattern], start: Curves, parameters: Sequence[int], grid: Vector, tol: float
+) -> Curves:
+    """EM: find where the users lie, move the curves to them, and repeat."""
 
     def as_fit(blocks: Matrix) -> Curves:
         *curves, means = blocks
@@ -152,39 +191,40 @@ def fit_marginal(people: Counter[Pattern], start: Curves, parameters: int) -> Cu
 
     def sweep(blocks: Matrix) -> Matrix:
         fit = as_fit(blocks)
-        counts, totals = expected_counts(fit, people, grid)
-        parabolas = [parabola(curve, grid, own) for curve, own in zip(fit.curves, counts)]
-        if parameters == 1:
-            curves = one_slope_step(fit.curves, parabolas)
-        else:
-            curves = [
-                own_slope_step(c, near, guessing=parameters == 3) for c, near in zip(fit.curves, parabolas)
-            ]
-        centre = sum(totals) / sum(sizes.values())  # which goes into the intercepts, to keep the mean θ at 0
-        means = [total / sizes[group] - centre for group, total in enumerate(totals)]
-        return [*([b + slope * centre, slope, min(0.9, guess)] for b, slope, guess in curves), means]
+        counts, members = expected_counts(fit, people, grid)
+        parabolas = [parabola(x, grid, own, n == 3) for x, own, n in zip(fit.curves, counts, parameters)]
+        sharing = [near for near, n in zip(parabolas, parameters) if n == 1]
+        shared = sum(near.gradient[1] for near in sharing) / (
+            sum(near.curvature[1][1] for near in sharing) or 1
+        )
+        curves = [
+            one_slope_step(curve, near, shared) if n == 1 else own_slope_step(curve, near)
+            for curve, near, n in zip(fit.curves, parabolas, parameters)
+        ]
+        return standardised(curves, members, grid)
 
     def objective(blocks: Matrix) -> float:
         fit = as_fit(blocks)
         walls = sum(x * x / 2 for curve in fit.curves for x in curve.excess())
         return walls - marginal_loglik(fit, people, grid)
 
-    blocks, converged = descend(sweep, objective, [*map(list, start.curves), list(start.means)], 2e-5)
-    fit = as_fit(blocks)
-    if sum(curve.slope for curve in fit.curves) < 0:  # more appetite should mean more 1s
-        fit = Curves([curve._replace(slope=-curve.slope) for curve in fit.curves], scaled(fit.means, -1))
-    if len(grid_for(fit, people)) > 1.2 * len(grid):  # steeper than the grid was made for
-        return fit_marginal(people, fit, parameters)
-    return fit._replace(loglik=marginal_loglik(fit, people, grid), converged=converged)
+    blocks, converged = descend(sweep, objective, [*map(list, start.curves), list(start.means)], tol)
+    return as_fit(blocks)._replace(converged=converged)
 
 
-def fit_curves(people: Counter[Pattern], items: int, parameters: int) -> list[Curves]:
-    """The 1PL fit, then the 2PL and the 3PL as far as `parameters`, each started from the last."""
+def affordable(people: Sequence[Pattern], items: int, most: int) -> list[int]:
+    """How many parameters each item has enough answers for, up to the most that are wanted."""
+    answers = Counter(j for pattern in people for j in pattern.items)
+    return [min(most, 1 + (answers[j] >= FOR_A_SLOPE) + (answers[j] >= FOR_A_GUESS)) for j in range(items)]
+
+
+def fit_curves(people: Counter[Pattern], parameters: Sequence[int]) -> list[Curves]:
+    """The 1PL fit, then the 2PL and the 3PL as far as the items' `parameters`, each from the last."""
     groups = 1 + max(pattern.group for pattern in people)
-    fits = [fit_marginal(people, Curves([ItemCurve(0.0, 1.0, 0.0)] * items, [0.0] * groups), 1)]
-    for n in range(2, parameters + 1):
-        fits.append(fit_marginal(people, fits[-1], n))
-    return fits
+    fits = [Curves([ItemCurve(0.0, 1.0, 0.0)] * len(parameters), [0.0] * groups)]
+    for n in range(1, max(parameters) + 1):
+        fits.append(fit_marginal(people, fits[-1], [min(n, own) for own in parameters]))
+    return fits[1:]
 
 
 def posterior_appetites(people: Sequence[Pattern], fit: Curves) -> list[Estimate]:

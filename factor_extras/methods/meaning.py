@@ -1,7 +1,5 @@
 """Reading a fitted taste model: its axes, what they match, and how groups of users differ (§5.2, §6.3)."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -50,7 +48,7 @@ def match(rng: Random, V: Matrix, feature: Vector, shuffles: int) -> Match:
 
 
 def departures(
-    rows: Sequence[Row], logits: Vector, looks: int, features: Matrix | None = None
+    rows: Sequence[Row], logits: Vector, looks: int, features: Sequence[Sequence[float]] = ()
 ) -> dict[int, float]:
     """The items on which a group clearly departs from a shared model, each with its gap in probability.
 
@@ -63,7 +61,7 @@ def departures(
     variances: dict[int, float] = defaultdict(float)
     for (i, *items, y), logit in zip(rows, logits):
         p, signs = sigmoid(logit), zip(items, (1, -1))  # the second item of a duel gains what the first loses
-        gaps = ((n, x[items[0]] - x[items[1]]) for n, x in enumerate(features or ()))
+        gaps = ((n, x[items[0]] - x[items[1]]) for n, x in enumerate(features))
         for j, sign in ((n, 1 if gap > 0 else -1) for n, gap in gaps if gap) if features else signs:
             surprises[j][i] += sign * (y - p)
             counts[j] += 1

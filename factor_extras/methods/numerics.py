@@ -68,7 +68,7 @@ def student_95(df: float) -> float:
 
 
 MOST_INVERTED = 300  # items. An inverse takes time in the cube of their number
-DRAWS = 30  # of noise, from which sampled_variances estimates what it cannot compute
+DRAWS = 30  # of noise at most, from which sampled_variances estimates what it cannot compute
 
 
 def inverse(A: Sequence[Sequence[float]]) -> Matrix:
@@ -89,12 +89,16 @@ def sampled_variances(
     """Each score's variance about zero(scores), for more items than a matrix could be inverted for.
 
     A noise in the gradient moves the scores by H⁻¹·noise. Most of a score's move is its own noise
-    over its own curvature, and `own` has those noises' exact variances. Only the rest is sampled.
+    over its own curvature, and `own` has those noises' exact variances. Only the rest is sampled, and
+    no longer than until a typical standard error is good to 3%.
     """
     diagonal = [d or math.nan for d in curvature.diagonal]
-    rests = []
+    direct, rests, doubt = [v / d**2 for v, d in zip(own, diagonal)], [], 0.0
     for noise in noises:
-        move = curvature.solve(noise, 0.01)
+        move = curvature.solve(noise, 0.05)  # which leaves a variance short by about the square of that
         origin = zero(move)
         rests.append([(x - origin) ** 2 - (g / d) ** 2 for x, g, d in zip(move, noise, diagonal)])
-    return [max(v / d**2 + mean(rest), v / d**2 / 2) for v, d, rest in zip(own, diagonal, zip(*rests))]
+        doubt += mean((rest / v) ** 2 for rest, v in zip(rests[-1], direct) if v > 1e-12)  # not pinned
+        if len(rests) >= 5 and math.sqrt(doubt) / len(rests) / 2 < 0.03:
+            break
+    return [max(v + mean(rest), v / 2) for v, rest in zip(direct, zip(*rests))]

@@ -20,7 +20,7 @@ from factor_models import log_loss_derivatives, mean, scaled, shifted
 Row = tuple[Any, ...]  # a Cell or a Duel
 
 
-def item_values(values: Vector, rows: Sequence[Row]) -> Vector:
+def item_values(values: Sequence[float], rows: Sequence[Row]) -> Vector:
     """For each row, its item's value; or in a comparison, the first item's less the second's."""
     if len(rows[0]) == 3:
         return [values[j] for _, j, _ in rows]

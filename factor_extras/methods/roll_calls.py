@@ -10,7 +10,6 @@ from collections import defaultdict
 from functools import partial
 from typing import NamedTuple
 
-from factor_extras.methods.evidence import FOLDS, Spread
 from factor_extras.methods.folds import cross_validate
 from factor_extras.methods.ladder import Ladder, fit_tastes, pulls_of
 from factor_models import PINNED, Cell, Factors, Matrix, Penalty, Vector, centred, cholesky, columns, dot
@@ -56,13 +55,12 @@ def across(plane: Factors, line: Vector) -> Factors:
     return plane._replace(U=transform(plane.U, turn), V=transform(plane.V, turn))
 
 
-def needs_appetite(ladder: Ladder, spread: Spread) -> bool:
+def needs_appetite(ladder: Ladder) -> bool:
     """Whether the line predicts clearly worse without one, and so would take it for stance."""
-    trial, line = ladder.trial._replace(folds=ladder.trial.folds[:FOLDS]), ladder.factors[1]
+    trial, line = ladder.trial, ladder.factors[1]
     fitter = partial(fit_tastes, pulls_of(ladder.biases)._replace(a=PINNED), 1, trial.seed)
-    models = line.models[:FOLDS]
-    starts = [x._replace(factors=x.factors._replace(a=[0.0] * trial.shape[0])) for x in models]
-    return trial.gain(cross_validate(trial, fitter, starts, line.l2, 1, spread), line).shown
+    starts = [x._replace(factors=x.factors._replace(a=[0.0] * trial.shape[0])) for x in line.models]
+    return trial.gain(cross_validate(trial, fitter, starts, line.l2, 1, map), line).shown
 
 
 def loose_parts(cells: list[Cell], points: Vector) -> list[list[int]]:

@@ -109,41 +109,59 @@ def jackknife(
     return Jackknife(by_item, by_row, len(shown[0]), by_user, list(map(scaled, moves, misses)))
 
 
-def compare_orders(answers: Iterable[tuple[Sequence[int], float, float]]) -> tuple[float, int]:
-    """Bowker's test, which needs no model: do (a, b) and (b, a) get the same answers? Its χ² and df.
+class Orders:
+    """Bowker's test, which needs no model: do (a, b) and (b, a) get the same answers?
 
     Each answer is a pair, a share of yeses, and how many were asked.
     """
-    yes: dict[tuple[int, int], float] = defaultdict(float)
-    asked: dict[tuple[int, int], float] = defaultdict(float)
-    for (a, b), y, count in answers:
-        yes[a, b] += y * count
-        asked[a, b] += count
-    statistic, df = 0.0, 0
-    for (a, b), n in asked.items():
-        m = asked.get((b, a), 0)
-        if a < b and m and n + m > 2:  # with one answer each way, any outcome is as likely as its mirror
-            p = (yes[a, b] + yes[b, a]) / (n + m)
-            if 1e-9 < p < 1 - 1e-9:
-                variance = p * (1 - p) * (1 / n + 1 / m) * (n + m) / (n + m - 1)
-                statistic += (yes[a, b] / n - yes[b, a] / m) ** 2 / variance
-                df += 1
-    return statistic, df
 
+    def __init__(self, answers: Iterable[tuple[Sequence[int], float, float]]) -> None:
+        sums: dict[tuple[int, int], Vector] = defaultdict(lambda: [0.0] * 4)
+        for (a, b), y, count in answers:
+            pair = min(a, b), max(a, b)
+            sums[pair] = shifted(sums[pair], [1, y, a < b, y * (a < b)], count)
+        # With one answer each way, any outcome is as likely as its mirror.
+        kept = {
+            x: own for x, own in sums.items() if x[0] != x[1] and own[0] > 2 and 1e-9 < own[1] < own[0] - 1e-9
+        }
+        self.place = {pair: n for n, pair in enumerate(kept)}
+        self.asked, self.yes, self.asked_forwards, self.yes_forwards = columns(kept.values()) or [[]] * 4
 
-def orders_p_by_user(shown: Sequence[Sequence[int]], users: ByUser) -> float:
-    """The same test with users as units. If order is no matter, any user's pairs could be reversed."""
-    rng = Random(0)
-    as_seen = [[(shown[n], y, count) for n, y, count in own] for own in users]
-    both = [(own, [(pair[::-1], y, count) for pair, y, count in own]) for own in as_seen]
+    def chi_square(self, asked_forwards: Vector, yes_forwards: Vector) -> tuple[float, int]:
+        """And its degrees of freedom."""
+        terms = [
+            (some - n * yes / both) ** 2 * (both - 1) * both**2 / (n * (both - n) * yes * (both - yes))
+            for both, yes, n, some in zip(self.asked, self.yes, asked_forwards, yes_forwards)
+            if 0 < n < both
+        ]
+        return sum(terms), len(terms)
 
-    def excess(answers: Iterable[list[tuple[Sequence[int], float, float]]]) -> float:
-        statistic, df = compare_orders(chain.from_iterable(answers))
-        return (statistic - df) / math.sqrt(df or 1)
+    def as_asked(self) -> tuple[float, int]:
+        return self.chi_square(self.asked_forwards, self.yes_forwards)
 
-    real, beaten = excess(as_seen), 0
-    for shuffles in range(1, 200):
-        beaten += excess(map(rng.choice, both)) >= real - 1e-9
-        if beaten == 20:  # it is clearly not significant (Besag and Clifford)
-            return beaten / shuffles
-    return (1 + beaten) / 200
+    def p_by_user(self, shown: Sequence[Sequence[int]], users: ByUser) -> float:
+        """The same test with users as units. If order is no matter, any user's pairs could be reversed."""
+        rng, reversals = Random(0), []
+        for own in users:
+            pairs = (
+                (min(shown[n]), max(shown[n]), y, count if shown[n][0] > shown[n][1] else -count)
+                for n, y, count in own
+            )
+            reversals.append(
+                [(self.place[a, b], more, more * y) for a, b, y, more in pairs if (a, b) in self.place]
+            )
+
+        def excess(reversed_users: Iterable[list[tuple[int, float, float]]]) -> float:
+            asked, yes = list(self.asked_forwards), list(self.yes_forwards)
+            for n, more, more_yes in chain.from_iterable(reversed_users):
+                asked[n] += more
+                yes[n] += more_yes
+            statistic, df = self.chi_square(asked, yes)
+            return (statistic - df) / math.sqrt(df or 1)
+
+        real, beaten = excess([]), 0
+        for shuffles in range(1, 200):
+            beaten += excess(own for own in reversals if rng.choice([False, True])) >= real - 1e-9
+            if beaten == 20:  # it is clearly not significant (Besag and Clifford)
+                return beaten / shuffles
+        return (1 + beaten) / 200

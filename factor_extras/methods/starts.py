@@ -10,8 +10,8 @@ from typing import Callable
 
 from factor_extras.methods.evidence import Spread
 from factor_extras.methods.rivals import Row
-from factor_models import LOG_LOSS, TOL, Cell, Factors, Loss, Penalty, Shape, Vector, fit_mf, mf_objective
-from factor_models import scaled, shifted
+from factor_models import LOG_LOSS, SEARCH_TOL, TOL, Cell, Factors, Loss, Penalty, Shape, Vector, fit_mf
+from factor_models import mf_objective, scaled, shifted
 
 
 def power_method(times: Callable[[Vector], Vector], start: Vector, steps: int) -> Vector:
@@ -116,9 +116,13 @@ def fit_line(
 ) -> Factors:
     """The best K = 1 fit, from up to `tries` starts. They are fixed, so no seed changes the fit.
 
-    A smaller file has more local optima. It can afford more starts, and more digits than `tol`.
+    A smaller file has more local optima. It can afford more starts, and TOL even if `tol` asks for less.
+    Rough fits show which start is best, and only that one is finished.
     """
-    effort = 20_000 / len(cells)
-    fit = partial(fit_from, cells, l2, loss, max(2e-5, tol / max(1, effort**2)))
-    fits: Iterable[Factors] = spread(fit, range(min(tries, 1 + int(effort))))
-    return min(fits, key=partial(mf_objective, cells, l2, loss))
+    owners = len({i for i, _, _ in cells}) + len({j for _, j, _ in cells})  # each costs as much as four rows
+    seeds = range(min(tries, 1 + 20_000 // (len(cells) + 4 * owners)))
+    if len(seeds) == 1:
+        return fit_from(cells, l2, loss, tol, 0)
+    fits: Iterable[Factors] = spread(partial(fit_from, cells, l2, loss, SEARCH_TOL), seeds)
+    best = min(fits, key=partial(mf_objective, cells, l2, loss))
+    return fit_mf(cells, 1, l2, start=best, tol=min(tol, TOL), loss=loss)

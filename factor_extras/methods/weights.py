@@ -17,10 +17,10 @@ from factor_extras.methods.leaderboard import WEAK_L2, Interval, Units, unit_way
 from factor_extras.methods.numerics import Z_95, inverse, student_95, symmetric
 from factor_extras.methods.rivals import item_values
 from factor_models import SEARCH_TOL, Curvature, Duel, Likelihood, Matrix, Vector, best_scores, cholesky
-from factor_models import curvature_of, dot, information, log_loss, log_loss_derivatives, mean, scaled
+from factor_models import curvature_of, dot, information, log_loss, log_loss_derivatives, mean, packed, scaled
 from factor_models import shifted, solve, totals
 
-Features = Mapping[str, Vector]  # each one's value for each text
+Features = Mapping[str, Sequence[float]]  # each one's value for each text
 FAINT_L2 = 1e-6  # next to nothing: it holds at 0 whatever the data cannot tell
 
 
@@ -44,7 +44,7 @@ def usable(features: Features, duels: Sequence[Duel]) -> Features:
     Length is squared around its typical value. The weight of length is then the slope there.
     """
     if middle := "length_squared" in features and typical_length(features):
-        features = {**features, "length_squared": [(x - middle) ** 2 for x in features["length"]]}
+        features = {**features, "length_squared": packed((x - middle) ** 2 for x in features["length"])}
     names, kept = list(features), list[int]()
     products = information(Known(features).gaps(duels), [1.0] * len(duels), [0.0] * len(names))
     for n, row in enumerate(products):
@@ -55,7 +55,7 @@ def usable(features: Features, duels: Sequence[Duel]) -> Features:
     return {names[n]: features[names[n]] for n in kept}
 
 
-def weighted(w: Vector, xs: Matrix, offsets: Vector) -> Vector:
+def weighted(w: Vector, xs: Iterable[Sequence[float]], offsets: Vector) -> Vector:
     """Each row's offset + w·x, where `xs` has a list for each feature."""
     for weight, x in zip(w, xs):
         offsets = shifted(offsets, x, weight)
@@ -69,7 +69,7 @@ class Weights(NamedTuple):
 
 
 def fit_weights(
-    duels: Sequence[Duel], xs: Matrix, authors: Sequence[int], l2: float, tol: float = 1e-6
+    duels: Sequence[Duel], xs: Sequence[Sequence[float]], authors: Sequence[int], l2: float, tol: float = 1e-6
 ) -> Weights:
     """By Newton's method. The Hessian has a part for the scores, a part for the weights, and their links."""
     models, ys = max(authors, default=0) + 1, [duel[-1] for duel in duels]

@@ -78,7 +78,7 @@ class Responses(People):
 class Texts(NamedTuple):
     """What is known of the items, where they are texts."""
 
-    features: Mapping[str, Vector]  # each text's
+    features: Mapping[str, Sequence[float]]  # each text's
     authors: list[int]  # the model that wrote each, by its place in `models`
     models: list[str]  # one blank, if the file names none
     lengths: Vector  # in characters

@@ -16,7 +16,7 @@ from factor_extras.reading.roles import Roles, joined, roles_of, text_columns
 from factor_extras.reading.spellings import natural, number
 from factor_extras.reading.table import tidied
 from factor_extras.wording import listing
-from factor_models import Vector
+from factor_models import Vector, packed
 from toy_world import t
 
 LONGEST_NAME = 80  # characters
@@ -160,7 +160,7 @@ def texts_of(items: Sequence[Text], numbers: Sequence[str]) -> Texts:
     rows = [text.measures.features() | dict(zip(numbers, text.numbers)) for text in items]
     models = sorted({text.model for text in items}, key=natural)
     author = numbering(models)
-    features = {name: [float(row[name]) for row in rows] for name in rows[0]}
+    features = {name: packed(row[name] for row in rows) for name in rows[0]}
     return Texts(
         features, [author[text.model] for text in items], models, [text.measures.characters for text in items]
     )

@@ -19,8 +19,8 @@ from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import by_group, largest_set, name_extremes, show_account
-from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, how_tested, in_words, judge_ladder
-from factor_extras.reports.sections.testing import or_else, too_thin, unless_clear
+from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, judge_ladder, or_else
+from factor_extras.reports.sections.testing import show_method, too_thin, unless_clear
 from factor_extras.scripts import script
 from factor_extras.wording import listing, status_name, titled
 from factor_extras.work import Work
@@ -38,16 +38,15 @@ def report(page: Page, work: Work, source: Source) -> None:
     data = largest_set(page, data)
     kept = data.only(enough_ratings(data.cells))
     fitting = fit_both(work, data.cells, kept.cells)  # on other cores, while the ladder gets going
-    ladder = climb_file(page, work, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
+    ladder = climb_file(work, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
     stance = None
     if ladder:
-        ladder, rulings = judge_ladder(work, data, ladder)
+        extended, rulings = judge_ladder(work, data, ladder)  # any further folds are for the sides alone
         stance = rulings["taste"]
+        show_method(page, extended, k_wanted=2)
         page.say(
-            f"{how_tested(ladder.trial)} The raters have sides if a factor then predicts better than"
-            " leniency and carelessness do.",
-            f"{how_tested(ladder.trial)}加入因子之后，预测若好于只考虑宽严和粗心的模型，"
-            "才算评价者有立场之分。",
+            "The raters have sides if a factor then predicts better than leniency and carelessness do.",
+            "加入因子之后，预测若好于只考虑宽严和粗心的模型，才算评价者有立场之分。",
         )
     two_sides = bool(stance and stance.shown and stance.gain.shown)  # a few contrarians are no side
     work.begin("fitting all the rows", "用全部数据拟合")

@@ -2,13 +2,13 @@
 
 from factor_extras.blocks import Findings, caption, give_answer, section
 from factor_extras.links import item_sets
-from factor_extras.methods.ladder import fit_all_rows
+from factor_extras.methods.ladder import job_on_all_rows
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import name_extremes, name_sets, show_account
-from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes
+from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes, try_tastes
 from factor_extras.wording import titled
 from factor_extras.work import Work
 from factor_models import Factors, sigmoid
@@ -33,9 +33,9 @@ def report(
     sets = item_sets(data.cells, data.shape)
     name_sets(page, data, sets, t("A user's picks stay in one set.", "推荐只在用户所在的集合内进行。"))
     asked = Asked(k, l2, known_numbers(page, source, features, data), curve)
-    study = study_tastes(page, work, data, (), asked)
+    study = study_tastes(page, work, data, try_tastes(work, data, (), asked), asked)
     if asker is not None:
-        recommend(page, data, sets, study.model or fit_all_rows(study.ladder, 0).factors, asker)
+        recommend(page, data, sets, study.model or job_on_all_rows(study.ladder, 0)().factors, asker)
     give_answer(page, leniency_or_taste(study.findings), study.sentences, study.findings)
 
 

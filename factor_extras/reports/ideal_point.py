@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from factor_extras.blocks import Strips, Unprinted, UnprintedFigure, caption, give_answer, section
+from factor_extras.methods.evidence import Rows
 from factor_extras.methods.folds import is_thin
 from factor_extras.methods.ladder import FINE_TOL, Ladder, beyond_a_line, with_next_k
 from factor_extras.methods.numerics import Z_95
@@ -19,11 +21,11 @@ from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import by_group, largest_set, name_extremes, show_account
 from factor_extras.reports.sections.single_peaks import compare_curves
-from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, how_tested, in_words, judge_ladder
-from factor_extras.reports.sections.testing import or_else, too_thin, unless_clear
+from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, judge_ladder, or_else
+from factor_extras.reports.sections.testing import show_method, too_thin, unless_clear
 from factor_extras.wording import Problem, listing, titled
 from factor_extras.work import Work
-from factor_models import LOG_LOSS, PINNED, Penalty, Vector, mean
+from factor_models import LOG_LOSS, PINNED, Factors, Penalty, Vector, fit_mf, mean
 from toy_world import Page, Series, t
 
 
@@ -58,6 +60,7 @@ class Line(NamedTuple):
     appetite_l2: float = PINNED
     k: int = 1  # of the model that is printed
     second: bool | None = None
+    plane: Factors | None = None  # of one fold, if a second dimension is shown
 
     def plain(self) -> str:
         if self.second:
@@ -74,13 +77,15 @@ def judge_line(page: Page, work: Work, data: Responses, k: int) -> Line:
     if len(data.cells) < LEAST_ROWS:
         few = t("There are too few votes to test a line.", "投票太少，无法检验投票者能否排在一条轴线上。")
         return Line([few], k=k or 1)
-    ladder, rulings = judge_ladder(work, data, climb_file(page, work, data, ks=[1], rivals=["reliability"]))
+    first = climb_file(work, data, ks=[1], rivals=["reliability"])
+    ladder, rulings = judge_ladder(work, data, first)  # any further folds are for the line alone
     taste, found = rulings["taste"], rulings["taste"].gain
+    show_method(page, ladder, k_wanted=1)
     page.say(
-        f"{how_tested(ladder.trial)} The line must beat the Rasch model, in which voters differ only in how"
+        "The line must beat the Rasch model, in which voters differ only in how"
         " readily they say yes, and one in which some are careless too. A second dimension must beat the"
         " line, with or without careless voters. A gain is the test loss that is saved.",
-        f"{how_tested(ladder.trial)}一维的立场模型必须胜过 Rasch 模型（投票者只有宽严之分），"
+        "一维的立场模型必须胜过 Rasch 模型（投票者只有宽严之分），"
         "以及再允许有人乱投的模型。第二维必须胜过一维的模型，不论其中是否允许乱投。收益是测试损失的降幅。",
     )
     page.add(Unprinted("gains", titled("gain", "low", "high"), [found[:3]]))
@@ -90,13 +95,19 @@ def judge_line(page: Page, work: Work, data: Responses, k: int) -> Line:
             f"A line is shown: it gains {in_words(found)}.",
             f"投票者可以排在一条轴线上：收益 {in_words(found)}。",
         )
-        second, on_second = None, ""
+        with_appetite, second, on_second, plane = work.aside(partial(needs_appetite, first)), None, "", None
         if taste.shown and k != 1:
-            ladder, second, on_second = judge_second(page, work, ladder)
+            second, on_second, plane = judge_second(page, work, first)
         k = k or 1 + bool(second)
-        l2 = ladder.plain.l2 if needs_appetite(ladder, work.stream) else PINNED
+        l2 = ladder.plain.l2 if with_appetite() else PINNED
         return Line(
-            [verdict if taste.shown else "", *doubts, on_second], taste.shown, taste.shown, l2, k, second
+            [verdict if taste.shown else "", *doubts, on_second],
+            taste.shown,
+            taste.shown,
+            l2,
+            k,
+            second,
+            plane,
         )
     verdict = t(
         "No line is shown, so the points may be noise.", "没有发现这样的轴线，这些理想点可能只是噪声。"
@@ -113,19 +124,16 @@ def judge_line(page: Page, work: Work, data: Responses, k: int) -> Line:
     return Line(sentences, line=False, ordering=ordering, k=k or 1, second=False)
 
 
-def judge_second(page: Page, work: Work, ladder: Ladder) -> tuple[Ladder, bool, str]:
+def judge_second(page: Page, work: Work, ladder: Ladder) -> tuple[bool, str, Factors | None]:
     """NOMINATE's second dimension (§4.1)."""
     ladder = with_next_k(ladder, 0, work.stream)
     gain = beyond_a_line(ladder, work.stream) if 2 in ladder.factors else None
     if not (gain and gain.shown):
         unshown = t("A second dimension is not shown.", "没有发现第二维。")
-        return ladder, False, t(" ", "").join([unshown, unless_clear(gain) if gain else ""]).strip()
+        return False, t(" ", "").join([unshown, unless_clear(gain) if gain else ""]).strip(), None
     page.add(UnprintedFigure("second_gain", "", gain.mean))
-    return (
-        ladder,
-        True,
-        t(f"A second dimension gains a further {in_words(gain)}.", f"第二维又带来收益 {in_words(gain)}。"),
-    )
+    shown = t(f"A second dimension gains a further {in_words(gain)}.", f"第二维又带来收益 {in_words(gain)}。")
+    return True, shown, ladder.factors[2].models[0].factors
 
 
 def place_voters(
@@ -137,13 +145,17 @@ def place_voters(
     l2 = 0.3 if len(cells) >= 30 * len(data.users) else 1  # short records need more restraint
     penalty = Penalty(a=found.appetite_l2, z=0.1, U=l2, V=l2)
     anchor = data.user(positive) if positive else None
+    # The plane starts from the fold's, on another core; or else from the line.
+    start = found.plane and found.plane._replace(mu=0.0, z=[found.plane.mu + z for z in found.plane.z])
+    plane = start and work.aside(partial(fit_mf, Rows(cells), 2, penalty, start=start, tol=FINE_TOL))
     models = [fit_line(cells, penalty, spread=work.spread)]
     if not (first := last_dimension(models[0], cells, penalty, anchor)):
         return "", None
     if found.k == 2:
-        models.append(across(fit_wider(cells, penalty, LOG_LOSS, FINE_TOL, models[0]), first.points))
+        wider = plane() if plane else fit_wider(cells, penalty, LOG_LOSS, FINE_TOL, models[0])
+        models.append(across(wider, first.points))
     page.check(*models)
-    axes = [first, *filter(None, (last_dimension(plane, cells, penalty, anchor) for plane in models[1:]))]
+    axes = [first, *filter(None, (last_dimension(x, cells, penalty, anchor) for x in models[1:]))]
     parts = loose_parts(cells, first.points) if found.ordering else []
     sound = [found.line and len(parts) < 2, found.second and len(parts) < 2]
     axes = [x if ok else x._replace(errors=[math.nan] * len(x.errors)) for x, ok in zip(axes, sound)]
@@ -152,9 +164,9 @@ def place_voters(
     page.figure(
         "classification_rate", rate, "Votes that the line classifies, in sample", "一维模型的样本内分类正确率"
     )
-    for plane in models[1:]:
+    for wider in models[1:]:
         page.figure(
-            "classification_rate_2", classified(plane, cells), "The same, for the plane", "二维模型的正确率"
+            "classification_rate_2", classified(wider, cells), "The same, for the plane", "二维模型的正确率"
         )
     page.figure(
         "majority_baseline", baseline, "The same, guessing each item's majority", "总猜多数一方的正确率"

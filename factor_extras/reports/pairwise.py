@@ -1,5 +1,7 @@
 """Script 05's report: which item leads, or what a text is rewarded for; and is one Bradley-Terry enough?"""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from factor_extras.blocks import Findings, UnprintedFigure, caption, give_answer, section
@@ -10,9 +12,9 @@ from factor_extras.reading.data import Comparisons
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import show_account
-from factor_extras.reports.sections.reward_model import show_reward, with_measures
-from factor_extras.reports.sections.standings import show_leaderboard
-from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes
+from factor_extras.reports.sections.reward_model import Shared, show_reward, with_measures
+from factor_extras.reports.sections.standings import Standings, show_leaderboard, start_standings
+from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes, try_tastes
 from factor_extras.reports.sections.testing import hit_rate, prompts_are_own, rows_by_group, units_of
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, everyone, titled
@@ -37,16 +39,21 @@ def report(
     show_account(page, data.account)
     data = items_or_texts(page, data, features, measures)
     asked = Asked(k, l2, known_numbers(page, source, features, data), curve)
-    sentences, found = show_shared(page, work, data)
+    units, obstacle = units_of(data)
+    if not obstacle:
+        work.start(len(data.duels))
+    named = data.among_models(data.texts) if data.texts else data
+    standings = start_standings(work, named) if named.duels else None
+    tested = None if obstacle else try_tastes(work, data, units, asked)
+    sentences, found = show_shared(page, work, data, standings)
     findings = {
         **dict.fromkeys(["leader_clear", "one_ranking", "side", "reliability", "taste", "prompt", "main"]),
         **found,
     }
-    units, obstacle = units_of(data)
-    if obstacle:
+    if not tested:
         give_answer(page, plain_answer(findings, data), [*sentences, obstacle], findings)
         return
-    study = study_tastes(page, work, data, units, asked)
+    study = study_tastes(page, work, data, tested, asked)
     show_accuracy(page, data, study.ladder)
     side = found.get("side") or study.findings.get("side")  # shared by all, or each user's own
     findings |= {**study.findings, "side": side}
@@ -83,14 +90,13 @@ def items_or_texts(page: Page, data: Comparisons, features: str, measures: str) 
     return data.among_models(data.texts)
 
 
-def show_shared(page: Page, work: Work, data: Comparisons) -> tuple[list[str], Findings]:
-    """One model for everyone: the items' scores; or the texts' weights, and their models' scores."""
-    if not data.texts:
-        return show_leaderboard(page, work, data)
-    sentences, findings, scores = show_reward(page, data, data.texts)
-    models = data.among_models(data.texts)
-    on_models, found = show_leaderboard(page, work, models, scores) if models.duels else ([], {})
-    return [*sentences, *on_models], {**findings, **found}
+def show_shared(
+    page: Page, work: Work, data: Comparisons, standings: Standings | None
+) -> tuple[list[str], Findings]:
+    """One model for everyone: the texts' weights, and the items' or the models' scores."""
+    sentences, findings, scores = show_reward(page, data, data.texts) if data.texts else Shared([], {}, [])
+    on_items, found = show_leaderboard(page, work, standings, scores) if standings else ([], {})
+    return [*sentences, *on_items], {**findings, **found}
 
 
 def plain_answer(findings: Findings, data: Comparisons) -> str:

@@ -13,7 +13,8 @@ from factor_extras.links import item_sets
 from factor_extras.methods.adaptive import is_adaptive
 from factor_extras.methods.conditional import appeal_errors, fit_conditional
 from factor_extras.methods.item_fit import Shuffled, andersen_test, item_fits, shuffle_test
-from factor_extras.methods.marginal import FURTHEST, STEEPEST, Curves, fit_curves, posterior_appetites
+from factor_extras.methods.marginal import FOR_A_GUESS, FOR_A_SLOPE, FURTHEST, STEEPEST, Curves, affordable
+from factor_extras.methods.marginal import fit_curves, posterior_appetites
 from factor_extras.methods.numerics import Z_95, chi_square_p
 from factor_extras.methods.patterns import Estimate, Pattern, comparable, ml_appetites, patterns_of
 from factor_extras.reading.data import People, Responses
@@ -26,6 +27,8 @@ from factor_extras.wording import Problem, listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import centred
 from toy_world import Page, show, t
+
+ADDED = {2: "discrimination", 3: "guessing"}  # by an item's second and third parameter
 
 
 def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
@@ -64,10 +67,14 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
     work.begin("fitting", "拟合")
     shuffled = None if adaptive else shuffle_test(Random(0), people)
     section(page, "How appealing is each item?", "每个选项的吸引力有多大？")
-    if model in ("cml", "mml"):
-        finding, verdict, appetites = show_appeals(page, data, people, model)
+    wanted = {"2pl": 2, "3pl": 3}.get(model, 1)
+    parameters = affordable(people, len(data.items), wanted)
+    short = name_shortfall(page, data, parameters, wanted)
+    if max(parameters) == 1:
+        finding, verdict, appetites = show_appeals(page, data, people, "cml" if model == "cml" else "mml")
     else:
-        finding, verdict, appetites = show_curves(page, data, people, 2 if model == "2pl" else 3, shuffled)
+        finding, verdict, appetites = show_curves(page, data, people, parameters, shuffled)
+    untested = dict.fromkeys([ADDED[wanted]] if short else [])
     on_users = show_users(page, data, people, appetites)
     work.begin("testing the fit", "检验拟合")
     judgement, fits = (not_testable(), None) if adaptive else show_fit(page, data, people, shuffled)
@@ -76,7 +83,9 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
         False: t("No, so take its estimates as a summary only.", "不合适，所以它的估计值只能当作概括。"),
         None: t("This file cannot tell.", "这份数据无法判断。"),
     }
-    give_answer(page, plain[fits], [judgement, finding, on_users], {"fits": fits, **verdict})
+    give_answer(
+        page, plain[fits], [judgement, short, finding, on_users], {"fits": fits, **verdict, **untested}
+    )
 
 
 # ---------------------------------------------------------------------------- Appeals and appetites
@@ -88,25 +97,46 @@ class Estimates(NamedTuple):
     appetites: list[Estimate]
 
 
+def name_shortfall(page: Page, data: People, parameters: list[int], wanted: int) -> str:
+    """Name the items with too few answers for the model. If that is all of them, it is for the Answer."""
+    short = [name for name, n in zip(data.items, parameters) if n < wanted]
+    rule = t(
+        f"An item needs {FOR_A_SLOPE} answers for a slope of its own, and {FOR_A_GUESS} for a guess.",
+        f"一个选项要有 {FOR_A_SLOPE} 条回答才能单独估计区分度，{FOR_A_GUESS} 条才能估计猜对率。",
+    )
+    if len(short) == len(parameters):
+        used = f"{max(parameters)}PL"
+        return t(
+            f"The file is too thin for {wanted}PL, so this is {used}. {rule}",
+            f"数据太少，不足以拟合 {wanted}PL，所以改用 {used}。{rule}",
+        )
+    if short:
+        page.notice(
+            f"{rule} These get the simpler curve that their answers allow: {listing(short)}.",
+            f"{rule}这些选项改用更简单的曲线：{listing(short)}。",
+        )
+    return ""
+
+
 def sizeable_groups(data: People) -> dict[str, list[int]]:
     return {name: who for name, who in data.members().items() if len(who) >= SMALL_GROUP}
 
 
 def fit_populations(
-    page: Page, data: People, people: list[Pattern], parameters: int
+    page: Page, data: People, people: list[Pattern], parameters: list[int]
 ) -> tuple[list[Pattern], list[Curves]]:
     """Marginal ML. If the groups clearly differ in appetite, each gets its own mean."""
-    items, groups = len(data.items), sizeable_groups(data)
+    groups = sizeable_groups(data)
     number = {name: n for n, name in enumerate(groups)}
     apart = [
         pattern._replace(group=number.get(name, len(groups))) for pattern, name in zip(people, data.groups)
     ]
     df = max(pattern.group for pattern in apart)
     if df:
-        (one,), (several,) = (fit_curves(Counter(who), items, 1) for who in (people, apart))
+        (one,), (several,) = (fit_curves(Counter(who), [1] * len(parameters)) for who in (people, apart))
         if chi_square_p(2 * (several.loglik - one.loglik), df) < 0.05:
             people = apart
-    fits = fit_curves(Counter(people), items, parameters)
+    fits = fit_curves(Counter(people), parameters)
     page.check(*fits)
     page.figure("marginal_loglik", fits[-1].loglik, "Marginal log-likelihood", "边际对数似然")
     if len(fits[-1].means) > 1:
@@ -128,7 +158,7 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
         page.check(exact)
         page.figure("conditional_loglik", loglik, "Conditional log-likelihood", "条件对数似然")
     else:
-        _, (marginal,) = fit_populations(page, data, people, 1)
+        _, (marginal,) = fit_populations(page, data, people, [1] * items)
         z = centred([curve.intercept for curve in marginal.curves])
         page.figure("sd", marginal.curves[0].slope, "Standard deviation of appetite", "胃口的标准差")
     se, appetites = appeal_errors(people, z), ml_appetites(people, z)
@@ -187,7 +217,7 @@ def show_users(page: Page, data: Responses, people: Sequence[Pattern], appetites
 
 
 def show_curves(
-    page: Page, data: Responses, people: list[Pattern], parameters: int, shuffled: Shuffled | None
+    page: Page, data: Responses, people: list[Pattern], parameters: list[int], shuffled: Shuffled | None
 ) -> Estimates:
     """The 2PL or the 3PL model, and whether it fits better than the one before it.
 
@@ -211,9 +241,10 @@ def show_curves(
     )
     appetites = posterior_appetites(people, fit)
     lr = max(0, 2 * (fit.loglik - simpler.loglik))
-    df = len(data.items) - 1 if parameters == 2 else len(data.items)  # 1PL already has one slope
+    most = max(parameters)
+    df = parameters.count(most) - (set(parameters) == {2})  # 1PL already has one slope
     p = chi_square_p(lr, df)
-    old, new = f"{parameters - 1}PL", f"{parameters}PL"
+    old, new = f"{most - 1}PL", f"{most}PL"
     page.figure("ratio_p", p, f"p-value of {old} against {new}", f"{old} 对 {new} 的 p 值")
     verdict = t("is not shown to fit better than", "的拟合未见好于")
     if p < 0.05:
@@ -222,7 +253,7 @@ def show_curves(
         f"{new} {verdict} {old}: likelihood ratio {lr:.1f} on {df} degrees of freedom, {show_p(p)}.",
         f"{new} {verdict} {old}：似然比 {lr:.1f}，自由度 {df}，{show_p(p)}。",
     )
-    key = "discrimination" if parameters == 2 else "guessing"
+    key = ADDED[most]
     if p < 0.05 and not (shuffled and shuffled.p <= 0.05):
         doubt = t(
             " But the shuffle test does not confirm it, so the cause may be the items, or appetites that are"

@@ -16,7 +16,7 @@ from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
-from factor_extras.reports.sections.testing import Data, climb_file, how_tested, or_else, units_of
+from factor_extras.reports.sections.testing import Data, climb_file, or_else, show_method, units_of
 from factor_extras.reports.sections.testing import with_other_causes
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, titled
@@ -47,7 +47,7 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
         data = largest_set(page, data)
     units, obstacle = units_of(data)
     if not obstacle:
-        ladder = climb_file(page, work, data, units, ks=[k] if k else (1, 2, 3), rivals=(), l2=l2)
+        ladder = climb_file(work, data, units, ks=[k] if k else (1, 2, 3), rivals=(), l2=l2)
         taste = rulings(with_other_causes(work, data, ladder))["taste"]
         obstacle = or_else(taste) if taste.instead == "decision" else ""
     if obstacle:
@@ -56,6 +56,7 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
             page, t("This file cannot tell.", "这份数据无法判断。"), [obstacle, so], {"multiple": None}
         )
         return
+    show_method(page, ladder, k or 3)
     (plain, *sentences), findings = show_rashomon(page, work, data, ladder)
     give_answer(page, plain, [*sentences, or_else(taste)], findings)
 
@@ -68,10 +69,9 @@ def show_rashomon(page: Page, work: Work, data: Data, ladder: Ladder) -> tuple[l
     page.check(*(rung for _, rung in found))
     best, different = min(rival.loss for rival in rivals), rashomon.distinct(rivals)
     page.say(
-        f"{how_tested(ladder.trial)} Each K, from 0, has its own best λ; those near the top are also fitted"
+        "Each K, from 0, has its own best λ; those near the top are also fitted"
         " with a weaker and a stronger one. These are the different models:",
-        f"{how_tested(ladder.trial)}从 0 起的每个 K 各选最好的 λ；排在前面的再用更弱和更强的 λ"
-        " 各拟合一次。其中不同的模型如下：",
+        "从 0 起的每个 K 各选最好的 λ；排在前面的再用更弱和更强的 λ 各拟合一次。其中不同的模型如下：",
     )
     rows = [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in different]
     caption(page, "The different models, best first.", "各个不同的模型，从好到差。")

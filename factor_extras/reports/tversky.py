@@ -13,8 +13,7 @@ from factor_extras.blocks import Findings, Intervals, Unprinted, caption, give_a
 from factor_extras.methods.evidence import FOLDS, Gain, first_folds, gain
 from factor_extras.methods.leaderboard import FEW_UNITS
 from factor_extras.methods.numerics import chi_square_p, student_95, student_p
-from factor_extras.methods.similarity import MOST_STEPS, ByUser, Jackknife, compare_orders, jackknife
-from factor_extras.methods.similarity import orders_p_by_user, told_apart
+from factor_extras.methods.similarity import MOST_STEPS, ByUser, Jackknife, Orders, jackknife, told_apart
 from factor_extras.reading.data import Similarities
 from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
@@ -129,7 +128,8 @@ def judge_asymmetry(
     """Two tests, which share the 5%: do α and β differ, and do the two orders of a pair?"""
     p = {}
     if len(data.shown[0]) == 2:  # directed judgments
-        statistic, df = compare_orders((pair, y, n) for pair, (_, y, n) in zip(data.shown, data.judgments))
+        orders = Orders((pair, y, n) for pair, (_, y, n) in zip(data.shown, data.judgments))
+        statistic, df = orders.as_asked()
         if knife or df >= 3:
             section(page, "Does the order matter?", "顺序要紧吗？")
         if knife:
@@ -138,7 +138,7 @@ def judge_asymmetry(
             page.figure("asymmetry_p", p["model"], "p-value of alpha = beta", "α = β 的 p 值")
         if df >= 3:
             users = users_of(data)
-            p["orders"] = orders_p_by_user(data.shown, users) if users else chi_square_p(statistic, df)
+            p["orders"] = orders.p_by_user(data.shown, users) if users else chi_square_p(statistic, df)
             page.figure("orders_chi_square", statistic, "A pair's two orders: chi-square", "两种顺序：卡方值")
             page.figure("orders_df", df, "Degrees of freedom", "自由度")
             page.figure("orders_p", p["orders"], "p-value", "p 值")

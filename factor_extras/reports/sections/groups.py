@@ -63,7 +63,7 @@ def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
     members, paired, rows = data.members(), ladder.trial.paired, []
     large = numbering(group for group, who in members.items() if len(who) >= SMALL_GROUP)
     group_of = [large.get(group, len(large)) for group in data.groups]  # everyone else comes last
-    names, features = data.items, None
+    names, features = data.items, []
     if isinstance(data, Comparisons):
         shared, rates = Leniencies({}, ladder.plain.models[0].predict(data.duels)), {}
         if data.texts:

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from factor_extras.blocks import Findings, Strips, Unprinted, caption, section
 from factor_extras.links import linked_sets, strong_sets
-from factor_extras.methods.evidence import deal
-from factor_extras.methods.ladder import Ladder, fit_all_rows
+from factor_extras.methods.evidence import first_folds
 from factor_extras.methods.leaderboard import FEW_UNITS, WEAK_L2
 from factor_extras.methods.numerics import Z_95, quantile
-from factor_extras.methods.rewards import gap_sizes
+from factor_extras.methods.rewards import Rewards, gap_sizes
 from factor_extras.methods.rivals import item_values
 from factor_extras.methods.weights import Features, Reward, Weights, best_length, fit_weights
 from factor_extras.methods.weights import held_out_margins, shared_reward, typical_length, usable
@@ -171,7 +170,7 @@ def show_hits(page: Page, data: Comparisons, texts: Texts) -> str:
     if sum(duel[-1] != 0.5 for duel in data.duels) < LEAST_ROWS:
         return surface + t(", and the rows are too few to test them.", "；数据太少，无法检验它们。")
     by_prompt = len(set(data.prompts)) >= FEW_UNITS
-    folds = deal(Random(0), data.prompts if by_prompt else range(len(data.duels)))
+    folds = first_folds(Random(0), data.prompts if by_prompt else range(len(data.duels)))
     tested = [data.duels[n] for fold in folds for n in fold]
     ys = [duel[-1] for duel in tested]
     ours = hit_rate(held_out_margins(data.duels, texts.features, folds), ys)
@@ -187,9 +186,9 @@ def show_hits(page: Page, data: Comparisons, texts: Texts) -> str:
     )
 
 
-def show_own_weights(page: Page, data: Comparisons, texts: Texts, ladder: Ladder, shown: bool) -> str:
+def show_own_weights(page: Page, data: Comparisons, texts: Texts, model: Rewards, shown: bool) -> str:
     """Each user's weights, and a sentence on the features on which they differ."""
-    model, sizes = fit_all_rows(ladder, ladder.shown_k), gap_sizes(texts.features, data.duels)
+    sizes = gap_sizes(texts.features, data.duels)
     page.check(model)
     alike = [0.0] * len(data.users)
     weights = {

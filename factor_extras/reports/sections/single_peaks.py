@@ -9,7 +9,7 @@ from factor_extras.blocks import caption, give_answer, section
 from factor_extras.methods.folds import Rung, Trial
 from factor_extras.reading.data import Responses
 from factor_extras.reports.sections.account import explain_dashes, name_extremes
-from factor_extras.reports.sections.testing import how_tested, in_words, rows_by_group, trial_of, unless_clear
+from factor_extras.reports.sections.testing import in_words, rows_by_group, show_folds, trial_of, unless_clear
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, everyone, titled
 from factor_extras.work import Work
@@ -63,13 +63,13 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
             "每个选项都要有位置，且不能全都相同。不用这一列请写 --columns position=",
         )
     name_extremes(page, data)
-    trial = trial_of(page, work, data)
+    trial = trial_of(work, data)
     xs = [(data.positions[item] - low) / (high - low) for item in ids]
     everything = by_user(data.cells, xs, len(data.users))
     peaks = ideal.likeliest(work.spread(partial(ideal.fit_peaks, everything), CURVATURES))
     head = titled("user", "ideal_point", "appetite")
     rows = [(name, low + peak.u * (high - low), peak.a) for name, peak in zip(data.users, peaks)]
-    page.say(how_tested(trial))
+    show_folds(page, trial)
     section(page, "Where is each user's peak?", "每个用户的峰在哪里？")
     caption(
         page, "Each user's ideal point, in the units of the positions.", "各用户的理想点，单位与位置相同。"

@@ -11,7 +11,7 @@ from factor_extras.methods.ladder import Ladder
 from factor_extras.methods.numerics import quantile
 from factor_extras.methods.spreads import spreads
 from factor_extras.reports.sections.account import by_group, explain_dashes
-from factor_extras.reports.sections.testing import Data, how_tested, in_words, loss_and_auc, or_else, too_thin
+from factor_extras.reports.sections.testing import Data, in_words, loss_and_auc, or_else, too_thin
 from factor_extras.reports.sections.testing import unless_clear
 from factor_extras.wording import listing, titled
 from toy_world import Page, label, t
@@ -45,9 +45,8 @@ def show_models(page: Page, ladder: Ladder) -> None:
             (label(f"scores by {owner}", "各提示的分数" if owner == "prompt" else "各用户的分数"), rung)
         )
     page.say(
-        f"{how_tested(ladder.trial)} Every model gets the λ that suits it best. Lower loss is"
-        " better; a coin scores 0.693.",
-        f"{how_tested(ladder.trial)}每个模型各选各的 λ。损失越小越好，抛硬币是 0.693。",
+        "Every model gets the λ that suits it best. Lower loss is better; a coin scores 0.693.",
+        "每个模型各选各的 λ。损失越小越好，抛硬币是 0.693。",
     )
     everything = range(len(ladder.plain.losses))
     rows = [(name, rung.l2, *loss_and_auc(ladder, rung, everything)) for name, rung in named]

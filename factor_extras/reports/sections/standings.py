@@ -1,58 +1,59 @@
 """One Bradley-Terry on a file: the scores, who leads, and whether one ranking fits."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Callable, NamedTuple
 
 from factor_extras.blocks import Findings, Intervals, caption, section
 from factor_extras.links import linked_sets, strong_sets
-from factor_extras.methods.head_to_head import Meeting, meetings, upsets
-from factor_extras.methods.leaderboard import WEAK_L2, Board, rank_items
+from factor_extras.methods.evidence import Rows
+from factor_extras.methods.head_to_head import Meeting, upsets
+from factor_extras.methods.leaderboard import WEAK_L2, Board, rank_each_set
 from factor_extras.reading.data import Comparisons, People
 from factor_extras.reports.sections.account import name_sets
 from factor_extras.wording import listing, show_p, titled
 from factor_extras.work import Work
-from factor_models import ByPair, Duel, mean, scaled, tally
+from factor_models import ByPair, mean, scaled, tally
 from toy_world import Page, t
 
 
-def rank_each_set(data: Comparisons, sets: list[list[int]]) -> list[Board]:
-    if len(sets[0]) == len(data.items):
-        return [rank_items(data.duels, len(data.items), data.prompts, data.sided)]
-    home = {j: n for n, members in enumerate(sets) for j in members}
-    place = {j: n for members in sets for n, j in enumerate(members)}
-    duels: list[list[Duel]] = [[] for _ in sets]
-    prompts: list[list[int]] = [[] for _ in sets]
-    for n, (i, j, k, y) in enumerate(data.duels):
-        duels[home[j]].append((i, place[j], place[k], y))
-        prompts[home[j]] += data.prompts[n : n + 1]
-    return [
-        rank_items(own, len(members), asked, data.sided) for own, members, asked in zip(duels, sets, prompts)
-    ]
+class Standings(NamedTuple):
+    """The leaderboards of some comparisons, which another core may still be working on."""
+
+    data: Comparisons
+    sets: list[list[int]]
+    boards: Callable[[], list[Board]]
+
+
+def start_standings(work: Work, data: Comparisons) -> Standings:
+    sets = linked_sets(len(data.items), {duel[1:3] for duel in data.duels})
+    sets = [members for members in sets if len(members) > 1]  # a model may have met only itself
+    return Standings(
+        data, sets, work.aside(partial(rank_each_set, Rows(data.duels), sets, data.prompts, data.sided))
+    )
 
 
 def show_leaderboard(
-    page: Page, work: Work, data: Comparisons, adjusted: Sequence[float] = ()
+    page: Page, work: Work, standings: Standings, adjusted: Sequence[float] = ()
 ) -> tuple[list[str], Findings]:
     """Print the global BT of each linked set of items, and return what it shows.
 
     `adjusted` has the items' scores with their texts' features held equal. They get the same zero.
     """
-    section(page, "Which item leads?", "哪个选项领先？")
     work.begin("the leaderboard", "排行榜")
-    sets = linked_sets(len(data.items), {duel[1:3] for duel in data.duels})
-    sets = [members for members in sets if len(members) > 1]  # a model may have met only itself
+    data, sets, boards = standings.data, standings.sets, standings.boards()
+    section(page, "Which item leads?", "哪个选项领先？")
     name_sets(page, data, sets, t("Each is ranked on its own.", "每个集合单独排名。"))
-    boards = rank_each_set(data, sets)
-    page.check(*(board.fit for board in boards))
-    if any(board.fit.penalised for board in boards):
+    page.check(*boards)
+    if any(board.penalised for board in boards):
         explain_penalty(page, data, tally(data.duels))
     show_scores(page, data, sets, boards, adjusted)
 
     board, names = boards[0], [data.items[j] for j in sets[0]]
     draw_board(page, board, names)
-    page.figure("loglik", sum(board.fit.loglik for board in boards), "Log-likelihood", "对数似然")
-    met = meetings(board)
-    against = upsets(met, board.order[0])
-    on_leader, clear = leader(page, board, names, met, against)
+    page.figure("loglik", sum(board.loglik for board in boards), "Log-likelihood", "对数似然")
+    against = upsets(board.met, board.order[0])
+    on_leader, clear = leader(page, board, names, against)
     where = t("In set 1, ", "集合 1 中，") if len(sets) > 1 else ""
     findings = {
         "leader_clear": clear,
@@ -102,9 +103,7 @@ def draw_board(page: Page, board: Board, names: list[str]) -> None:
         page.add(Intervals(title, [(names[j], z[j], z[j] - margins[j], z[j] + margins[j]) for j in ranked]))
 
 
-def leader(
-    page: Page, board: Board, names: list[str], met: list[Meeting], against: list[Meeting]
-) -> tuple[str, bool]:
+def leader(page: Page, board: Board, names: list[str], against: list[Meeting]) -> tuple[str, bool]:
     """What can be said of the first item, and whether it clearly leads."""
     first, second = (names[j] for j in board.order[:2])
     page.figure("leader_gap", board.lead.value, "Gap between first and second place", "第一名领先第二名")
@@ -120,7 +119,7 @@ def leader(
         ), False
     if board.lead.clear:
         return t(f"{first} leads {second} by {gap} (95%).", f"{first} 领先 {second} {gap}（95%）。"), True
-    for x in met:  # a gap with no finite estimate has a wide margin, however many the wins
+    for x in board.met:  # a gap with no finite estimate has a wide margin, however many the wins
         if [x.winner, x.loser] == board.order[:2] and x.share == 1 and x.p < 0.05:
             return t(
                 f"{first} leads {second}: it won every time that they met ({show_p(x.p)}).",

@@ -9,12 +9,13 @@ import math
 from collections.abc import Hashable, Sequence
 from functools import partial
 from random import Random
-from typing import NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from factor_extras.blocks import Drawn, Findings, Unprinted, caption, section
+from factor_extras.methods.causes import Ruling
 from factor_extras.methods.evidence import FOLDS, Gain
 from factor_extras.methods.folds import thinned
-from factor_extras.methods.ladder import Ladder, fit_all_rows, gain_with
+from factor_extras.methods.ladder import Ladder, gain_with, job_on_all_rows
 from factor_extras.methods.meaning import match, principal
 from factor_extras.reading.data import Comparisons
 from factor_extras.reading.second_files import Numbers, read_item_numbers
@@ -23,7 +24,7 @@ from factor_extras.reading.titles import item_column
 from factor_extras.reports.sections.groups import show_groups
 from factor_extras.reports.sections.reward_model import show_own_weights
 from factor_extras.reports.sections.sources import show_models, show_sources
-from factor_extras.reports.sections.testing import Data, climb_file, judge_ladder
+from factor_extras.reports.sections.testing import Data, climb_file, judge_ladder, show_method
 from factor_extras.wording import listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import Factors, columns, mean
@@ -56,9 +57,24 @@ def known_numbers(page: Page, source: Source, path: str, data: Data) -> Numbers:
     return features
 
 
-def study_tastes(page: Page, work: Work, data: Data, units: Sequence[Hashable], asked: Asked) -> TasteStudy:
-    ladder = climb_file(page, work, data, units, ks=[asked.k] if asked.k else (), l2=asked.l2)
+class Tested(NamedTuple):
+    """What a ladder found, and the last fit, which another core may still be working on."""
+
+    ladder: Ladder
+    rulings: dict[str, Ruling]
+    model: Callable[[], Any] | None  # on all the rows, if taste is shown or was asked for
+
+
+def try_tastes(work: Work, data: Data, units: Sequence[Hashable], asked: Asked) -> Tested:
+    ladder = climb_file(work, data, units, ks=[asked.k] if asked.k else (), l2=asked.l2)
     ladder, rulings = judge_ladder(work, data, ladder)
+    wanted = rulings["taste"].shown or asked.k or asked.features
+    return Tested(ladder, rulings, work.aside(job_on_all_rows(ladder, ladder.shown_k)) if wanted else None)
+
+
+def study_tastes(page: Page, work: Work, data: Data, tested: Tested, asked: Asked) -> TasteStudy:
+    ladder, rulings, on_all_rows = tested
+    show_method(page, ladder, asked.k or 3)
     if asked.k or asked.l2:
         page.notice(
             "The verdict on taste is for the K and λ that you chose.", "关于口味的结论只针对你指定的 K 和 λ。"
@@ -70,18 +86,18 @@ def study_tastes(page: Page, work: Work, data: Data, units: Sequence[Hashable], 
     page.figure("best_k", best_k, "Dimensions of taste that are shown", "发现的口味维数")
     show_groups(page, data, ladder)
     work.begin("fitting all the rows", "用全部数据拟合")
-    if isinstance(data, Comparisons) and data.texts:
-        if shown or asked.k:
-            sentences.insert(0, show_own_weights(page, data, data.texts, ladder, shown))
-    elif shown or asked.k or asked.features:
-        tastes = fit_all_rows(ladder, ladder.best_k)
+    curve = learning_curve(work, data, ladder, asked.l2) if asked.curve else {}
+    if on_all_rows and isinstance(data, Comparisons) and data.texts:
+        sentences.insert(0, show_own_weights(page, data, data.texts, on_all_rows(), shown))
+    elif on_all_rows:
+        tastes = on_all_rows()
         page.check(tastes)
         model = principal(tastes.factors)
         show_vectors(page, data, model, tastes.habits or model.a, shown)
         if asked.features:
             sentences.append(show_alignment(page, work, model, asked.features, shown))
-    if asked.curve:
-        sentences.append(show_curve(page, work, data, ladder, asked.l2))
+    if curve:
+        sentences.append(show_curve(page, curve))
     return TasteStudy(ladder, model, sentences, findings)
 
 
@@ -157,7 +173,7 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Numbers, sh
     return t(f"Related to the taste space: {names}.", f"与口味空间有关的特征：{names}。")
 
 
-def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) -> str:
+def learning_curve(work: Work, data: Data, ladder: Ladder, l2: float) -> dict[float, Gain]:
     """§3.4 on a file: climb the ladder again with less to learn from, and the same rows to predict."""
     work.begin("the learning curve", "学习曲线")
     trial = ladder.trial._replace(folds=ladder.trial.folds[:FOLDS])
@@ -170,6 +186,10 @@ def show_curve(page: Page, work: Work, data: Data, ladder: Ladder, l2: float) ->
     gains = dict(zip(shares, work.spread(partial(gain_with, trial, sided, ladder.best_k, l2), shares)))
     at = {mean(sizes[share]) / len(data.users): gains[share] for share in reversed(shares)}
     at[mean(len(trial.train(fold)) for fold in folds) / len(data.users)] = ladder.sources()["taste"]
+    return at
+
+
+def show_curve(page: Page, at: dict[float, Gain]) -> str:
     section(page, "How much data does it take?", "个性化需要多少数据？")
     page.say(
         "Taste's gain when every model has fewer rows to learn from, and chooses its λ again. The test rows"

@@ -18,7 +18,7 @@ from factor_extras.methods.weights import Known
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.wording import Problem
 from factor_extras.work import Work
-from factor_models import auc, mean, scaled
+from factor_models import auc, mean, packed, scaled
 from toy_world import Page, show, t
 
 Data = Union[Responses, Comparisons]
@@ -48,7 +48,7 @@ def units_of(data: Data) -> tuple[Sequence[Hashable], str]:
     return units, ""
 
 
-def trial_of(page: Page, work: Work, data: Data, units: Sequence[Hashable] = ()) -> Trial:
+def trial_of(work: Work, data: Data, units: Sequence[Hashable] = ()) -> Trial:
     """Deal the rows into folds. The deals are fixed, so that no seed can change a verdict."""
     rows = data.rows
     if len(rows) < LEAST_ROWS:
@@ -57,13 +57,35 @@ def trial_of(page: Page, work: Work, data: Data, units: Sequence[Hashable] = ())
             f"只有 {len(rows)} 条数据，无法留出测试集；至少需要 {LEAST_ROWS} 条。",
         )
     work.start(len(rows))  # they take a moment, in which the folds can be dealt
-    trial, new = make_trial(Random(0), rows, data.shape, units), 0
-    method_section(page)
+    trial = make_trial(Random(0), rows, data.shape, units)
     if isinstance(data, Comparisons) and data.texts:
         features, authors, _, _ = data.texts
         sizes = gap_sizes(features, data.duels)
-        return trial._replace(known=Known({x: scaled(features[x], 1 / sizes[x]) for x in sizes}, authors))
-    for fold in range(len(trial.folds)):
+        return trial._replace(
+            known=Known({x: packed(scaled(features[x], 1 / sizes[x])) for x in sizes}, authors)
+        )
+    return trial
+
+
+def climb_file(
+    work: Work,
+    data: Data,
+    units: Sequence[Hashable] = (),
+    ks: Sequence[int] = (),
+    rivals: Sequence[str] = ("discrimination", "reliability"),
+    l2: float = 0,
+) -> Ladder:
+    trial = trial_of(work, data, units)
+    work.begin("cross-validating", "交叉验证")
+    return climb(trial, isinstance(data, Comparisons) and data.sided, ks, rivals, work.stream, l2)
+
+
+def show_folds(page: Page, trial: Trial) -> None:
+    """Open the section on the method."""
+    method_section(page)
+    page.say(how_tested(trial))
+    new = 0
+    for fold in () if trial.known else range(min(FOLDS, len(trial.folds))):
         train = trial.train(fold)
         users, items = {row[0] for row in train}, {j for row in train for j in row[1:-1]}
         new += sum(row[0] not in users or not items.issuperset(row[1:-1]) for row in trial.test(fold))
@@ -72,28 +94,16 @@ def trial_of(page: Page, work: Work, data: Data, units: Sequence[Hashable] = ())
             f"Test rows with a user or item unseen in training: {new:,}. They fall back on the biases.",
             f"有 {new:,} 条测试数据的用户或选项在训练中没出现过，只用偏置来预测。",
         )
-    return trial
 
 
-def climb_file(
-    page: Page,
-    work: Work,
-    data: Data,
-    units: Sequence[Hashable] = (),
-    ks: Sequence[int] = (),
-    rivals: Sequence[str] = ("discrimination", "reliability"),
-    l2: float = 0,
-) -> Ladder:
-    trial = trial_of(page, work, data, units)
-    work.begin("cross-validating", "交叉验证")
-    ladder = climb(trial, isinstance(data, Comparisons) and data.sided, ks, rivals, work.stream, l2)
+def show_method(page: Page, ladder: Ladder, k_wanted: int = 3) -> None:
+    show_folds(page, ladder.trial)
     page.check(*ladder.rivals.values(), *ladder.factors.values())
-    if not trial.known and (most := max(ladder.factors)) == trial.most_k < max(ks, default=3):
+    if not ladder.trial.known and (most := max(ladder.factors)) == ladder.trial.most_k < k_wanted:
         page.notice(
-            f"K stops at {most}: it must be below the number of users and the number of items.",
-            f"K 只试到 {most}：它必须小于用户数和选项数。",
+            f"K stops at {most}: the users, the items, or a typical one's rows are too few for more.",
+            f"K 只试到 {most}：用户、选项或者它们各自的数据太少，不足以拟合更多的维数。",
         )
-    return ladder
 
 
 def judge_ladder(work: Work, data: Data, ladder: Ladder) -> tuple[Ladder, dict[str, Ruling]]:

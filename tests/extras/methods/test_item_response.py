@@ -62,7 +62,7 @@ class Rasch(Case):
             )
             return dot(people.values(), (math.log(dot(row, [w for _, w in grid])) for row in each))
 
-        for n, (curves, _, ours, _) in enumerate(fit_curves(people, 4, 3), 1):
+        for n, (curves, _, ours, _) in enumerate(fit_curves(people, [3] * 4), 1):
             x = [value for curve in curves for value in curve]
             gradient = shifted(slopes(loglik, x), [e for c in curves for e in (*c.excess(), 0)], -1)
             free = gradient[::3] + ([sum(gradient[1::3])] if n == 1 else gradient[1::3])

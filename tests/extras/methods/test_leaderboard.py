@@ -26,6 +26,6 @@ class Errors(Case):
         rng = random.Random(0)
         duels = compare(rng, taste_world(rng, 50, 310, 0), 100)
         board = rank_items(duels, 310, [], False)
-        exact = fit_bradley_terry(tally(duels), 310, 0.1 * board.fit.penalised).se
+        exact = fit_bradley_terry(tally(duels), 310, 0.1 * board.penalised).se
         ratios = [ours / theirs for ours, theirs in zip(board.se_independent, exact)]
         self.assert_close([quantile(ratios, 0.05), quantile(ratios, 0.95)], [1, 1], 0.12)

@@ -1,0 +1,61 @@
+"""A quick, rough inverse of the Hessian of scores, which guides conjugate gradients.
+
+Unguided, they carry news one link further with each step, and a ladder of n items takes n steps.
+"""
+
+import heapq
+from collections.abc import Iterable
+from functools import cache, partial
+from operator import mul
+from typing import Callable
+
+from factor_models import Vector
+
+MOST_LINKS = 40  # eliminating an item takes the square of its links
+Weighted = tuple[int, int, float]  # two items and a number
+
+
+def eliminate(pairs: Iterable[Weighted], diagonal: Vector) -> tuple[list[Weighted], Vector]:
+    """Gaussian elimination: the share of each row that was added to another, and 1 over each pivot.
+
+    It takes out the item with the fewest links, and links its neighbours to one another. It goes on
+    while that stays cheap, which in a chain is to the end. The rest count as if unlinked.
+    """
+    links: list[dict[int, float]] = [{} for _ in diagonal]
+    for j, k, weight in pairs:
+        links[j][k] = links[k][j] = links[j].get(k, 0) + weight
+    pivots, budget, steps = list(diagonal), sum(map(len, links)), []
+    queue, done = sorted((len(own), j) for j, own in enumerate(links)), set[int]()
+    while queue and queue[0][0] <= MOST_LINKS and budget > 0:
+        count, j = heapq.heappop(queue)
+        if j in done or count != len(links[j]):  # it stands elsewhere in the queue by now
+            continue
+        done.add(j)
+        shares = [(k, weight / pivots[j]) for k, weight in links[j].items()] if pivots[j] > 0 else []
+        for k, share in shares:
+            theirs, budget = links[k], budget + len(links[k])
+            for other, weight in links[j].items():
+                theirs[other] = theirs.get(other, 0) + share * weight
+            del theirs[j], theirs[k]
+            pivots[k] -= share * links[j][k]
+            budget -= len(theirs) + 1
+            heapq.heappush(queue, (len(theirs), k))
+            steps.append((j, k, share))
+    # The last pivot of a set is 0 but for rounding, as only gaps are known. That score may stay where it is.
+    return steps, [1 / pivot if pivot > 1e-10 * first else 0.0 for pivot, first in zip(pivots, diagonal)]
+
+
+def rough_inverse(pairs: Iterable[Weighted], diagonal: Vector) -> Callable[[Vector], Vector]:
+    """For the matrix with this diagonal, and minus each pair's weight off it. It waits until it is needed."""
+    eliminated = cache(partial(eliminate, pairs, diagonal))
+
+    def solved(b: Vector) -> Vector:
+        (steps, gives), x = eliminated(), list(b)
+        for j, k, share in steps:
+            x[k] += share * x[j]
+        x = list(map(mul, x, gives))
+        for j, k, share in reversed(steps):
+            x[j] += share * x[k]
+        return x
+
+    return solved
