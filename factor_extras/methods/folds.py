@@ -108,7 +108,7 @@ def further_folds(trial: Trial) -> list[list[int]]:
     """As many again as have been tested, up to the end of a deal; or none, if that would be too much work."""
     done = len(trial.folds)
     deals, within = divmod(done, min(FOLDS, max(trial.units) + 1))
-    if deals >= 4 or (deals and deals * len(trial.rows) > 10 * ENOUGH_ROWS):
+    if deals >= 3 or (deals and deals * len(trial.rows) > 10 * ENOUGH_ROWS):
         return []
     return deal(Random(trial.seed + deals), trial.units)[within : within + done]
 

@@ -221,10 +221,15 @@ def affordable(people: Sequence[Pattern], items: int, most: int) -> list[int]:
 def fit_curves(people: Counter[Pattern], parameters: Sequence[int]) -> list[Curves]:
     """The 1PL fit, then the 2PL and the 3PL as far as the items' `parameters`, each from the last."""
     groups = 1 + max(pattern.group for pattern in people)
-    fits = [Curves([ItemCurve(0.0, 1.0, 0.0)] * len(parameters), [0.0] * groups)]
-    for n in range(1, max(parameters) + 1):
+    start = Curves([ItemCurve(0.0, 1.0, 0.0)] * len(parameters), [0.0] * groups)
+    return richer_curves(people, fit_marginal(people, start, [1] * len(parameters)), parameters)
+
+
+def richer_curves(people: Counter[Pattern], one_slope: Curves, parameters: Sequence[int]) -> list[Curves]:
+    fits = [one_slope]
+    for n in range(2, max(parameters) + 1):
         fits.append(fit_marginal(people, fits[-1], [min(n, own) for own in parameters]))
-    return fits[1:]
+    return fits
 
 
 def posterior_appetites(people: Sequence[Pattern], fit: Curves) -> list[Estimate]:

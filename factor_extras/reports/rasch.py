@@ -14,7 +14,7 @@ from factor_extras.methods.adaptive import is_adaptive
 from factor_extras.methods.conditional import appeal_errors, fit_conditional
 from factor_extras.methods.item_fit import Shuffled, andersen_test, item_fits, shuffle_test
 from factor_extras.methods.marginal import FOR_A_GUESS, FOR_A_SLOPE, FURTHEST, STEEPEST, Curves, affordable
-from factor_extras.methods.marginal import fit_curves, posterior_appetites
+from factor_extras.methods.marginal import fit_curves, fit_marginal, posterior_appetites, richer_curves
 from factor_extras.methods.numerics import Z_95, chi_square_p
 from factor_extras.methods.patterns import Estimate, Pattern, comparable, ml_appetites, patterns_of
 from factor_extras.reading.data import People, Responses
@@ -132,11 +132,13 @@ def fit_populations(
         pattern._replace(group=number.get(name, len(groups))) for pattern, name in zip(people, data.groups)
     ]
     df = max(pattern.group for pattern in apart)
+    ones = [1] * len(parameters)
+    (first,) = fit_curves(Counter(people), ones)
     if df:
-        (one,), (several,) = (fit_curves(Counter(who), [1] * len(parameters)) for who in (people, apart))
-        if chi_square_p(2 * (several.loglik - one.loglik), df) < 0.05:
-            people = apart
-    fits = fit_curves(Counter(people), parameters)
+        several = fit_marginal(Counter(apart), first._replace(means=[0.0] * (df + 1)), ones)
+        if chi_square_p(2 * (several.loglik - first.loglik), df) < 0.05:
+            people, first = apart, several
+    fits = richer_curves(Counter(people), first, parameters)
     page.check(*fits)
     page.figure("marginal_loglik", fits[-1].loglik, "Marginal log-likelihood", "边际对数似然")
     if len(fits[-1].means) > 1:
