@@ -53,8 +53,8 @@ def grid_for(fit: Curves, people: Counter[Pattern]) -> Vector:
     """Points from −6 to 6, close enough for a typical user's posterior and for the steepest curve."""
     length = sum(n * len(pattern.items) for pattern, n in people.items()) / sum(people.values())
     precision = 1 + length * mean(curve.slope**2 for curve in fit.curves) / 5
-    sharpest = max(math.sqrt(precision), *(abs(curve.slope) for curve in fit.curves))
-    half = min(60, max(12, round(5 * sharpest)))
+    steepest = max(abs(curve.slope) for curve in fit.curves)
+    half = min(60, max(12, round(5 * math.sqrt(precision)), round(3 * steepest)))  # either errs by under 1e-4
     return [6 * n / half for n in range(-half, half + 1)]
 
 

@@ -1,0 +1,39 @@
+"""A model for which the file is too thin is not fitted, and the report says so."""
+
+import random
+
+from real_world import report
+from tests.support import Case
+from toy_world import flip, observe, taste_world
+
+
+def as_rows(cells):
+    return [{"user": i, "item": j, "response": y} for i, j, y in cells]
+
+
+class TooThin(Case):
+    def test_twelve_models_give_no_slopes(self):
+        rng = random.Random(0)
+        rows = as_rows(observe(rng, taste_world(rng, 12, 60, 0), 1))
+        result = report(1, rows, model="2pl")
+        self.assertIn("too thin for 2PL", result.answer)
+        self.assertIsNone(result.verdict["discrimination"])
+        self.assertEqual(result.tables, report(1, rows, model="mml").tables)
+
+    def test_items_with_few_answers_share_a_slope_and_the_rest_get_their_own(self):
+        rng = random.Random(0)
+        cells = [
+            cell for cell in observe(rng, taste_world(rng, 150, 10, 0), 1) if cell[1] < 6 or cell[0] < 30
+        ]
+        result = report(1, as_rows(cells), model="2pl")
+        slopes = [round(row["slope"], 9) for row in result.tables["items"]]
+        self.assertEqual((len(set(slopes[:6])), len(set(slopes[6:]))), (6, 1))
+        self.assertIn("on 6 degrees of freedom", result.answer)
+        self.assertIn("their answers allow: 6, 7, 8, 9", " ".join(result.notices))
+
+    def test_items_that_are_answered_twice_get_one_dimension(self):
+        rng = random.Random(0)
+        rows = as_rows((i, j, flip(rng, 0)) for j in range(100) for i in rng.sample(range(10), 2))
+        result = report(4, rows)
+        self.assertEqual(max(row["k"] for row in result.tables["models"]), 1)
+        self.assertIn("K stops at 1", " ".join(result.notices))
