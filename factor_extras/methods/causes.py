@@ -16,11 +16,12 @@ from typing import NamedTuple
 from factor_extras.links import linked_sets, strong_sets
 from factor_extras.methods.evidence import ENOUGH_ROWS, FOLDS, Gain, Spread
 from factor_extras.methods.folds import Rung, Trial, further_folds
-from factor_extras.methods.ladder import Ladder, Tastes, with_folds
+from factor_extras.methods.ladder import Ladder, with_folds
 from factor_extras.methods.leaderboard import FEW_UNITS
 from factor_extras.methods.numerics import Z_95
 from factor_extras.methods.rewards import Rewards
 from factor_extras.methods.rivals import Rivals, Row, item_values
+from factor_extras.methods.rungs import Tastes
 from factor_models import Duel, Vector, columns, correlation, log_loss, scaled
 
 IMITATED = ("discrimination", "reliability")  # the rungs that a factor can imitate, and the reverse

@@ -4,8 +4,9 @@ from functools import partial
 
 from factor_extras.methods.evidence import Spread
 from factor_extras.methods.folds import Rung, Trial, call, judged
-from factor_extras.methods.ladder import STEP, Ladder, fit_tastes, pulls_of, without_taste
+from factor_extras.methods.ladder import Ladder
 from factor_extras.methods.rivals import Pulls
+from factor_extras.methods.rungs import STEP, fit_tastes, pulls_of, without_taste
 from factor_models import SEARCH_TOL, Factors, columns, mean, strongest
 
 

@@ -11,7 +11,8 @@ from functools import partial
 from typing import NamedTuple
 
 from factor_extras.methods.folds import cross_validate
-from factor_extras.methods.ladder import Ladder, fit_tastes, pulls_of
+from factor_extras.methods.ladder import Ladder
+from factor_extras.methods.rungs import fit_tastes, pulls_of
 from factor_models import PINNED, Cell, Factors, Matrix, Penalty, Vector, centred, cholesky, columns, dot
 from factor_models import forward, identity, information, majority_sign, mean, scaled, sigmoid, transform
 

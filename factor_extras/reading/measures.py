@@ -17,6 +17,8 @@ from factor_extras.reading.spellings import checksum
 SHORT = 200  # characters. So short a cell may be a name, and is kept until its column shows which it is
 SPEAKER, CONTENT = ("role", "from"), ("content", "value", "text")  # the keys of a message
 ASKERS = ("user", "human", "system", "prompter")
+# What a text raises that only starts like JSON. Python's parser gives the last two for deep nesting.
+NOT_MESSAGES = ValueError, SyntaxError, TypeError, LookupError, AttributeError, RecursionError, MemoryError
 
 HEADING = re.compile(r"\n {0,3}#{1,6}[ \t]+\S")
 LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*+•][ \t]|\d{1,3}(?:[.)][ \t]|、))[ \t]*\S")
@@ -80,7 +82,7 @@ def turns_in(cell: str) -> list[Turn] | None:
         return []
     if re.match(r"""\s*(\[\s*[{"']|\{\s*["'])""", cell):
         for parse in json.loads, lambda text: ast.literal_eval(re.sub(r"\}\n +\{", "}, {", text)):
-            with contextlib.suppress(ValueError, SyntaxError, TypeError, LookupError, AttributeError):
+            with contextlib.suppress(*NOT_MESSAGES):
                 found = parse(cell)
                 return [as_turn(message) for message in (found if isinstance(found, list) else [found])]
     return None

@@ -11,8 +11,9 @@ from factor_extras.methods.bridging import HELPFUL_FROM, SQUARED, core_objective
 from factor_extras.methods.bridging import has_two_peaks, intercept_errors, share_between, status
 from factor_extras.methods.evidence import Rows
 from factor_extras.methods.folds import call, is_thin
-from factor_extras.methods.ladder import FINE_TOL, Ladder, beyond_a_line
+from factor_extras.methods.ladder import Ladder, beyond_a_line
 from factor_extras.methods.numerics import Z_95
+from factor_extras.methods.rungs import FINE_TOL
 from factor_extras.methods.starts import fit_line
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from

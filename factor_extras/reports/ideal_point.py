@@ -4,29 +4,30 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
-from factor_extras.blocks import Strips, Unprinted, UnprintedFigure, caption, give_answer, section
+from factor_extras.blocks import Unprinted, UnprintedFigure, give_answer
 from factor_extras.methods.evidence import Rows
 from factor_extras.methods.folds import is_thin
-from factor_extras.methods.ladder import FINE_TOL, Ladder, beyond_a_line, with_next_k
+from factor_extras.methods.ladder import Ladder, beyond_a_line, with_next_k
 from factor_extras.methods.numerics import Z_95
-from factor_extras.methods.roll_calls import Dimension, across, classified, last_dimension, loose_parts
-from factor_extras.methods.roll_calls import majority_rate, needs_appetite
+from factor_extras.methods.roll_calls import across, classified, last_dimension, loose_parts, majority_rate
+from factor_extras.methods.roll_calls import needs_appetite
+from factor_extras.methods.rungs import FINE_TOL
 from factor_extras.methods.starts import fit_line, fit_wider
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
-from factor_extras.reports.sections.account import by_group, largest_set, name_extremes, show_account
+from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
+from factor_extras.reports.sections.points import show_points
 from factor_extras.reports.sections.single_peaks import compare_curves
 from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, judge_ladder, or_else
 from factor_extras.reports.sections.testing import show_method, too_thin, unless_clear
 from factor_extras.wording import Problem, listing, titled
 from factor_extras.work import Work
-from factor_models import LOG_LOSS, PINNED, Factors, Penalty, Vector, fit_mf, mean
-from toy_world import Page, Series, t
+from factor_models import LOG_LOSS, PINNED, Factors, Penalty, fit_mf, mean
+from toy_world import Page, t
 
 
 def report(page: Page, work: Work, source: Source, positive: str = "", k: int = 0) -> None:
@@ -184,51 +185,6 @@ def place_voters(
         f"这条轴线从 {left} 到 {right}，能正确分类 {len(cells):,} 张有分歧的票中的"
         f" {rate:.1%}，总猜多数一方是 {baseline:.1%}。理想点的 95% 误差一般为 ±{Z_95 * mean(errors):.2f}。",
     ), True
-
-
-def show_points(page: Page, data: Responses, axes: list[Dimension], penalty: Penalty, positive: str) -> None:
-    side = data.users[data.user(positive)] if positive else t("the larger side", "人数较多的一侧")
-    bias = "" if penalty.a == PINNED else "a_i + "
-    section(page, "Where does each user stand?", "每个用户站在哪里？")
-    page.say(
-        f"The model is logit = {bias}z_j + u_i V_j with λ = {penalty.U}. That is an ideal point model"
-        " (§4.3): a voter at u weighs two outcomes by -|u - yea|^2 + |u - nay|^2, in which |u|^2 cancels and"
-        f" leaves a bias and a dot product. The points have mean 0 and spread 1, and {side} is positive. A"
-        " standard error takes the items as known.",
-        f"模型是 logit = {bias}z_j + u_i V_j，λ = {penalty.U}。它就是理想点模型（§4.3）：位于 u"
-        " 的投票者比较两个结果，-|u - 赞成|^2 + |u - 反对|^2，其中 |u|^2 消掉，只剩一个偏置和一个点积。"
-        f"理想点的均值为 0、标准差为 1，{side}为正。标准误把选项的参数当作已知。",
-    )
-    head = titled(*["user", "ideal_point", "se", "ideal_point_2", "se_2"][: 1 + 2 * len(axes)])
-    head |= titled("group") if any(data.groups) else {}
-    rows = sorted(zip(data.users, *chain.from_iterable(axes), data.groups), key=lambda row: row[1])
-    if len(axes) == 1:
-        caption(page, "The users along the line.", "用户在轴线上的分布。")
-        page.add(Strips(head["ideal_point"], by_group(data, axes[0].points)))
-    else:
-        draw_map(page, data, axes[0].points, axes[1].points)
-    caption(page, "Each user's ideal point, from one end to the other.", "各用户的理想点，从一端到另一端。")
-    page.table("users", head, [row[: len(head)] for row in rows])
-
-
-def draw_map(page: Page, data: Responses, xs: Vector, ys: Vector) -> None:
-    """The five largest groups get marks of their own, and the furthest users their names."""
-    furthest = {values.index(end(values)) for values in (xs, ys) for end in (min, max)}
-    groups = sorted(data.members().items(), key=lambda group: -len(group[1]))[:5]
-    marked = {i for _, who in groups for i in who}
-    groups.append((t("others", "其他") if groups else "", [i for i in range(len(xs)) if i not in marked]))
-    series = []
-    for mark, (name, who) in zip("ox+*#.", groups):
-        tags = [f"{data.users[i]} " if i in furthest else "" for i in who]
-        series.append(Series(mark, name, [(xs[i], ys[i]) for i in who], tags=tags))
-    caption(
-        page,
-        "The users along the line, and along the direction of the plane that is uncorrelated with it.",
-        "横轴是一维模型的理想点，纵轴是二维模型里与它不相关的那个方向。",
-    )
-    page.plot(
-        t("dimension 1", "第 1 维"), t("dimension 2", "第 2 维"), series, 17, reach=max(map(abs, xs + ys))
-    )
 
 
 def not_oriented(data: Responses, parts: list[list[int]]) -> str:

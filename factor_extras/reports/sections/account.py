@@ -85,3 +85,7 @@ def group_rates(data: Responses) -> dict[str, float]:
     for i, _, y in data.cells:
         ys[data.groups[i]].append(y)
     return {group: mean(ys[group]) for group in data.members()}
+
+
+def sizeable_groups(data: People) -> dict[str, list[int]]:
+    return {name: who for name, who in data.members().items() if len(who) >= SMALL_GROUP}

@@ -137,7 +137,14 @@ def on_weights(reward: Reward, peak: float | None) -> str:
     }
     up, down = (listing([feature_name(x) for x in clear if clear[x] == sign], 12) for sign in (True, False))
     if not clear:
-        return "" if peak else t("No feature is shown to win with everyone.", "没有发现大家共同偏爱的特征。")
+        return (
+            ""
+            if peak
+            else t(
+                "No single feature is shown to help or hurt on average.",
+                "平均而言，没有发现哪个特征单独加分或减分。",
+            )
+        )
     parts = [up and t(f"helped by {up}", f"加分的是{up}"), down and t(f"hurt by {down}", f"减分的是{down}")]
     return (
         t("On average a text is ", "平均而言，") + t(", and ", "，").join(filter(None, parts)) + t(".", "。")

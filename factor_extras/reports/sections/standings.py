@@ -54,7 +54,7 @@ def show_leaderboard(
     page.figure("loglik", sum(board.loglik for board in boards), "Log-likelihood", "对数似然")
     against = upsets(board.met, board.order[0])
     on_leader, clear = leader(page, board, names, against)
-    where = t("In set 1, ", "集合 1 中，") if len(sets) > 1 else ""
+    where = t("Set 1: ", "集合 1 中，") if len(sets) > 1 else ""
     findings = {
         "leader_clear": clear,
         "one_ranking": not against,

@@ -11,9 +11,10 @@ from factor_extras.blocks import method_section
 from factor_extras.methods.causes import Ruling, may_be_bundled, until_sure
 from factor_extras.methods.evidence import FOLDS, Gain, numbered
 from factor_extras.methods.folds import Rung, Trial, make_trial
-from factor_extras.methods.ladder import Ladder, add_quirks, climb
+from factor_extras.methods.ladder import Ladder, climb
 from factor_extras.methods.leaderboard import FEW_UNITS
 from factor_extras.methods.rewards import gap_sizes
+from factor_extras.methods.rungs import add_quirks
 from factor_extras.methods.weights import Known
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.wording import Problem

@@ -4,10 +4,10 @@ import random
 
 from factor_extras.methods.evidence import first_folds
 from factor_extras.methods.folds import further_folds, make_trial, thinned
-from factor_extras.methods.ladder import add_rivals, climb, climb_again, fit_tastes, pulls_of, with_folds
-from factor_extras.methods.ladder import without_taste
+from factor_extras.methods.ladder import climb, climb_again, with_folds
 from factor_extras.methods.quirks import Quirks, fit_quirks
 from factor_extras.methods.rivals import Pulls, Rivals, all_alike, fit_from_counts, fit_parts
+from factor_extras.methods.rungs import add_rivals, fit_tastes, pulls_of, without_taste
 from factor_models import PINNED, Penalty, centred, dot, fit_mf, log_loss, mean
 from tests import worlds
 from tests.support import Case, slopes

@@ -74,6 +74,11 @@ class Forms(Case):
         extra = {**self.rows[0], "chosen": "Sure!\n" + "a" * 5000, "rejected": "Sure!\nb"}
         self.assertEqual(max(read_comparisons([*self.rows, extra]).texts.lengths), 5006)
 
+    def test_a_text_that_only_starts_like_messages_is_a_text(self):
+        for text in '{"a": ' + "[" * 5000, "[{'a': " + "-" * 9000 + "1}]", '{"name": "Ada", "age": 36}':
+            data = read_comparisons([{"chosen": text, "rejected": "x" * 300}])
+            self.assertIn(len(text), data.texts.lengths)
+
     def test_messages_in_objects_and_an_empty_text(self):
         self.assertEqual(len(read_comparisons(CASES / "nested_pairs.json").items), 6)
         for blank in "", None, math.nan:

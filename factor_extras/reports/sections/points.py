@@ -1,0 +1,56 @@
+"""Script 03's table of ideal points, and its picture of them."""
+
+from itertools import chain
+
+from factor_extras.blocks import Strips, caption, section
+from factor_extras.methods.roll_calls import Dimension
+from factor_extras.reading.data import Responses
+from factor_extras.reports.sections.account import by_group
+from factor_extras.wording import titled
+from factor_models import PINNED, Penalty, Vector
+from toy_world import Page, Series, t
+
+
+def show_points(page: Page, data: Responses, axes: list[Dimension], penalty: Penalty, positive: str) -> None:
+    side = data.users[data.user(positive)] if positive else t("the larger side", "人数较多的一侧")
+    bias = "" if penalty.a == PINNED else "a_i + "
+    section(page, "Where does each user stand?", "每个用户站在哪里？")
+    page.say(
+        f"The model is logit = {bias}z_j + u_i V_j with λ = {penalty.U}. That is an ideal point model"
+        " (§4.3): a voter at u weighs two outcomes by -|u - yea|^2 + |u - nay|^2, in which |u|^2 cancels and"
+        f" leaves a bias and a dot product. The points have mean 0 and spread 1, and {side} is positive. A"
+        " standard error takes the items as known.",
+        f"模型是 logit = {bias}z_j + u_i V_j，λ = {penalty.U}。它就是理想点模型（§4.3）：位于 u"
+        " 的投票者比较两个结果，-|u - 赞成|^2 + |u - 反对|^2，其中 |u|^2 消掉，只剩一个偏置和一个点积。"
+        f"理想点的均值为 0、标准差为 1，{side}为正。标准误把选项的参数当作已知。",
+    )
+    head = titled(*["user", "ideal_point", "se", "ideal_point_2", "se_2"][: 1 + 2 * len(axes)])
+    head |= titled("group") if any(data.groups) else {}
+    rows = sorted(zip(data.users, *chain.from_iterable(axes), data.groups), key=lambda row: row[1])
+    if len(axes) == 1:
+        caption(page, "The users along the line.", "用户在轴线上的分布。")
+        page.add(Strips(head["ideal_point"], by_group(data, axes[0].points)))
+    else:
+        draw_map(page, data, axes[0].points, axes[1].points)
+    caption(page, "Each user's ideal point, from one end to the other.", "各用户的理想点，从一端到另一端。")
+    page.table("users", head, [row[: len(head)] for row in rows])
+
+
+def draw_map(page: Page, data: Responses, xs: Vector, ys: Vector) -> None:
+    """The five largest groups get marks of their own, and the furthest users their names."""
+    furthest = {values.index(end(values)) for values in (xs, ys) for end in (min, max)}
+    groups = sorted(data.members().items(), key=lambda group: -len(group[1]))[:5]
+    marked = {i for _, who in groups for i in who}
+    groups.append((t("others", "其他") if groups else "", [i for i in range(len(xs)) if i not in marked]))
+    series = []
+    for mark, (name, who) in zip("ox+*#.", groups):
+        tags = [f"{data.users[i]} " if i in furthest else "" for i in who]
+        series.append(Series(mark, name, [(xs[i], ys[i]) for i in who], tags=tags))
+    caption(
+        page,
+        "The users along the line, and along the direction of the plane that is uncorrelated with it.",
+        "横轴是一维模型的理想点，纵轴是二维模型里与它不相关的那个方向。",
+    )
+    page.plot(
+        t("dimension 1", "第 1 维"), t("dimension 2", "第 2 维"), series, 17, reach=max(map(abs, xs + ys))
+    )
