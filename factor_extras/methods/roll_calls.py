@@ -36,6 +36,7 @@ def point_errors(model: Factors, cells: list[Cell], l2: Penalty) -> Matrix:
 class Dimension(NamedTuple):
     points: Vector  # with mean 0 and spread 1
     errors: Vector
+    leans: Vector  # how each item's logit rises along it
 
 
 def last_dimension(model: Factors, cells: list[Cell], l2: Penalty, positive: int | None) -> Dimension | None:
@@ -46,7 +47,7 @@ def last_dimension(model: Factors, cells: list[Cell], l2: Penalty, positive: int
         return None
     sign = majority_sign(points if positive is None else [points[positive]])
     errors = [own[-1] / spread for own in point_errors(model, cells, l2)]
-    return Dimension(scaled(points, sign / spread), errors)
+    return Dimension(scaled(points, sign / spread), errors, [sign * spread * V_j[-1] for V_j in model.V])
 
 
 def across(plane: Factors, line: Vector) -> Factors:

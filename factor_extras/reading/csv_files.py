@@ -6,6 +6,7 @@ import csv
 import math
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -42,7 +43,7 @@ def find_header(name: str, lines: Lines, knows: IsHeader) -> Dialect:
             f"{name} looks like JSON. End its name in .jsonl for a record a line, or in .json for one array.",
             f"{name} 像是 JSON。每行一条记录请把文件名改成 .jsonl 结尾，整个是一个数组请改成 .json 结尾。",
         )
-    for mark, top in tops.items():
+    for mark, top in sorted(tops.items(), key=lambda option: -evenness(option[1])):
         filled = [sum(bool(cell.strip()) for cell in record) for _, record in top]
         if 2 * sum(len(record) > 1 for _, record in top) > sum(map(bool, filled)) and max(filled) > 1:
             n = next(n for n, count in enumerate(filled) if count > max(1, max(filled) / 2))
@@ -52,6 +53,11 @@ def find_header(name: str, lines: Lines, knows: IsHeader) -> Dialect:
         f"{name} has no header with two or more columns, split by commas, semicolons or tabs.",
         f"{name} 中找不到用逗号、分号或制表符分开的、至少两列的表头。",
     )
+
+
+def evenness(top: Sequence[tuple[int, list[str]]]) -> int:
+    """How many records are split into the usual number of cells. A mark within texts splits them unevenly."""
+    return max(Counter(len(record) for _, record in top if len(record) > 1).values(), default=0)
 
 
 def heads_a_header(records: Sequence[list[str]]) -> bool:

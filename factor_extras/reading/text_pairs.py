@@ -38,7 +38,7 @@ def holds_texts(roles: Roles) -> bool:
     different = set(cells)
     if 10 * sum(len(cell) > LONGEST_NAME for cell in different) > len(different):
         return True
-    wordy = sum(len(cell.split()) > 2 or (len(cell) >= 8 and not cell.isascii()) for cell in different)
+    wordy = sum(len(cell.split()) > 2 or (len(cell) >= 4 and not cell.isascii()) for cell in different)
     meetings = len(set(zip(cells, prompts + prompts))) if len(set(prompts)) > 1 else len(cells)
     return 2 * wordy > len(different) and meetings < 2 * len(different)
 
@@ -52,8 +52,16 @@ def as_items(roles: Roles) -> Roles:
     if roles.kind in AS_ITEMS:
         sides = [roles.at[role] for role in model_roles(roles) or TEXT_ROLES if role in roles.at]
         at = dict(zip(roles_of(kind), sides)) | {role: at[role] for role in at if role in roles_of(kind)}
-    table = replace(roles.table, columns=columns)
-    return replace(roles, table=table, layout=roles.layout._replace(kind=kind), at=at)
+    table, notices = replace(roles.table, columns=columns), list(roles.notices)
+    if roles.kind in AS_ITEMS and not model_roles(roles):
+        flag = ",".join(f"{role}={roles.title(role)}" for role in TEXT_ROLES if role in roles.at)
+        notices.append(
+            t(
+                f'The pairs are read as names of items. If they are texts, use --columns "{flag}".',
+                f'这两列读作选项的名字。如果它们是文本，请写 --columns "{flag}"。',
+            )
+        )
+    return replace(roles, table=table, notices=notices, layout=roles.layout._replace(kind=kind), at=at)
 
 
 class Text(NamedTuple):

@@ -10,7 +10,7 @@ from typing import TypeVar
 from factor_extras.reading.data import Comparisons, People
 from factor_extras.reading.second_files import read_labels
 from factor_extras.reading.table import Source
-from factor_extras.wording import WIDEST_NAME, shortened
+from factor_extras.wording import WIDEST_NAME, Problem, shortened
 from toy_world import Label
 
 AnyPeople = TypeVar("AnyPeople", bound=People)
@@ -45,6 +45,10 @@ def item_column(data: People) -> str:
 def with_titles(source: Source, data: AnyPeople) -> AnyPeople:
     texts = data.texts if isinstance(data, Comparisons) else None
     named, labels, account = texts.models if texts else data.items, None, data.account
+    if source.labels and not any(named):
+        raise Problem(
+            "--labels is for items or models, and these are texts.", "--labels 用于选项或模型，而这里是文本。"
+        )
     if source.labels:
         labels, sentence = read_labels(source, named, item_column(data))
         account = account._replace(sentences=[*account.sentences, sentence])

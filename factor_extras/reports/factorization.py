@@ -1,6 +1,6 @@
 """Script 02's report: leniency or taste? And what to recommend to one user."""
 
-from factor_extras.blocks import Findings, caption, give_answer, section
+from factor_extras.blocks import Findings, Unprinted, caption, give_answer, section
 from factor_extras.links import item_sets
 from factor_extras.methods.ladder import job_on_all_rows
 from factor_extras.reading.data import Responses
@@ -12,7 +12,7 @@ from factor_extras.reports.sections.tastes import Asked, known_numbers, study_ta
 from factor_extras.wording import titled
 from factor_extras.work import Work
 from factor_models import Factors, sigmoid
-from toy_world import Page, key_of, t
+from toy_world import Page, Table, key_of, t
 
 
 def report(
@@ -61,11 +61,9 @@ def recommend(page: Page, data: Responses, sets: list[list[int]], model: Factors
     linked, who = [j for items in sets if seen.intersection(items) for j in items], data.users[i]
     unseen = [j for j in linked if j not in seen and (key_of(who), key_of(data.items[j])) not in data.passed]
     section(page, f"What would {who} like?", f"{who} 会喜欢什么？")
-    page.say(
-        f"{who} has not seen {len(unseen)} items. The best:",
-        f"{who} 有 {len(unseen)} 个选项没见过，其中最好的：",
-    )
+    page.say(f"{who} has not seen {len(unseen)} items.", f"{who} 没见过的选项有 {len(unseen)} 个。")
     best = sorted(unseen, key=lambda j: -model.logit(i, j))[:5]
     head = titled("item", "probability")
     caption(page, "The likeliest to be accepted.", "最可能被接受的选项。")
-    page.table("recommendations", head, [(data.items[j], sigmoid(model.logit(i, j))) for j in best])
+    rows = [(data.items[j], sigmoid(model.logit(i, j))) for j in best]
+    page.add((Table if rows else Unprinted)("recommendations", head, rows))

@@ -20,7 +20,7 @@ from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
-from factor_extras.reports.sections.points import show_points
+from factor_extras.reports.sections.points import show_ends, show_points
 from factor_extras.reports.sections.single_peaks import compare_curves
 from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, judge_ladder, or_else
 from factor_extras.reports.sections.testing import show_method, too_thin, unless_clear
@@ -99,6 +99,8 @@ def judge_line(page: Page, work: Work, data: Responses, k: int) -> Line:
         with_appetite, second, on_second, plane = work.aside(partial(needs_appetite, first)), None, "", None
         if taste.shown and k != 1:
             second, on_second, plane = judge_second(page, work, first)
+        elif taste.shown:
+            on_second = t("A second dimension was not tested.", "没有检验第二维。")
         k = k or 1 + bool(second)
         l2 = ladder.plain.l2 if with_appetite() else PINNED
         return Line(
@@ -176,14 +178,17 @@ def place_voters(
         return not_oriented(data, parts), False
     if not sound[0]:
         return "", found.ordering or None
-    points, errors = axes[0]
+    show_ends(page, data, [axis for axis, ok in zip(axes, sound) if ok])
+    points, errors, _ = axes[0]
+    more = f"{classified(models[1], cells):.1%}" if found.second else ""
+    en, zh = (f" The plane classifies {more}.", f"二维模型是 {more}。") if more else ("", "")
     left, right = (data.users[points.index(end(points))] for end in (min, max))
     return t(
-        f"The line runs from {left} to {right}, and classifies {rate:.1%} of the"
-        f" {len(cells):,} divided votes, against {baseline:.1%} for guessing the majority."
+        f"The line runs from user {left} to user {right}, and classifies {rate:.1%} of the"
+        f" {len(cells):,} divided votes, against {baseline:.1%} for guessing the majority.{en}"
         f" A typical point is uncertain by {Z_95 * mean(errors):.2f} either way (95%).",
-        f"这条轴线从 {left} 到 {right}，能正确分类 {len(cells):,} 张有分歧的票中的"
-        f" {rate:.1%}，总猜多数一方是 {baseline:.1%}。理想点的 95% 误差一般为 ±{Z_95 * mean(errors):.2f}。",
+        f"这条轴线从用户 {left} 到用户 {right}，能正确分类 {len(cells):,} 张有分歧的票中的 {rate:.1%}，"
+        f"总猜多数一方是 {baseline:.1%}。{zh}理想点的 95% 误差一般为 ±{Z_95 * mean(errors):.2f}。",
     ), True
 
 

@@ -45,7 +45,7 @@ def report(
     named = data.among_models(data.texts) if data.texts else data
     standings = start_standings(work, named) if named.duels else None
     tested = None if obstacle else try_tastes(work, data, units, asked)
-    sentences, found = show_shared(page, work, data, standings)
+    sentences, found = show_shared(page, work, data, standings, tested and tested.ladder)
     findings = {
         **dict.fromkeys(["leader_clear", "one_ranking", "side", "reliability", "taste", "prompt", "main"]),
         **found,
@@ -54,7 +54,14 @@ def report(
         give_answer(page, plain_answer(findings, data), [*sentences, obstacle], findings)
         return
     study = study_tastes(page, work, data, tested, asked)
-    show_accuracy(page, data, study.ladder)
+    personal = show_accuracy(page, data, study.ladder)
+    if data.texts and study.findings["taste"]:
+        study.sentences.append(
+            t(
+                f"Each user's own weights predict {personal:.0%} of held-out choices.",
+                f"各用各的权重，能猜对 {personal:.0%} 的留出选择。",
+            )
+        )
     side = found.get("side") or study.findings.get("side")  # shared by all, or each user's own
     findings |= {**study.findings, "side": side}
     if findings["main"] and prompts_are_own(data):
@@ -91,23 +98,30 @@ def items_or_texts(page: Page, data: Comparisons, features: str, measures: str) 
 
 
 def show_shared(
-    page: Page, work: Work, data: Comparisons, standings: Standings | None
+    page: Page, work: Work, data: Comparisons, standings: Standings | None, ladder: Ladder | None
 ) -> tuple[list[str], Findings]:
     """One model for everyone: the texts' weights, and the items' or the models' scores."""
-    sentences, findings, scores = show_reward(page, data, data.texts) if data.texts else Shared([], {}, [])
+    sentences, findings, scores = (
+        show_reward(page, data, data.texts, ladder) if data.texts else Shared([], {}, [])
+    )
     on_items, found = show_leaderboard(page, work, standings, scores) if standings else ([], {})
     return [*sentences, *on_items], {**findings, **found}
 
 
 def plain_answer(findings: Findings, data: Comparisons) -> str:
     if findings["taste"] and data.texts:
-        return t("No. Users want different things of a text.", "不够。用户对文本的要求各不相同。")
+        return t("No. Users want different things of a text.", "不够。用户对文本的偏好各不相同。")
     if findings["taste"]:
         return t("No. Users rank the items differently.", "不够。用户给选项排的顺序各不相同。")
     if findings["prompt"]:
         return t("No. The prompt changes which item is best.", "不够。提示不同，最好的选项也不同。")
     if findings["one_ranking"] is False:
         return t("No. Some pairs go against any one ranking.", "不够。有些比较的结果与单一的排序相反。")
+    if len(data.users) == 1:
+        return t(
+            "This file cannot tell, since it does not tell users apart.",
+            "无法判断：这份数据没有区分不同的用户。",
+        )
     if findings["taste"] is None or findings["thin"] or findings["borderline"]:
         return t("This file cannot tell.", "这份数据无法判断。")
     if data.texts:
@@ -118,8 +132,8 @@ def plain_answer(findings: Findings, data: Comparisons) -> str:
     return t("Yes, as far as this file shows.", "从这份数据看是够的。")
 
 
-def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> None:
-    """§6.3 on a file: how well each model serves the mainstream, the niche, and each group."""
+def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> float:
+    """§6.3: how each model serves the mainstream, the niche and each group. Return the personal accuracy."""
     tested, personal = ladder.trial.tested(), ladder.factors[ladder.best_k]
 
     def hits(rung: Rung, positions: Sequence[int]) -> float:
@@ -150,3 +164,4 @@ def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> None:
     _, _, shared, factor = rows[0]
     page.add(UnprintedFigure("global_accuracy", "", shared))
     page.add(UnprintedFigure("factor_accuracy", "", factor))
+    return float(factor)

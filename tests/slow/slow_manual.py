@@ -44,7 +44,7 @@ class Commands(Case):
             ("Lists get 0.08", r"lists 0\.0(7[5-9]|8[0-4]) \S+ -\S+ \d"),
             ("147 characters", "in characters 147"),
             ("Users differ on lists,", r"Users differ on lists\."),
-            ("predicts 59%", "predict 59%"),
+            ("predicts 58%", "predict 58%"),
             ("own 71%", r"\(all\) 800 \S+ 0\.7(0[5-9]|1[0-4])"),
         ]:
             self.assertIn(in_page, text)

@@ -1,14 +1,15 @@
-"""Script 03's table of ideal points, and its picture of them."""
+"""Where users and items lie: script 03's points, and the items at the ends of any dimension."""
 
-from itertools import chain
+import math
+from collections.abc import Sequence
 
 from factor_extras.blocks import Strips, caption, section
 from factor_extras.methods.roll_calls import Dimension
-from factor_extras.reading.data import Responses
+from factor_extras.reading.data import People, Responses
 from factor_extras.reports.sections.account import by_group
-from factor_extras.wording import titled
+from factor_extras.wording import listing, titled
 from factor_models import PINNED, Penalty, Vector
-from toy_world import Page, Series, t
+from toy_world import Page, Series, t, top
 
 
 def show_points(page: Page, data: Responses, axes: list[Dimension], penalty: Penalty, positive: str) -> None:
@@ -26,7 +27,10 @@ def show_points(page: Page, data: Responses, axes: list[Dimension], penalty: Pen
     )
     head = titled(*["user", "ideal_point", "se", "ideal_point_2", "se_2"][: 1 + 2 * len(axes)])
     head |= titled("group") if any(data.groups) else {}
-    rows = sorted(zip(data.users, *chain.from_iterable(axes), data.groups), key=lambda row: row[1])
+    rows = sorted(
+        zip(data.users, *(x for axis in axes for x in (axis.points, axis.errors)), data.groups),
+        key=lambda row: row[1],
+    )
     if len(axes) == 1:
         caption(page, "The users along the line.", "用户在轴线上的分布。")
         page.add(Strips(head["ideal_point"], by_group(data, axes[0].points)))
@@ -34,6 +38,16 @@ def show_points(page: Page, data: Responses, axes: list[Dimension], penalty: Pen
         draw_map(page, data, axes[0].points, axes[1].points)
     caption(page, "Each user's ideal point, from one end to the other.", "各用户的理想点，从一端到另一端。")
     page.table("users", head, [row[: len(head)] for row in rows])
+    if any(math.isnan(axis.errors[0]) for axis in axes):
+        page.notice(
+            "A dimension that is not shown, or not oriented, has no errors.",
+            "没有得到证实或无法定向的一维，不给标准误。",
+        )
+
+
+def show_ends(page: Page, data: Responses, axes: list[Dimension]) -> None:
+    section(page, "What divides them?", "是什么把他们分开的？")
+    show_extremes(page, data, [axis.leans for axis in axes])
 
 
 def draw_map(page: Page, data: Responses, xs: Vector, ys: Vector) -> None:
@@ -54,3 +68,14 @@ def draw_map(page: Page, data: Responses, xs: Vector, ys: Vector) -> None:
     page.plot(
         t("dimension 1", "第 1 维"), t("dimension 2", "第 2 维"), series, 17, reach=max(map(abs, xs + ys))
     )
+
+
+def show_extremes(page: Page, data: People, styles: Sequence[Vector]) -> list[list[int]]:
+    """Name the items at either end of each dimension. Return each one's order of them, highest first."""
+    orders, count, ends = [top(style, len(style)) for style in styles], min(3, len(data.items) // 2), []
+    for n, order in enumerate(orders, 1):
+        names = [data.items[j] for j in order]
+        ends.append((n, listing(names[::-1][:count]), listing(names[:count])))
+    caption(page, "The items that each end of each dimension favours most.", "每一维的两端各自最偏爱的选项。")
+    page.table("dimensions", titled("dimension", "negative_end", "positive_end"), ends)
+    return orders

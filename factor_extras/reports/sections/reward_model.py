@@ -9,9 +9,10 @@ from random import Random
 from statistics import NormalDist
 from typing import NamedTuple
 
-from factor_extras.blocks import Findings, Strips, Unprinted, caption, section
+from factor_extras.blocks import Findings, Strips, Unprinted, UnprintedFigure, caption, section
 from factor_extras.links import linked_sets, strong_sets
 from factor_extras.methods.evidence import first_folds
+from factor_extras.methods.ladder import Ladder
 from factor_extras.methods.leaderboard import FEW_UNITS, WEAK_L2
 from factor_extras.methods.numerics import Z_95, quantile
 from factor_extras.methods.rewards import Rewards, gap_sizes
@@ -51,7 +52,7 @@ class Shared(NamedTuple):
     scores: Vector  # the models', with the features held equal
 
 
-def show_reward(page: Page, data: Comparisons, texts: Texts) -> Shared:
+def show_reward(page: Page, data: Comparisons, texts: Texts, ladder: Ladder | None) -> Shared:
     section(page, "What does everyone reward?", "大家共同看重什么？")
     page.say(
         "A text's reward is the sum of its features times their weights, and the higher reward is the"
@@ -69,11 +70,13 @@ def show_reward(page: Page, data: Comparisons, texts: Texts) -> Shared:
         joint = fit_weights(data.duels, list(reward.gaps.values()), texts.authors, l2)
     page.check(reward, *filter(None, [joint]))
     show_weights(page, reward, texts.features, joint)
+    if {"length", "length_squared"} <= set(reward.gaps):
+        show_slope(page, reward, texts.features)
     peak = best_length(reward, texts.features)
     if peak:
         page.figure("best_length", round(peak), "Best length, in characters", "最佳长度（字符数）")
     draw_lengths(page, data, texts.lengths)
-    sentences = [on_weights(reward, peak), on_length(reward, peak), show_hits(page, data, texts)]
+    sentences = [on_weights(reward, peak), on_length(reward, peak), show_hits(page, data, texts, ladder)]
     findings = {"best_length": bool(peak) if {"length", "length_squared"} <= set(texts.features) else None}
     return Shared(sentences, findings, joint.scores if joint else [])
 
@@ -100,6 +103,17 @@ def show_weights(page: Page, reward: Reward, features: Features, joint: Weights 
             " keeps the weights finite.",
             f"选择几乎无一例外地跟随某个特征，所以用弱正则化（λ = {WEAK_L2}）使权重保持有限。",
         )
+
+
+def show_slope(page: Page, reward: Reward, features: Features) -> None:
+    (slope, margin), size = reward.weight("length"), math.expm1(typical_length(features))
+    page.say(
+        f"The weights of length and its square mean something only together. At a typical length, {size:,.0f}"
+        f" characters, they give a slope of {slope:+.2f} +/- {margin:.2f} (95%).",
+        f"长度及其平方的权重要合起来看：在典型的长度（{size:,.0f} 个字符）处，斜率是 {slope:+.2f} +/-"
+        f" {margin:.2f}（95%）。",
+    )
+    page.add(UnprintedFigure("length_slope", "", slope))
 
 
 def draw_lengths(page: Page, data: Comparisons, lengths: Vector) -> None:
@@ -166,7 +180,7 @@ def on_length(reward: Reward, peak: float | None) -> str:
     return t("No best length is shown.", "没有发现最佳长度。") if "length_squared" in reward.gaps else ""
 
 
-def show_hits(page: Page, data: Comparisons, texts: Texts) -> str:
+def show_hits(page: Page, data: Comparisons, texts: Texts, ladder: Ladder | None) -> str:
     """How much the features alone predict, on prompts that the weights have not seen."""
     surface = t("These features are a text's surface, not what it says", "这些特征只是文本的表面，不涉及内容")
     if not set(texts.features) <= set(FEATURES):
@@ -176,11 +190,15 @@ def show_hits(page: Page, data: Comparisons, texts: Texts) -> str:
         )
     if sum(duel[-1] != 0.5 for duel in data.duels) < LEAST_ROWS:
         return surface + t(", and the rows are too few to test them.", "；数据太少，无法检验它们。")
-    by_prompt = len(set(data.prompts)) >= FEW_UNITS
-    folds = first_folds(Random(0), data.prompts if by_prompt else range(len(data.duels)))
-    tested = [data.duels[n] for fold in folds for n in fold]
+    if ladder and len(texts.models) == 1:  # then its lowest rung is this very model
+        tested, margins = ladder.trial.tested()[: ladder.trial.once], ladder.rivals["popularity"].logits
+    else:
+        units = data.prompts if len(set(data.prompts)) >= FEW_UNITS else range(len(data.duels))
+        folds = first_folds(Random(0), units)
+        tested = [data.duels[n] for fold in folds for n in fold]
+        margins = held_out_margins(data.duels, texts.features, folds)
     ys = [duel[-1] for duel in tested]
-    ours = hit_rate(held_out_margins(data.duels, texts.features, folds), ys)
+    ours = hit_rate(margins, ys)
     longer = hit_rate(item_values(texts.lengths, tested), ys)
     page.figure("reward_accuracy", ours, "Held-out accuracy of these features", "这些特征的留出正确率")
     page.figure(
@@ -214,14 +232,13 @@ def show_own_weights(page: Page, data: Comparisons, texts: Texts, model: Rewards
         f"每个用户自己的权重都向大家的权重收缩，数据越少收缩越多。这里长度的权重是典型长度处的斜率。{doubt}",
     )
     rows = [(feature_name(x), *(quantile(weights[x], share) for share in (0.1, 0.5, 0.9))) for x in model.own]
-    caption(
-        page,
-        "The users' own weights: a tenth lie below Low, and a tenth above High.",
-        "各用户自己的权重：各有一成用户在下限之下、上限之上。",
-    )
-    page.table(
-        "differences", titled("feature", "low") | {"median": t("Median", "中位数")} | titled("high"), rows
-    )
+    caption(page, "How the users' own weights are spread.", "各用户自己的权重的分布。")
+    points = {
+        "low": t("10% point", "10% 分位"),
+        "median": t("Median", "中位数"),
+        "high": t("90% point", "90% 分位"),
+    }
+    page.table("differences", titled("feature") | points, rows)
     first = next(iter(model.own))
     caption(page, "The users, on the feature on which they differ most.", "各用户在分歧最大的特征上的权重。")
     page.add(Strips(t("own weight: ", "自己的权重：") + feature_name(first), by_group(data, weights[first])))
@@ -232,4 +249,4 @@ def show_own_weights(page: Page, data: Comparisons, texts: Texts, model: Rewards
         )
     )
     names = listing([feature_name(name) for name in model.own], 12)
-    return t(f"Users differ on {names}.", f"用户的分歧在{names}上。") if shown else ""
+    return t(f"Users differ on {names}.", f"用户对{names}的偏好不同。") if shown else ""

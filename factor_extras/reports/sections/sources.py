@@ -142,7 +142,7 @@ def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Ruli
         return t(
             f"The one difference shown is {name}: it spreads the logits by {spread[main]:.2f}, and gains"
             f" {size}.",
-            f"用户之间只发现了{name}上的差别：幅度 {spread[main]:.2f}，收益 {size}。",
+            f"在各种差别里，得到证实的只有{name}：幅度 {spread[main]:.2f}，收益 {size}。",
         )
     beside = listing([f"{source_name(names[x])} {spread[x]:.2f}" for x in others])
     return t(

@@ -22,13 +22,14 @@ from factor_extras.reading.second_files import Numbers, read_item_numbers
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import item_column
 from factor_extras.reports.sections.groups import show_groups
+from factor_extras.reports.sections.points import show_extremes
 from factor_extras.reports.sections.reward_model import show_own_weights
 from factor_extras.reports.sections.sources import show_models, show_sources
 from factor_extras.reports.sections.testing import Data, climb_file, judge_ladder, show_method
 from factor_extras.wording import listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import Factors, columns, mean
-from toy_world import Page, Series, key_of, t, top
+from toy_world import Page, Series, key_of, t
 
 
 class Asked(NamedTuple):
@@ -88,7 +89,8 @@ def study_tastes(page: Page, work: Work, data: Data, tested: Tested, asked: Aske
     work.begin("fitting all the rows", "用全部数据拟合")
     curve = learning_curve(work, data, ladder, asked.l2) if asked.curve else {}
     if on_all_rows and isinstance(data, Comparisons) and data.texts:
-        sentences.insert(0, show_own_weights(page, data, data.texts, on_all_rows(), shown))
+        on_features = show_own_weights(page, data, data.texts, on_all_rows(), shown)
+        sentences.insert(0, "" if asked.k else on_features)  # a K that was asked for was not tested
     elif on_all_rows:
         tastes = on_all_rows()
         page.check(tastes)
@@ -118,15 +120,8 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
         f"K = {model.k} 的模型，用全部数据拟合。{doubt}坐标轴已转到最强的一维在前。"
         "换任何一种旋转，预测都不变（§5.1），所以只有已知的特征沿着某个方向变化时，才能给它起名字。",
     )
-    styles, count = columns(model.V), min(3, len(data.items) // 2)
-    orders = [top(style, len(style)) for style in styles]
-    ends = []
-    for n, order in enumerate(orders, 1):
-        names = [data.items[j] for j in order]
-        ends.append((n, listing(names[::-1][:count]), listing(names[:count])))
-    head = titled("dimension", "negative_end", "positive_end")
-    caption(page, "The items at the ends of each dimension.", "每一维两端的选项。")
-    page.table("dimensions", head, ends)
+    styles = columns(model.V)
+    orders = show_extremes(page, data, styles)
     extremes = {j for order in orders[:2] for j in order[:2] + order[-2:]}
     tagged = extremes if len(data.items) > 15 else range(len(data.items))
     tags = [name if j in tagged else "" for j, name in enumerate(data.items)]

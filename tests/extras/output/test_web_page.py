@@ -81,6 +81,12 @@ class Labels(Case):
         twice = self.write("item,label\n1,a\n1,b\n")
         self.assertRaisesRegex(ValueError, "two labels", report, 1, tastes(), labels=twice)
 
+    def test_semicolons_in_every_title_do_not_make_them_the_separator(self):
+        for title in '"Bill {0}; a bill, in part"', "Bill {0}; a bill":
+            path = self.write(as_csv("item,day,description", [(j, 1, title.format(j)) for j in range(12)]))
+            first = report(1, tastes(), labels=path).tables["items"][0]
+            self.assertEqual(first["label"], title.format(0).strip('"'))
+
     def test_a_long_name_is_shortened_wherever_it_is_printed_and_stays_distinct(self):
         rows = [
             {key: x if key == "response" else "long " * 40 + str(x) for key, x in row.items()}

@@ -106,6 +106,10 @@ class NamesOrTexts(Case):
         sides = self.write(as_csv("prompt,response_a,response_b,winner", [(*row, "a") for row in rows]))
         self.assertEqual(read_comparisons(sides).duels, data.duels)
 
+    def test_short_chinese_answers_are_texts(self):
+        rows = [{"问题": n, "选中": f"今天很好{n}", "拒绝": f"我不知道{n}啊"} for n in range(30)]
+        self.assertIsNotNone(read_comparisons(rows).texts)
+
     def test_ids_that_never_recur_are_no_texts(self):
         self.assertIsNone(
             read_comparisons([{"chosen": f"a{n}", "rejected": f"b{n}"} for n in range(30)]).texts

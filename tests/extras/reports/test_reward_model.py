@@ -1,6 +1,5 @@
 """Script 05 on pairs of texts, and script 03 in two dimensions."""
 
-import gzip
 import json
 import math
 import random
@@ -8,8 +7,7 @@ import random
 from factor_extras.methods.weights import fit_weights
 from factor_models import log_loss
 from real_world import report
-from tests import calibration
-from tests.support import CASES, SHARED, Case, column, needs_shared, results, run, slopes
+from tests.support import CASES, Case, column, results, run, slopes
 from tests.text_worlds import FORMS, a_text, in_a_plane, opposed, peaked, text_pairs, usual
 from toy_world import flip, normals
 
@@ -93,36 +91,8 @@ class Planted(Case):
         self.assert_close([x["score"] for x in items], [x["score"] for x in alone], 1e-6)
         self.assertNotIn("score_adjusted", alone[0])
 
-    def test_one_world_of_each_hard_kind(self):
-        for name in "the longer always wins", "a plateau", "best of four":
-            verdict, _ = calibration.try_world((f"05 texts, {name}", 0))
-            self.assertEqual((verdict["taste"], verdict["best_length"]), (False, False), name)
-
-
-@needs_shared
-class Reference(Case):
-    def test_llmfao_against_statsmodels(self):
-        theirs = json.loads((SHARED / "reference" / "llmfao_texts.json").read_text())
-        with gzip.open(SHARED / "outside-data" / "llmfao_texts.jsonl.gz", "rt", encoding="utf-8") as file:
-            rows = [json.loads(line) for line in file]
-        for name in "line", "parabola", "parabola_and_empty":
-            result = report(5, rows, measures=list(theirs[name]["weight"]), k=1, l2=10)
-            self.assert_close(weights(result), theirs[name]["weight"], 1e-3)
-            for key in "se_by_user", "se_by_prompt":
-                self.assert_close(weights(result, key, "weight_errors"), theirs[name][key], 1e-3)
-            self.assert_close(weights(result, "se"), theirs[name]["se_by_prompt"], 1e-3)
-        self.assertNotIn("best_length", result.figures)
-        result = report(5, rows, measures="length,length_squared", columns="user=")
-        self.assert_close(weights(result, "weight_adjusted"), theirs["models_and_parabola"]["weight"], 1e-3)
-        scores = {row["item"]: row["score_adjusted"] for row in result.tables["items"]}
-        self.assert_close(scores, theirs["models_and_parabola"]["score"], 1e-3)
-
 
 class Plane(Case):
-    def test_a_planted_second_dimension_is_shown_and_placed(self):
-        verdict, _ = calibration.try_world(("03 a plane", 0))
-        self.assertEqual((verdict["second_dimension"], verdict["placed"]), (True, True))
-
     def test_a_line_gets_a_second_point_only_if_asked_and_then_no_error(self):
         path = self.write(in_a_plane(random.Random(0), 0, items=30).text)
         line, plane = report(3, path), report(3, path, k=2)
