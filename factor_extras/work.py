@@ -71,11 +71,15 @@ class Work:
             yield result
 
     def aside(self, task: Callable[[], Result]) -> Callable[[], Result]:
-        """Let a worker, if any has started, begin the task now. Call what this returns for its result."""
-        futures = deque(
-            [self.workers.submit(task)] if self.workers and self.workers.processes and not self.frugal else []
-        )
-        return lambda: next(self.results([task], futures))
+        """Let a worker begin the task now. Call what this returns for its result.
+
+        Without a worker to spare, it is done at once, so that its memory is free again for what follows.
+        """
+        if self.workers and self.workers.processes and not self.frugal:
+            futures = deque([self.workers.submit(task)])
+            return lambda: next(self.results([task], futures))
+        result = task()
+        return lambda: result
 
     def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         return list(self.stream(function, jobs))

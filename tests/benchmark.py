@@ -1,7 +1,7 @@
 """Whole-process times and their ratios: python3 -m tests.benchmark [lessons|peers|small|large|scale]
 
 `peers` times the established tools that are installed, mostly on the files in ../shared/data.
-`small` takes about five minutes, and `large` and `scale` about twenty each. That one needs Linux, for the memory.
+`small` takes about five minutes, and `large` and `scale` about twenty each. The memory needs Linux.
 """
 
 import contextlib
