@@ -17,7 +17,7 @@ from random import Random
 from typing import NamedTuple
 
 from factor_extras.links import strong_sets
-from factor_extras.methods.elimination import rough_inverse
+from factor_extras.methods.elimination import MOST_LINKS, rough_inverse
 from factor_extras.methods.evidence import numbered
 from factor_extras.methods.head_to_head import Meeting, meetings
 from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, Z_95, inverse, sampled_variances, student_95
@@ -83,9 +83,11 @@ class SidedBT:
             return [*shifted(firsts, seconds), sum(firsts)]
 
         loglik, gradient, (times, diagonal, _) = measure_wins(self.wins, of_players(x))
-        bends = pair_curvatures(self.wins, of_players(x)).items()
-        pairs = ((j % self.items, k % self.items, bend) for (j, k), bend in bends)
-        guide = rough_inverse(pairs, shifted(of_items(diagonal), self.l2))
+        guide = None
+        if len(self.wins) < MOST_LINKS * self.items:  # or else few items could be eliminated, or need to be
+            bends = pair_curvatures(self.wins, of_players(x)).items()
+            pairs = ((j % self.items, k % self.items, bend) for (j, k), bend in bends)
+            guide = rough_inverse(pairs, shifted(of_items(diagonal), self.l2))
         curvature = Curvature(lambda v: of_items(times(of_players(v))), of_items(diagonal), guide)
         return Likelihood(loglik, of_items(gradient), curvature)
 
