@@ -22,6 +22,7 @@ from factor_extras.work import Work
 from toy_world import Page, t, thirds
 
 pairwise = script(5)
+MOST_SHARED = 850_000  # comparisons, past which even one worker would take the report over a gigabyte
 
 
 def report(
@@ -40,6 +41,7 @@ def report(
     data = items_or_texts(page, data, features, measures)
     asked = Asked(k, l2, known_numbers(page, source, features, data), curve)
     units, obstacle = units_of(data)
+    work.alone |= len(data.duels) > MOST_SHARED
     if not obstacle:
         work.start(len(data.duels))
     named = data.among_models(data.texts) if data.texts else data
