@@ -35,8 +35,8 @@ class Folds(Case):
             trial = trial._replace(folds=trial.folds + more)
             sizes.append(len(trial.folds))
         self.assertEqual((sizes, trial.once), ([2, 4, 5, 10, 15], 10_000))
-        self.assertEqual(sorted(trial.tested()), sorted(trial.rows * 4))
-        self.assertEqual(len(set(map(tuple, trial.folds))), 20)
+        self.assertEqual(sorted(trial.tested()), sorted(trial.rows * 3))
+        self.assertEqual(len(set(map(tuple, trial.folds))), 15)
 
     def test_folds_that_are_added_give_what_they_would_have_given_at_first(self):
         rng = random.Random(0)
