@@ -33,7 +33,7 @@ class Commands(Case):
         for in_page, in_output in [
             ("gains 0.160", "and gains 0.160"),
             ("by 0.33", "Milano (+0.33)"),
-            ("about 3 rows a user", "from about 3 rows a user"),
+            ("at 1.3 rows a user", "already at 1.3 rows a user"),
             ("r = 0.97", "latitude 0.967"),
             ("does not call it related", "The items are too few"),
         ]:
