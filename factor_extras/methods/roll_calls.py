@@ -5,6 +5,8 @@ The user's own bias is on both sides and cancels, so there is no appetite.
 A survey is another matter: there, some people say yes to everything.
 """
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from functools import partial
