@@ -71,6 +71,8 @@ def try_world(job):
                 path.write_text(text)
                 flags += [flag, path]
         found = results(int(name[:2]), *flags)
+    if any("did not converge" in notice for notice in found["notices"]):
+        raise AssertionError(f"A fit did not converge on world {seed} of {name}")
     return found["verdict"] | (world.check(found) if world.check else {}), covered(found, world, ladders)
 
 

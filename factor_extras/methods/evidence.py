@@ -63,6 +63,7 @@ class Gain(NamedTuple):
     high: float
     rows: float  # the different rows that were tested
     folds: int = FOLDS
+    converged: bool = True  # both models, in every fold
 
     @property
     def shown(self) -> bool:

@@ -84,7 +84,8 @@ class Trial(NamedTuple):
 
     def gain(self, rival: Rung, model: Rung) -> Gain:
         units = [self.units[n] for fold in self.folds for n in fold]
-        return gain(shifted(rival.losses, model.losses, -1), units, self.once, len(self.folds))
+        found = gain(shifted(rival.losses, model.losses, -1), units, self.once, len(self.folds))
+        return found._replace(converged=rival.converged and model.converged)
 
 
 def thinned(trial: Trial, share: float) -> Trial:

@@ -41,6 +41,10 @@ class Ladder(NamedTuple):
         """The factor model with K = 0: Rasch, or one BT."""
         return list(self.biases.values())[-1]
 
+    def all_rungs(self) -> list[Rung]:
+        nested = [self.nested] if self.nested else []
+        return [*self.rivals.values(), *self.factors.values(), *nested, *self.quirks.values()]
+
     def by_k(self) -> dict[int, Rung]:
         return {0: self.plain, **self.factors}
 

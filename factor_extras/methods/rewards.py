@@ -14,7 +14,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from factor_extras.methods.rivals import Pulls, Steps, item_values
+from factor_extras.methods.rivals import Pulls, Steps, allowed, item_values
 from factor_extras.methods.weights import Features, Known, fit_weights, weighted
 from factor_models import Duel, Matrix, Shape, Vector, as_rows, centred, descend, dot, log_loss, mean, scaled
 
@@ -106,9 +106,7 @@ def fit_rewards(duels: Sequence[Duel], l2: Pulls, start: Rewards, tol: float) ->
 
     def as_model(lists: Matrix) -> Rewards:
         (size,), (mu,), a, r, *own = lists
-        return start._replace(
-            size=size, mu=mu, a=a, r=[max(0.0, x) for x in r], own=dict(zip(start.own, own))
-        )
+        return start._replace(size=size, mu=mu, a=a, r=allowed(r), own=dict(zip(start.own, own)))
 
     def sweep(lists: Matrix) -> Matrix:
         model = as_model(lists)
@@ -123,16 +121,8 @@ def fit_rewards(duels: Sequence[Duel], l2: Pulls, start: Rewards, tol: float) ->
 
     def objective(lists: Matrix) -> float:
         model = as_model(lists)
-        away = [
-            [model.mu],
-            model.a,
-            [model.size],
-            [],
-            [r_i - 1 for r_i in model.r],
-            sum(model.own.values(), []),
-        ]
-        logits = model.logits(users, model.leads(users, gaps))
-        return sum(map(log_loss, logits, ys)) + dot(l2, [dot(w, w) for w in away]) / 2
+        penalty = l2.of(model.mu, model.a, [model.size], [], model.r, sum(model.own.values(), []))
+        return sum(map(log_loss, model.logits(users, model.leads(users, gaps)), ys)) + penalty
 
     fit = descend(sweep, objective, as_lists(start), tol)
     return as_model(fit.blocks)._replace(converged=fit.converged)

@@ -37,6 +37,11 @@ class Pulls(NamedTuple):
     r: float = PINNED
     uv: float = PINNED
 
+    def of(self, mu: float, a: Vector, z: Vector, s: Vector, r: Vector, uv: Vector) -> float:
+        """What these pulls add to the loss."""
+        away = [[mu], a, z, [s_j - 1 for s_j in s], [r_i - 1 for r_i in r], uv]
+        return dot(self, [dot(w, w) for w in away]) / 2
+
 
 class Rivals(NamedTuple):
     mu: float
@@ -133,6 +138,16 @@ def nearest_with_mean_one(targets: Vector, gives: Vector) -> Vector:
         free = still_free
 
 
+def allowed(sharpness: Vector) -> Vector:
+    """The nearest that are at least 0 and average 1. Momentum can leap below 0.
+
+    Only raising those would raise the mean too, and no sweep could match the fit that this unfairly buys.
+    """
+    if min(sharpness) >= 0:
+        return sharpness
+    return nearest_with_mean_one(sharpness, [1.0] * len(sharpness))
+
+
 def limited(step: float) -> float:
     return step if abs(step) < 1 else step / abs(step)
 
@@ -198,13 +213,12 @@ def fit_parts(rows: Sequence[Row], l2: Pulls, start: Rivals, tol: float) -> Riva
 
     def as_model(lists: Matrix) -> Rivals:
         (mu,), a, z, s, r, u, v = lists
-        return Rivals(mu, a, z, [max(0.0, s_j) for s_j in s], [max(0.0, r_i) for r_i in r], u, v)
+        return Rivals(mu, a, z, allowed(s), allowed(r), u, v)
 
     def objective(lists: Matrix) -> float:
         model = as_model(lists)
-        away = [[model.mu], model.a, model.z, [s_j - 1 for s_j in model.s], [r_i - 1 for r_i in model.r]]
-        away.append(model.u + model.v)
-        return sum(map(log_loss, model.predict(rows), ys)) + dot(l2, [dot(w, w) for w in away]) / 2
+        penalty = l2.of(model.mu, model.a, model.z, model.s, model.r, model.u + model.v)
+        return sum(map(log_loss, model.predict(rows), ys)) + penalty
 
     sweep = sweep_responses if len(rows[0]) == 3 else sweep_comparisons
     fit = descend(lambda lists: as_lists(sweep(with_taste(as_model(lists)))), objective, as_lists(start), tol)

@@ -63,7 +63,7 @@ def report(page: Page, work: Work, source: Source) -> None:
     )
     if kept.cells:
         on_items = show_core(page, kept, fits[1])
-    on_raters, findings = describe_raters(work, data, found, ladder)
+    on_raters, findings = describe_raters(page, work, data, found, ladder)
     plain = t(
         "No difference of stance is shown, so nothing is known to be bridged.",
         "没有显示出立场上的分歧，也就谈不上桥接。",
@@ -86,7 +86,7 @@ def fit_both(work: Work, cells: list[Cell], kept: list[Cell]) -> Iterator[Factor
 
 
 def describe_raters(
-    work: Work, data: Responses, found: Any, ladder: Ladder | None
+    page: Page, work: Work, data: Responses, found: Any, ladder: Ladder | None
 ) -> tuple[list[str], Findings]:
     """Are there two camps, and is one line enough to hold the disagreement?"""
     if ladder is None or not found.camps:
@@ -103,6 +103,7 @@ def describe_raters(
         sentences = [t(en, "评价者的立场未见恰好有两个峰，所以中点只是两侧之间的位置，不是两派之间的。")]
     if second is None:
         return sentences, {"camps": camps, "one_line": None}
+    page.check(second)
     if second.shown:
         warning = t(
             f"A second factor predicts clearly better, by {in_words(second)}: a third camp, off this"

@@ -131,6 +131,8 @@ def judge_second(page: Page, work: Work, ladder: Ladder) -> tuple[bool, str, Fac
     """NOMINATE's second dimension (§4.1)."""
     ladder = with_next_k(ladder, 0, work.stream)
     gain = beyond_a_line(ladder, work.stream) if 2 in ladder.factors else None
+    if gain:
+        page.check(gain)
     if not (gain and gain.shown):
         unshown = t("A second dimension is not shown.", "没有发现第二维。")
         return False, t(" ", "").join([unshown, unless_clear(gain) if gain else ""]).strip(), None

@@ -30,6 +30,7 @@ class References(Case):
             self.assertGreater(correlation([*ours.values()], [pscl["ideal_point"][x] for x in ours]), least)
             self.assertGreater(found["figures"]["classification_rate"], 0.895)
             self.assertAlmostEqual(found["figures"]["majority_baseline"], pscl["majority_baseline_rate"])
+            self.assertNotIn("converge", " ".join(found["notices"]))
 
     def test_bradley_terry_against_bradleyterry2(self):
         for name in at_hand("cems", "german_parties_2009"):

@@ -99,7 +99,7 @@ def show_folds(page: Page, trial: Trial) -> None:
 
 def show_method(page: Page, ladder: Ladder, k_wanted: int = 3) -> None:
     show_folds(page, ladder.trial)
-    page.check(*ladder.rivals.values(), *ladder.factors.values())
+    page.check(*ladder.all_rungs())
     if not ladder.trial.known and (most := max(ladder.factors)) == ladder.trial.most_k < k_wanted:
         page.notice(
             f"K stops at {most}: the users, the items, or a typical one's rows are too few for more.",

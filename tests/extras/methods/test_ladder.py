@@ -6,7 +6,7 @@ from factor_extras.methods.evidence import first_folds
 from factor_extras.methods.folds import further_folds, make_trial, thinned
 from factor_extras.methods.ladder import climb, climb_again, with_folds
 from factor_extras.methods.quirks import Quirks, fit_quirks
-from factor_extras.methods.rivals import Pulls, Rivals, all_alike, fit_from_counts, fit_parts
+from factor_extras.methods.rivals import Pulls, Rivals, all_alike, allowed, fit_from_counts, fit_parts
 from factor_extras.methods.rungs import add_rivals, fit_tastes, pulls_of, without_taste
 from factor_models import PINNED, Penalty, centred, dot, fit_mf, log_loss, mean
 from tests import worlds
@@ -118,6 +118,9 @@ class RivalFits(Case):
         rows = [(*row[:3], n % 2) if n in tested and row[0] < 10 else row for n, row in enumerate(trial.rows)]
         (model,) = add_rivals(trial._replace(rows=rows), {}, {"popularity": 0})["popularity"].models
         self.assert_close(model.z, centred(world.z), 0.3)
+
+    def test_a_leap_below_zero_is_brought_back_with_its_mean_kept(self):
+        self.assert_close(allowed([-0.3, 1.1, 2.2]), [0, 0.95, 2.05], 1e-12)
 
     def test_no_slope_falls_below_zero(self):
         rng = random.Random(0)
