@@ -139,8 +139,12 @@ def log_loss(logit: float, y: float) -> float:
 
 def log_loss_derivatives(logits: Sequence[float], ys: Sequence[float]) -> tuple[Vector, Vector]:
     """Each row's residual y − p (minus the loss's slope) and curvature p(1 − p). 每行的残差和曲率。"""
-    ps = [0.5 + 0.5 * tanh(0.5 * logit) for logit in logits]  # σ(logit), in a quicker form
-    return list(map(sub, ys, ps)), [p * (1.0 - p) for p in ps]
+    residuals, curvatures = [], []
+    for logit, y in zip(logits, ys):
+        p = 0.5 + 0.5 * tanh(0.5 * logit)  # σ(logit), in a quicker form
+        residuals.append(y - p)
+        curvatures.append(p * (1.0 - p))
+    return residuals, curvatures
 
 
 class Loss(NamedTuple):
@@ -749,11 +753,11 @@ def information(
     features: Sequence[Sequence[float]], v: Sequence[float], l2: Sequence[float], bias: bool = False
 ) -> Matrix:
     """The lower triangle of Σ v·x·xᵀ, with each l2 added on the diagonal. 回归的海森矩阵（下三角）。"""
-    H = [[sum(v)]] if bias else []
+    H = [[sum(v) + l2[0]]] if bias else []
     for n, feature in enumerate(features, 1):
-        H.append(totals(list(map(mul, v, feature)), features[:n], bias))
-    for row, pull in zip(H, l2):
-        row[-1] += pull
+        row = totals(list(map(mul, v, feature)), features[:n], bias)
+        row[-1] += l2[len(H)]
+        H.append(row)
     return H
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
@@ -55,16 +54,18 @@ class Trial(NamedTuple):
         """A table of n users or items has n − 1 dimensions at most, and texts have one for each feature.
 
         Where cells are missing, an item's or a user's n rows must settle a bias too, with one row held out.
+        A duel is one row for two items, so each has half of it.
         """
         if self.known:
             return len(self.known.features)
-        sparse = [rows - 2 for rows in (self.depth.of_user, self.depth.of_item) if rows < min(self.shape)]
+        of_item = self.depth.of_item // 2 if self.paired else self.depth.of_item
+        sparse = [rows - 2 for rows in (self.depth.of_user, of_item) if rows < min(self.shape)]
         return max(1, min([min(self.shape) - 1, *sparse]))
 
     @property
     def tuning(self) -> int:
-        """On how many folds an l2 is chosen."""
-        return math.ceil(ENOUGH_ROWS / 2 / len(self.folds[0]))
+        """On how many folds an l2 is chosen: those that come nearest to half of ENOUGH_ROWS."""
+        return max(1, round(ENOUGH_ROWS / 2 / len(self.folds[0])))
 
     @property
     def once(self) -> int:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from factor_extras.methods.folds import cross_validate
 from factor_extras.methods.ladder import Ladder
-from factor_extras.methods.rungs import fit_tastes, pulls_of
+from factor_extras.methods.rungs import first_dimension, fit_tastes, pulls_of
 from factor_models import PINNED, Cell, Factors, Matrix, Penalty, Vector, centred, cholesky, columns, dot
 from factor_models import forward, identity, information, majority_sign, mean, scaled, sigmoid, transform
 
@@ -63,7 +63,7 @@ def needs_appetite(ladder: Ladder) -> bool:
     """Whether the line predicts clearly worse without one, and so would take it for stance."""
     trial, line = ladder.trial, ladder.factors[1]
     fitter = partial(fit_tastes, pulls_of(ladder.biases)._replace(a=PINNED), 1, trial.seed)
-    starts = [x._replace(factors=x.factors._replace(a=[0.0] * trial.shape[0])) for x in line.models]
+    starts = first_dimension(trial, ladder.rivals["popularity"])
     return trial.gain(cross_validate(trial, fitter, starts, line.l2, 1, map), line).shown
 
 

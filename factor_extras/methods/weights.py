@@ -88,7 +88,8 @@ def fit_weights(
         bends: dict[tuple[int, int], float] = defaultdict(float)
         for pair, curvature in zip(pairs, curvatures):
             bends[pair] += curvature
-        of_scores, of_weights = curvature_of(bends, models), symmetric(information(xs, curvatures, []))
+        of_scores = curvature_of(bends, models)
+        of_weights = symmetric(information(xs, curvatures, [0.0] * len(xs)))
         links = [by_model(map(mul, curvatures, feature)) for feature in xs]
 
         def times(v: Vector) -> Vector:
@@ -111,7 +112,8 @@ class Reward:
         self.duels, self.gaps, self.ways = duels, gaps, ways
         self.fit(WEAK_L2)
         # Where no finite estimate exists, a step without the penalty always moves some logit by about 1.
-        step = solve(information(list(gaps.values()), self.curvatures, []), scaled(self.w, WEAK_L2))
+        unpenalised = information(list(gaps.values()), self.curvatures, [0.0] * len(gaps))
+        step = solve(unpenalised, scaled(self.w, WEAK_L2))
         self.penalised = max(map(abs, self.along(step))) > 0.5
         if not self.penalised:
             self.fit(FAINT_L2)
