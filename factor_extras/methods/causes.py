@@ -10,7 +10,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
-from operator import mul
 from typing import NamedTuple
 
 from factor_extras.links import linked_sets, strong_sets
@@ -19,40 +18,10 @@ from factor_extras.methods.folds import Rung, Trial, further_folds
 from factor_extras.methods.ladder import Ladder, with_folds
 from factor_extras.methods.leaderboard import FEW_UNITS
 from factor_extras.methods.numerics import Z_95
-from factor_extras.methods.rewards import Rewards
-from factor_extras.methods.rivals import Rivals, Row, item_values
-from factor_extras.methods.rungs import Tastes
-from factor_models import Duel, Vector, columns, correlation, log_loss, scaled
+from factor_extras.methods.parts import Row
+from factor_models import Duel, Vector, correlation, log_loss
 
 IMITATED = ("discrimination", "reliability")  # the rungs that a factor can imitate, and the reverse
-
-
-class Term(NamedTuple):
-    """A part of a model that adds weights[i]·xs[n] to the logit of row n, whose user is i."""
-
-    weights: Vector
-    xs: Vector
-
-
-def terms(model: Rivals | Tastes | Rewards, rows: Sequence[Row]) -> dict[str, list[Term]]:
-    """The ways in which the model's users differ."""
-    bias, ones = "leniency" if len(rows[0]) == 3 else "side", [1.0] * len(rows)
-    if isinstance(model, Rewards):
-        shared, *features = model.gaps(rows)
-        return {
-            bias: [Term(model.a, ones)],
-            "reliability": [Term([r - 1 for r in model.r], scaled(shared, model.size))],
-            "taste": [Term(list(map(mul, model.r, u)), xs) for u, xs in zip(model.own.values(), features)],
-        }
-    if isinstance(model, Tastes):
-        dimensions = zip(columns(model.factors.U), columns(model.factors.V))
-        taste = [Term(u, item_values(v, rows)) for u, v in dimensions]
-        return {bias: [Term(model.habits or model.factors.a, ones)], "taste": taste}
-    return {
-        bias: [Term(model.a, ones)],
-        "reliability": [Term([r - 1 for r in model.r], item_values(model.z, rows))],
-        "taste": [Term(model.u, item_values(model.v, rows))],
-    }
 
 
 def from_peers(trial: Trial, rung: Rung, source: str, context: Sequence[int]) -> Rung:
@@ -67,7 +36,7 @@ def from_peers(trial: Trial, rung: Rung, source: str, context: Sequence[int]) ->
         test = trial.test(fold)
         places = [(context[n], row[0]) for n, row in zip(trial.folds[fold], test)]
         predicted = model.predict(test)
-        for weights, xs in terms(model, test)[source]:
+        for weights, xs in model.terms(test)[source]:
             totals: dict[int, float] = defaultdict(float)
             for (place, i), rows in met.items():
                 totals[place] += rows * weights[i]

@@ -11,7 +11,7 @@ from typing import Any, Callable, NamedTuple
 
 from factor_extras.methods.evidence import ENOUGH_ROWS, FOLDS, Gain, Rows, Spread, deal, first_folds, gain
 from factor_extras.methods.evidence import numbered
-from factor_extras.methods.rivals import Row
+from factor_extras.methods.parts import Row
 from factor_extras.methods.weights import Known
 from factor_models import SEARCH_TOL, Shape, choose_l2, log_loss, mean, packed, shifted
 

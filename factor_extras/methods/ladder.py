@@ -16,11 +16,11 @@ from typing import Any, Callable, NamedTuple
 
 from factor_extras.methods.evidence import Gain, Spread
 from factor_extras.methods.folds import Rung, Trial, call, thinned
-from factor_extras.methods.rewards import Rewards, fit_shared
-from factor_extras.methods.rivals import Pulls, Rivals, Row, item_values
+from factor_extras.methods.parts import Model, Pulls, Row, item_values
+from factor_extras.methods.rewards import Rewards
+from factor_extras.methods.rivals import Rivals
 from factor_extras.methods.rungs import ADDS, FINE_TOL, add_factors, add_nested, add_quirks, add_rivals
-from factor_extras.methods.rungs import first_dimension, first_l2, fit_tastes, next_dimension, pulls_of
-from factor_extras.methods.rungs import without_taste
+from factor_extras.methods.rungs import first_dimension, first_l2, fit_rung, next_dimension, pulls_of
 from factor_models import Vector, correlation
 
 
@@ -196,9 +196,8 @@ def rung_by_rung(trial: Trial, one: Ladder, other: Ladder, join: Callable[[Rung,
 def with_folds(ladder: Ladder, folds: list[list[int]], spread: Spread) -> Ladder:
     """The ladder, tested on these folds too."""
     trial = ladder.trial
-    l2s = rung_by_rung(
-        trial, ladder, ladder, lambda rung, _: Rung(rung.l2, [], [], [])
-    )  # all that a job needs
+    # The l2s are all that a job needs.
+    l2s = rung_by_rung(trial, ladder, ladder, lambda rung, _: Rung(rung.l2, [], [], []))
     for more in spread(partial(climb_again, l2s), [trial._replace(folds=[fold]) for fold in folds]):
         trial = trial._replace(folds=trial.folds + more.trial.folds)
         ladder = rung_by_rung(trial, ladder, more, Rung.then)
@@ -213,14 +212,14 @@ def gain_with(trial: Trial, sided: bool, k: int, l2: float, share: float) -> Gai
 def job_on_all_rows(ladder: Ladder, k: int) -> Callable[[], Any]:
     """Call this for the model with that K and its chosen l2, fitted on every row."""
     trial, rung = ladder.trial, ladder.by_k()[k]
-    start = rung.models[0] if k else without_taste(trial, rung.models[0])
-    return partial(fit_all_rows, pulls_of(ladder.biases), k, trial.rows, rung.l2, start)
+    start = rung.models[0] if k else rung.models[0].without_taste(trial.paired)
+    return partial(fit_all_rows, pulls_of(ladder.biases), trial.rows, rung.l2, start)
 
 
-def fit_all_rows(pulls: Pulls, k: int, rows: Sequence[Row], l2: float, start: Any) -> Any:
-    if isinstance(start, Rewards):
-        start = fit_shared(rows, pulls.z, start, FINE_TOL)
-    return fit_tastes(pulls, k, 0, rows, l2, start, FINE_TOL)
+def fit_all_rows(pulls: Pulls, rows: Sequence[Row], l2: float, start: Model) -> Model:
+    if isinstance(start, Rewards):  # whose shared weights only the lowest rung fits
+        start = start.fitted(rows, Pulls(z=pulls.z), FINE_TOL)
+    return fit_rung(pulls, "uv", rows, l2, start, FINE_TOL)
 
 
 def beyond_a_line(ladder: Ladder, spread: Spread) -> Gain:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from factor_extras.methods.evidence import numbered
 from factor_extras.methods.leaderboard import Interval, SidedBT, as_units
-from factor_extras.methods.rivals import Row
+from factor_extras.methods.parts import Row
 from factor_models import Cell, Factors, Matrix, Vector, centred, columns, dot, mean, orthogonalise, scaled
 from factor_models import shifted, sigmoid, strongest, transform
 

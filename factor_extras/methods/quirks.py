@@ -8,7 +8,7 @@ The quirks q are unrelated to one another. Unlike a taste, one of them says noth
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from factor_extras.methods.rivals import Steps
+from factor_extras.methods.steps import Steps
 from factor_models import Duel, Matrix, Vector, descend, dot, log_loss
 
 

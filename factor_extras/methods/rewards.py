@@ -12,9 +12,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from operator import mul
 from typing import NamedTuple
 
-from factor_extras.methods.rivals import Pulls, Steps, allowed, item_values
+from factor_extras.methods.parts import Pulls, Term, bias_term, item_values
+from factor_extras.methods.steps import Steps, allowed
 from factor_extras.methods.weights import Features, Known, fit_weights, weighted
 from factor_models import Duel, Matrix, Shape, Vector, as_rows, centred, descend, dot, log_loss, mean, scaled
 
@@ -61,6 +63,34 @@ class Rewards(NamedTuple):
         users = [duel[0] for duel in duels]
         return self.logits(users, self.leads(users, self.gaps(duels)))
 
+    def terms(self, duels: Sequence[Duel]) -> dict[str, list[Term]]:
+        shared, *features = self.gaps(duels)
+        return bias_term(self.a, duels) | {
+            "reliability": [Term([r - 1 for r in self.r], scaled(shared, self.size))],
+            "taste": [Term(list(map(mul, self.r, u)), xs) for u, xs in zip(self.own.values(), features)],
+        }
+
+    def fitted(self, duels: Sequence[Duel], pulls: Pulls, tol: float) -> Rewards:
+        if pulls.all_alike:
+            return fit_shared(duels, pulls.z, self, tol)
+        return fit_rewards(duels, pulls, self, tol)
+
+    def wider(self, duels: Sequence[Duel], seed: int) -> Rewards:
+        """With a u for one more feature: that on which the users' residuals differ most."""
+        users, steps = [duel[0] for duel in duels], Steps(self.predict(duels), [duel[-1] for duel in duels])
+        options = []
+        for name, values in self.known.features.items():
+            if name not in self.own:
+                parabolas = list(zip(*steps.parabolas(self.a, users, item_values(values, duels))))
+                excess = sum((slope**2 - bend) / (bend + 1) for slope, bend in parabolas)
+                options.append((excess, name, centred([slope / (bend + 4) for slope, bend in parabolas])))
+        _, name, u = max(options)
+        return self._replace(own={**self.own, name: u})
+
+    def without_taste(self, paired: bool) -> Rewards:
+        """The lower rungs are already this model with K = 0."""
+        return self
+
 
 def gap_sizes(features: Features, duels: Sequence[Duel]) -> dict[str, float]:
     """Each feature's typical gap. In those units, one l2 suits them all."""
@@ -81,19 +111,6 @@ def fit_shared(duels: Sequence[Duel], l2: float, start: Rewards, tol: float) -> 
     w = scaled(w, 1 / size)
     shared = weighted(w, list(features.values()), [scores[model] / size for model in authors])
     return start._replace(shared=shared, w=dict(zip(features, w)), size=size, converged=converged)
-
-
-def with_feature(model: Rewards, duels: Sequence[Duel]) -> Rewards:
-    """The model with a u for one more feature: that on which the users' residuals differ most."""
-    users, steps = [duel[0] for duel in duels], Steps(model.predict(duels), [duel[-1] for duel in duels])
-    options = []
-    for name, values in model.known.features.items():
-        if name not in model.own:
-            parabolas = list(zip(*steps.parabolas(model.a, users, item_values(values, duels))))
-            excess = sum((slope**2 - bend) / (bend + 1) for slope, bend in parabolas)
-            options.append((excess, name, centred([slope / (bend + 4) for slope, bend in parabolas])))
-    _, name, u = max(options)
-    return model._replace(own={**model.own, name: u})
 
 
 def fit_rewards(duels: Sequence[Duel], l2: Pulls, start: Rewards, tol: float) -> Rewards:

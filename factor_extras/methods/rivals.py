@@ -11,36 +11,17 @@ s and r average 1, are pulled towards it, and may not fall below 0. A negative o
 down, and that is taste. One dimension of taste, u_i·v_j, can be added to all of these.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from factor_models import PINNED, Cell, Matrix, Shape, Vector, centred, descend, dot, log_loss
-from factor_models import log_loss_derivatives, mean, scaled, shifted
-
-Row = tuple[Any, ...]  # a Cell or a Duel
-
-
-def item_values(values: Sequence[float], rows: Sequence[Row]) -> Vector:
-    """For each row, its item's value; or in a comparison, the first item's less the second's."""
-    if len(rows[0]) == 3:
-        return [values[j] for _, j, _ in rows]
-    return [values[j] - values[k] for _, j, k, _ in rows]
-
-
-class Pulls(NamedTuple):
-    """The l2 of each part. A part that is PINNED is not in the model."""
-
-    mu: float = PINNED
-    a: float = PINNED
-    z: float = PINNED
-    s: float = PINNED
-    r: float = PINNED
-    uv: float = PINNED
-
-    def of(self, mu: float, a: Vector, z: Vector, s: Vector, r: Vector, uv: Vector) -> float:
-        """What these pulls add to the loss."""
-        away = [[mu], a, z, [s_j - 1 for s_j in s], [r_i - 1 for r_i in r], uv]
-        return dot(self, [dot(w, w) for w in away]) / 2
+from factor_extras.methods.factors import Tastes
+from factor_extras.methods.parts import Pulls, Row, Term, bias_term, item_values
+from factor_extras.methods.starts import one_wider
+from factor_extras.methods.steps import Steps, allowed, limited
+from factor_models import PINNED, Cell, Matrix, Shape, Vector, centred, columns, descend, dot, fit_global_bt
+from factor_models import log_loss, log_loss_derivatives, mean, rasch_model, scaled, tally
 
 
 class Rivals(NamedTuple):
@@ -59,97 +40,36 @@ class Rivals(NamedTuple):
             return [s[j] * a[i] + r[i] * (mu + z[j]) + u[i] * v[j] for i, j, _ in rows]
         return [mu + a[i] + r[i] * (z[j] - z[k]) + u[i] * (v[j] - v[k]) for i, j, k, _ in rows]
 
+    def terms(self, rows: Sequence[Row]) -> dict[str, list[Term]]:
+        return bias_term(self.a, rows) | {
+            "reliability": [Term([r - 1 for r in self.r], item_values(self.z, rows))],
+            "taste": [Term(self.u, item_values(self.v, rows))],
+        }
+
+    def fitted(self, rows: Sequence[Row], pulls: Pulls, tol: float) -> Rivals:
+        if not pulls.all_alike:
+            return fit_parts(rows, pulls, self, tol)
+        # While all users are alike, counts are all that a fit needs.
+        if len(rows[0]) == 3:
+            return fit_from_counts(rows, pulls.z, self, tol)
+        fit = fit_global_bt(tally(rows), (len(self.a), len(self.z)), pulls.z, tol)
+        return self._replace(z=fit.z, converged=fit.converged)
+
+    def wider(self, rows: Sequence[Row], seed: int) -> Rivals:
+        line = one_wider(rasch_model(self.a, self.z), rows, self.predict(rows), seed)
+        return self._replace(u=columns(line.U)[0], v=columns(line.V)[0])
+
+    def without_taste(self, paired: bool) -> Tastes:
+        """Its biases, as a factor model with K = 0."""
+        if paired:
+            return Tastes(rasch_model([0.0] * len(self.a), self.z), [self.mu + a for a in self.a])
+        return Tastes(rasch_model(self.a, self.z, self.mu), [])
+
 
 def all_alike(shape: Shape) -> Rivals:
     users, items = shape
     a, z = [0.0] * users, [0.0] * items
     return Rivals(0.0, a, z, s=[1.0] * items, r=[1.0] * users, u=a, v=z)
-
-
-class Steps:
-    """Newton steps in one part of the model at a time. Each row has one owner in each part.
-
-    The residuals follow the steps, so that a part meets only what those before it left unexplained.
-    """
-
-    def __init__(self, logits: Vector, ys: Vector) -> None:
-        self.residuals, self.curvatures = log_loss_derivatives(logits, ys)
-
-    def parabolas(self, w: Vector, owners: Sequence[int], xs: Vector) -> tuple[Vector, Vector]:
-        """The data's slope and curvature in each w, where row n adds w[owners[n]]·xs[n] to its logit."""
-        slopes, curvatures = [0.0] * len(w), [1e-12] * len(w)
-        for owner, x, residual, curvature in zip(owners, xs, self.residuals, self.curvatures):
-            slopes[owner] += residual * x
-            curvatures[owner] += curvature * x * x
-        return slopes, curvatures
-
-    def move(self, owners: Sequence[int], xs: Vector, steps: Vector) -> None:
-        rows = zip(owners, xs, self.residuals, self.curvatures)
-        self.residuals = [residual - curvature * x * steps[owner] for owner, x, residual, curvature in rows]
-
-    def bias(self, w: Vector, l2: float, owners: Sequence[int], xs: Vector) -> Vector:
-        """A part that is pulled towards 0."""
-        if l2 == PINNED:
-            return w
-        steps = [limited((g - l2 * w_n) / (h + l2)) for w_n, g, h in zip(w, *self.parabolas(w, owners, xs))]
-        self.move(owners, xs, steps)
-        return shifted(w, steps)
-
-    def sharpness(self, w: Vector, l2: float, owners: Sequence[int], xs: Vector) -> Vector:
-        """A part that is pulled towards 1, stops at 0, and keeps a mean of 1 so that its scale is fixed."""
-        if l2 == PINNED:
-            return w
-        targets, gives = self.targets(w, 1, l2, owners, xs)
-        return self.towards(nearest_with_mean_one(targets, gives), w, owners, xs)
-
-    def deviations(self, w: Vector, l2: float, owners: Sequence[int], xs: Vector) -> Vector:
-        """A part that is pulled towards 0, and keeps a mean of 0."""
-        targets, gives = self.targets(w, 0, l2, owners, xs)
-        return self.towards(shifted(targets, gives, -sum(targets) / sum(gives)), w, owners, xs)
-
-    def targets(self, w: Vector, centre: float, l2: float, owners: Sequence[int], xs: Vector) -> Matrix:
-        """Where each w would go if it were free, and how far it gives under a force."""
-        slopes, curvatures = self.parabolas(w, owners, xs)
-        gives = [1 / (h + l2) for h in curvatures]
-        return [[w_n + (g - l2 * (w_n - centre)) * give for w_n, g, give in zip(w, slopes, gives)], gives]
-
-    def towards(self, targets: Vector, w: Vector, owners: Sequence[int], xs: Vector) -> Vector:
-        steps = shifted(targets, w, -1)
-        steps = scaled(steps, 1 / max(1, *map(abs, steps)))
-        self.move(owners, xs, steps)
-        return shifted(w, steps)
-
-    def gaps(self, z: Vector, l2: float, firsts: Sequence[int], seconds: Sequence[int], xs: Vector) -> Vector:
-        """Scores that enter as (z_j − z_k)·x. Both ends of a pair move, so whole steps would overshoot."""
-        wins, first_curvatures = self.parabolas(z, firsts, xs)
-        losses, second_curvatures = self.parabolas(z, seconds, xs)
-        parabolas = zip(z, shifted(wins, losses, -1), shifted(first_curvatures, second_curvatures))
-        return [z_j + 0.75 * limited((g - l2 * z_j) / (h + l2)) for z_j, g, h in parabolas]
-
-
-def nearest_with_mean_one(targets: Vector, gives: Vector) -> Vector:
-    """The targets, each lowered in proportion to its give, until those left above 0 make a mean of 1."""
-    free = list(range(len(targets)))
-    while True:
-        force = (sum(targets[n] for n in free) - len(targets)) / sum(gives[n] for n in free)
-        still_free = [n for n in free if targets[n] > force * gives[n]]
-        if len(still_free) == len(free):
-            return [max(0.0, x) for x in shifted(targets, gives, -force)]
-        free = still_free
-
-
-def allowed(sharpness: Vector) -> Vector:
-    """The nearest that are at least 0 and average 1. Momentum can leap below 0.
-
-    Only raising those would raise the mean too, and no sweep could match the fit that this unfairly buys.
-    """
-    if min(sharpness) >= 0:
-        return sharpness
-    return nearest_with_mean_one(sharpness, [1.0] * len(sharpness))
-
-
-def limited(step: float) -> float:
-    return step if abs(step) < 1 else step / abs(step)
 
 
 def fit_from_counts(cells: Sequence[Cell], l2: float, start: Rivals, tol: float) -> Rivals:

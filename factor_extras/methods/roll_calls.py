@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from factor_extras.methods.folds import cross_validate
 from factor_extras.methods.ladder import Ladder
-from factor_extras.methods.rungs import first_dimension, fit_tastes, pulls_of
+from factor_extras.methods.rungs import first_dimension, fit_rung, pulls_of
 from factor_models import PINNED, Cell, Factors, Matrix, Penalty, Vector, centred, cholesky, columns, dot
 from factor_models import forward, identity, information, majority_sign, mean, scaled, sigmoid, transform
 
@@ -62,7 +62,7 @@ def across(plane: Factors, line: Vector) -> Factors:
 def needs_appetite(ladder: Ladder) -> bool:
     """Whether the line predicts clearly worse without one, and so would take it for stance."""
     trial, line = ladder.trial, ladder.factors[1]
-    fitter = partial(fit_tastes, pulls_of(ladder.biases)._replace(a=PINNED), 1, trial.seed)
+    fitter = partial(fit_rung, pulls_of(ladder.biases)._replace(a=PINNED), "uv")
     starts = first_dimension(trial, ladder.rivals["popularity"])
     return trial.gain(cross_validate(trial, fitter, starts, line.l2, 1, map), line).shown
 

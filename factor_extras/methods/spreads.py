@@ -12,11 +12,11 @@ from operator import mul
 from random import Random
 from typing import NamedTuple
 
-from factor_extras.methods.causes import terms
 from factor_extras.methods.folds import Trial
 from factor_extras.methods.ladder import Ladder
 from factor_extras.methods.numerics import inverse
-from factor_extras.methods.rivals import Row, limited
+from factor_extras.methods.parts import Row
+from factor_extras.methods.steps import limited
 from factor_models import Matrix, Vector, centred, columns, dot, information, log_loss_derivatives, mean
 from factor_models import scaled, shifted, totals
 
@@ -88,7 +88,7 @@ def spreads(ladder: Ladder, shown: Collection[str]) -> dict[str, float]:
         rung = ladder.taste if ladder.taste is ladder.nested else ladder.factors[max(ladder.factors)]
     model = rung.models[0]
     rows = sample_of(trial)
-    parts = [(source, term) for source, own in terms(model, rows).items() if source in shown for term in own]
+    parts = [(source, term) for source, own in model.terms(rows).items() if source in shown for term in own]
     offsets, features = model.predict(rows), []
     for source, (weights, xs) in parts:
         offsets = [offset - weights[row[0]] * x for offset, row, x in zip(offsets, rows, xs)]

@@ -9,7 +9,7 @@ from random import Random
 from typing import Callable
 
 from factor_extras.methods.evidence import Spread
-from factor_extras.methods.rivals import Row
+from factor_extras.methods.parts import Row
 from factor_models import LOG_LOSS, SEARCH_TOL, TOL, Cell, Factors, Loss, Penalty, Shape, Vector, fit_mf
 from factor_models import mf_objective, scaled, shifted
 

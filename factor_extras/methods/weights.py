@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from factor_extras.methods.leaderboard import WEAK_L2, Interval, Units, unit_ways
 from factor_extras.methods.numerics import Z_95, inverse, student_95, symmetric
-from factor_extras.methods.rivals import item_values
+from factor_extras.methods.parts import item_values
 from factor_models import SEARCH_TOL, Curvature, Duel, Likelihood, Matrix, Vector, best_scores, cholesky
 from factor_models import curvature_of, dot, information, log_loss, log_loss_derivatives, mean, packed, scaled
 from factor_models import shifted, solve, totals

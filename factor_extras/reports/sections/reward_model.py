@@ -15,8 +15,8 @@ from factor_extras.methods.evidence import first_folds
 from factor_extras.methods.ladder import Ladder
 from factor_extras.methods.leaderboard import FEW_UNITS, WEAK_L2
 from factor_extras.methods.numerics import Z_95, quantile
+from factor_extras.methods.parts import item_values
 from factor_extras.methods.rewards import Rewards, gap_sizes
-from factor_extras.methods.rivals import item_values
 from factor_extras.methods.weights import Features, Reward, Weights, best_length, fit_weights
 from factor_extras.methods.weights import held_out_margins, shared_reward, typical_length, usable
 from factor_extras.reading.data import Comparisons, Texts

@@ -6,10 +6,10 @@ from itertools import product
 
 from factor_extras.methods.adaptive import is_adaptive
 from factor_extras.methods.causes import from_peers, may_be_bundled
+from factor_extras.methods.factors import Tastes
 from factor_extras.methods.folds import judged, make_trial
 from factor_extras.methods.head_to_head import lead_p
 from factor_extras.methods.patterns import patterns_of
-from factor_extras.methods.rungs import Tastes
 from factor_extras.methods.spreads import Regression, population_variances
 from factor_models import dot, mean
 from real_world import read_comparisons, read_responses

@@ -5,9 +5,11 @@ import random
 from factor_extras.methods.evidence import first_folds
 from factor_extras.methods.folds import further_folds, make_trial, thinned
 from factor_extras.methods.ladder import climb, climb_again, with_folds
+from factor_extras.methods.parts import Pulls
 from factor_extras.methods.quirks import Quirks, fit_quirks
-from factor_extras.methods.rivals import Pulls, Rivals, all_alike, allowed, fit_from_counts, fit_parts
-from factor_extras.methods.rungs import add_rivals, fit_tastes, pulls_of, without_taste
+from factor_extras.methods.rivals import Rivals, all_alike, fit_from_counts, fit_parts
+from factor_extras.methods.rungs import add_rivals, first_dimension, fit_rung, pulls_of
+from factor_extras.methods.steps import allowed
 from factor_models import PINNED, Penalty, centred, dot, fit_mf, log_loss, mean
 from tests import worlds
 from tests.support import Case, slopes
@@ -49,12 +51,11 @@ class Folds(Case):
         rng = random.Random(0)
         trial = make_trial(rng, observe(rng, taste_world(rng, 40, 10), 1), (40, 10))
         spoilt = [(i, j, 1 - y if n in trial.folds[4] else y) for n, (i, j, y) in enumerate(trial.rows)]
-        biases = add_rivals(trial, {}, {"popularity": 0, "leniency": 0})
-        start = without_taste(trial, all_alike(trial.shape))
-        fits = [
-            fit_tastes(pulls_of(biases), 1, 0, x.train(4), 2, start, 1e-3)
-            for x in (trial, trial._replace(rows=spoilt))
-        ]
+        fits = []
+        for x in trial, trial._replace(rows=spoilt):
+            biases = add_rivals(x, {}, {"popularity": 1, "leniency": 1})
+            start = first_dimension(x, biases["leniency"])[4]
+            fits.append(fit_rung(pulls_of(biases), "uv", x.train(4), 2, start, 1e-3))
         self.assertEqual(*fits)
 
     def test_thinning_keeps_the_test_rows_and_nests_the_training_rows(self):

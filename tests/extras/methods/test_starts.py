@@ -2,9 +2,10 @@
 
 import random
 
+from factor_extras.methods.factors import Tastes
 from factor_extras.methods.folds import make_trial
 from factor_extras.methods.meaning import match
-from factor_extras.methods.rungs import Tastes, add_rivals, first_dimension, grown, pulls_of
+from factor_extras.methods.rungs import add_rivals, first_dimension, grown, pulls_of
 from factor_extras.methods.starts import fit_line, one_wider, power_method
 from factor_models import Penalty, columns, correlation, fit_mf
 from tests.support import Case
