@@ -45,6 +45,10 @@ def everyone() -> str:
     return label("(all)", "（全部）")
 
 
+def cannot_tell() -> str:
+    return t("This file cannot tell.", "这份数据无法判断。")
+
+
 def spelt(argument: str) -> str:
     """The flag that sets an argument."""
     return "--" + argument.replace("_", "-")

@@ -67,6 +67,13 @@ def needs_appetite(ladder: Ladder) -> bool:
     return trial.gain(cross_validate(trial, fitter, starts, line.l2, 1, map), line).shown
 
 
+def vote_penalty(ladder: Ladder | None, votes_each: float) -> Penalty:
+    """For the fit on all the votes. There is a ladder if a line predicts better than none."""
+    appetite = ladder.plain.l2 if ladder and needs_appetite(ladder) else PINNED
+    l2 = 0.3 if votes_each >= 30 else 1  # short records need more restraint
+    return Penalty(a=appetite, z=0.1, U=l2, V=l2)
+
+
 def loose_parts(cells: list[Cell], points: Vector) -> list[list[int]]:
     """The large sets of items that cannot be oriented against one another. The points have a spread of 1.
 

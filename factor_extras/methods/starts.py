@@ -1,14 +1,13 @@
 """Where a fit starts: along the strongest pattern that a simpler model leaves unexplained."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from operator import truediv
 from random import Random
 from typing import Callable
 
-from factor_extras.methods.evidence import Spread
 from factor_extras.methods.parts import Row
 from factor_models import LOG_LOSS, SEARCH_TOL, TOL, Cell, Factors, Loss, Penalty, Shape, Vector, fit_mf
 from factor_models import mf_objective, scaled, shifted
@@ -107,12 +106,7 @@ def fit_from(cells: Sequence[Cell], l2: Penalty, loss: Loss, tol: float, seed: i
 
 
 def fit_line(
-    cells: Sequence[Cell],
-    l2: Penalty,
-    loss: Loss = LOG_LOSS,
-    tries: int = 5,
-    spread: Spread = map,
-    tol: float = TOL,
+    cells: Sequence[Cell], l2: Penalty, loss: Loss = LOG_LOSS, tries: int = 5, tol: float = TOL
 ) -> Factors:
     """The best K = 1 fit, from up to `tries` starts. They are fixed, so no seed changes the fit.
 
@@ -123,6 +117,6 @@ def fit_line(
     seeds = range(min(tries, 1 + 20_000 // (len(cells) + 4 * owners)))
     if len(seeds) == 1:
         return fit_from(cells, l2, loss, tol, 0)
-    fits: Iterable[Factors] = spread(partial(fit_from, cells, l2, loss, SEARCH_TOL), seeds)
+    fits = [fit_from(cells, l2, loss, SEARCH_TOL, seed) for seed in seeds]
     best = min(fits, key=partial(mf_objective, cells, l2, loss))
     return fit_mf(cells, 1, l2, start=best, tol=min(tol, TOL), loss=loss)

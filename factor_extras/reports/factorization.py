@@ -9,7 +9,7 @@ from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import name_extremes, name_sets, show_account
 from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes, try_tastes
-from factor_extras.wording import titled
+from factor_extras.wording import cannot_tell, titled
 from factor_extras.work import Work
 from factor_models import Factors, sigmoid
 from toy_world import Page, Table, key_of, t
@@ -51,7 +51,7 @@ def leniency_or_taste(findings: Findings) -> str:
     if findings["leniency"]:
         return t("Leniency, as far as this file shows.", "从这份数据看是宽严。")
     if findings["taste"] is None or findings["leniency"] is None:
-        return t("This file cannot tell.", "这份数据无法判断。")
+        return cannot_tell()
     return t("Neither is shown.", "两者都没有发现。")
 
 

@@ -17,7 +17,7 @@ from factor_extras.reports.sections.standings import Standings, show_leaderboard
 from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes, try_tastes
 from factor_extras.reports.sections.testing import hit_rate, prompts_are_own, rows_by_group, units_of
 from factor_extras.scripts import script
-from factor_extras.wording import Problem, everyone, titled
+from factor_extras.wording import Problem, cannot_tell, everyone, titled
 from factor_extras.work import Work
 from toy_world import Page, t, thirds
 
@@ -125,7 +125,7 @@ def plain_answer(findings: Findings, data: Comparisons) -> str:
             "无法判断：这份数据没有区分不同的用户。",
         )
     if findings["taste"] is None or findings["thin"] or findings["borderline"]:
-        return t("This file cannot tell.", "这份数据无法判断。")
+        return cannot_tell()
     if data.texts:
         return t(
             "For these features of a text, yes, as far as this file shows.",

@@ -24,7 +24,7 @@ from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import group_rates, largest_set, name_extremes, show_account
 from factor_extras.reports.sections.account import sizeable_groups
 from factor_extras.reports.sections.rasch_fit import not_testable, show_fit
-from factor_extras.wording import Problem, listing, show_p, titled
+from factor_extras.wording import Problem, cannot_tell, listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import centred
 from toy_world import Page, show, t
@@ -82,7 +82,7 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
     plain = {
         True: t("Yes, as far as this file shows.", "从这份数据看是合适的。"),
         False: t("No, so take its estimates as a summary only.", "不合适，所以它的估计值只能当作概括。"),
-        None: t("This file cannot tell.", "这份数据无法判断。"),
+        None: cannot_tell(),
     }
     give_answer(
         page, plain[fits], [judgement, short, finding, on_users], {"fits": fits, **verdict, **untested}

@@ -19,7 +19,7 @@ from factor_extras.reports.sections.account import largest_set, name_extremes, s
 from factor_extras.reports.sections.testing import Data, climb_file, or_else, show_method, units_of
 from factor_extras.reports.sections.testing import with_other_causes
 from factor_extras.scripts import script
-from factor_extras.wording import Problem, titled
+from factor_extras.wording import Problem, cannot_tell, titled
 from factor_extras.work import Work
 from factor_models import mean, sigmoid, tally
 from toy_world import Page, Table, t
@@ -52,9 +52,7 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
         obstacle = or_else(taste) if taste.instead == "decision" else ""
     if obstacle:
         so = t("So there are no personal models to compare.", "所以没有个性化的模型可比。")
-        give_answer(
-            page, t("This file cannot tell.", "这份数据无法判断。"), [obstacle, so], {"multiple": None}
-        )
+        give_answer(page, cannot_tell(), [obstacle, so], {"multiple": None})
         return
     show_method(page, ladder, k or 3)
     (plain, *sentences), findings = show_rashomon(page, work, data, ladder)

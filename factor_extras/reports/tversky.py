@@ -21,7 +21,7 @@ from factor_extras.reading.titles import titles_of
 from factor_extras.reports.sections.account import show_account
 from factor_extras.reports.sections.testing import in_words
 from factor_extras.scripts import script
-from factor_extras.wording import Problem, listing, show_p, titled
+from factor_extras.wording import Problem, cannot_tell, listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import Vector, identity, log_loss, mean, scaled, shifted
 from toy_world import Page, label, show, t, top
@@ -147,10 +147,7 @@ def judge_asymmetry(
             "These data do not identify alpha, so they cannot test asymmetry.",
             "这份数据识别不了 α，所以无法检验不对称。",
         )
-        return [t("This file cannot tell.", "这份数据无法判断。"), none], {
-            "asymmetric": None,
-            "alpha_differs": None,
-        }
+        return [cannot_tell(), none], {"asymmetric": None, "alpha_differs": None}
     found = {test: p[test] < 0.05 / len(p) for test in p}
     asymmetric = any(found.values())
     sentences = [t("No. It is asymmetric.", "不对称。")]

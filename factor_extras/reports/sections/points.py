@@ -1,5 +1,7 @@
 """Where users and items lie: script 03's points, and the items at the ends of any dimension."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 
@@ -12,8 +14,10 @@ from factor_models import PINNED, Penalty, Vector
 from toy_world import Page, Series, t, top
 
 
-def show_points(page: Page, data: Responses, axes: list[Dimension], penalty: Penalty, positive: str) -> None:
-    side = data.users[data.user(positive)] if positive else t("the larger side", "人数较多的一侧")
+def show_points(
+    page: Page, data: Responses, axes: list[Dimension], penalty: Penalty, positive: int | None
+) -> None:
+    side = t("the larger side", "人数较多的一侧") if positive is None else data.users[positive]
     bias = "" if penalty.a == PINNED else "a_i + "
     section(page, "Where does each user stand?", "每个用户站在哪里？")
     page.say(
