@@ -484,12 +484,13 @@ def regress_tastes(model: Factors, by_user: list[list[Duel]], habits: Vector, pe
     The weights are U_i, and each duel is a row with the offset z_j − z_k and the features V_j − V_k.
     A habit, such as favouring the item shown first, adds to the offset. In the lecture it is 0.
     """
-    z, styles, U = packed(model.z), packed_columns(model.V), []
+    z, styles, l2 = model.z, columns(model.V), [penalty.U] * model.k
+    U = []
     for U_i, habit, duels in zip(model.U, habits, by_user):
         offsets = [habit + z[j] - z[k] for _, j, k, _ in duels]
         features = [[style[j] - style[k] for _, j, k, _ in duels] for style in styles]
         ys = [y for _, _, _, y in duels]
-        U.append(newton_step(U_i, features, offsets, ys, [penalty.U] * model.k))
+        U.append(newton_step(U_i, features, offsets, ys, l2))
     return model._replace(U=U)
 
 
@@ -514,7 +515,7 @@ def regress_styles(model: Factors, by_item: list[Bouts], penalty: Penalty) -> Fa
     The weights are the bias z_j and V_j, and each of j's duels is a row with the features U_i. Its offset
     is −(z_k + U_i·V_k), for the opponent k. The items take turns, so each meets the latest scores.
     """
-    z, tastes, styles = packed(model.z), packed_columns(model.U), packed_columns(model.V)
+    z, tastes, styles = list(model.z), columns(model.U), columns(model.V)
     l2 = [penalty.z] + [penalty.V] * model.k
     for j, bouts in enumerate(by_item):
         features = entries(tastes, bouts.users)
@@ -527,7 +528,7 @@ def regress_styles(model: Factors, by_item: list[Bouts], penalty: Penalty) -> Fa
             w = newton_step(old, features, offsets, bouts.ys, l2, bias=True)
         for part, weight in zip([z, *styles], w):
             part[j] = weight
-    return model._replace(z=list(z), V=as_rows(styles, len(z)))
+    return model._replace(z=z, V=as_rows(styles, len(z)))
 
 
 @takes("a list of (user, item, item, y), then k and l2")
@@ -563,9 +564,8 @@ def fit_factor_bt(
         return balanced(model._replace(z=centred(model.z), V=V), penalty)  # only the items' gaps matter
 
     def objective(model: Factors) -> float:
-        return sum(map(log_loss, model.margins(duels, habit), [duel[3] for duel in duels])) + penalty.of(
-            model
-        )
+        ys = [y for _, _, _, y in duels]
+        return sum(map(log_loss, model.margins(duels, habit), ys)) + penalty.of(model)
 
     return settle(sweep, objective, first, tol)
 
@@ -693,11 +693,6 @@ def entries(lists: Sequence[Sequence[float]], places: Sequence[int]) -> list[Seq
 def packed(xs: Iterable[float]) -> MutableSequence[float]:
     """A copy in a quarter of a list's memory, which is quicker to look up if long. 紧凑存放的副本。"""
     return array("d", xs)
-
-
-def packed_columns(rows: Iterable[Sequence[float]]) -> list[MutableSequence[float]]:
-    """Each column, packed. 紧凑存放的各列。"""
-    return [packed(column) for column in zip(*rows)]
 
 
 def transform(rows: Iterable[Sequence[float]], A: Matrix) -> Matrix:
