@@ -810,21 +810,21 @@ class Curvature(NamedTuple):
 
     def solve(self, b: Vector, tol: float) -> Vector:
         """An x with H·x = b, to a relative error of `tol`, by conjugate gradients. 共轭梯度法。"""
-        x, direction, residual = [0.0] * len(b), [0.0] * len(b), b
         rough = self.rough_inverse or (lambda y: [r / d if d else 0.0 for r, d in zip(y, self.diagonal)])
-        enough, last_size = tol**2 * dot(b, rough(b)), math.inf
+        x, residual, direction = [0.0] * len(b), b, rough(b)
+        size = dot(residual, direction)
+        enough = tol**2 * size
         for _ in range(len(b) + 10):
-            guess = rough(residual)
-            size = dot(residual, guess)
             if size <= enough:
                 break
-            direction = shifted(guess, direction, size / last_size)
             bent = self.times(direction)
             bend = dot(direction, bent)
             if bend <= 1e-12 * size:  # H is flat this way
                 break
-            x = shifted(x, direction, size / bend)
-            residual, last_size = shifted(residual, bent, -size / bend), size
+            x, residual = shifted(x, direction, size / bend), shifted(residual, bent, -size / bend)
+            guess = rough(residual)
+            last_size, size = size, dot(residual, guess)
+            direction = shifted(guess, direction, size / last_size)
         return x
 
 

@@ -7,13 +7,14 @@ import cmath
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 from operator import mul
 from random import Random
 from typing import NamedTuple
 
 from factor_extras.links import linked_sets
-from factor_extras.methods.elimination import MOST_LINKS, rough_inverse
+from factor_extras.methods.elimination import has_chains, rough_inverse
 from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, sampled_variances
 from factor_extras.methods.patterns import Pattern
 from factor_models import Curvature, Likelihood, Vector, best_scores, dot, log_loss, mean, ml_appetite, scaled
@@ -87,18 +88,7 @@ def clique_of(items: tuple[int, ...], chances: Vector, users: int) -> Clique:
     return Clique(items, v, sum(v))
 
 
-def is_narrow(booklets: Booklets, items: int) -> bool:
-    """Whether an item meets few others, as in a chain of overlapping booklets."""
-    if any(len(answered) > MOST_LINKS for answered, _ in booklets):
-        return False
-    met: list[set[int]] = [set() for _ in range(items)]
-    for answered in {answered for answered, _ in booklets}:
-        for j in answered:
-            met[j].update(answered)
-    return mean(map(len, met)) < MOST_LINKS < items
-
-
-def clique_curvature(cliques: Sequence[Clique], items: int, narrow: bool) -> Curvature:
+def clique_curvature(cliques: Sequence[Clique], items: int, chained: bool) -> Curvature:
     diagonal = [0.0] * items
     for answered, v, total in cliques:
         for j, v_j in zip(answered, v):
@@ -118,7 +108,7 @@ def clique_curvature(cliques: Sequence[Clique], items: int, narrow: bool) -> Cur
         for own, v, total in cliques
         for (j, v_j), (k, v_k) in combinations(zip(own, v), 2)
     )
-    return Curvature(times, diagonal, rough_inverse(pairs, diagonal) if narrow else None)
+    return Curvature(times, diagonal, rough_inverse(pairs, diagonal) if chained else None)
 
 
 class Conditional(NamedTuple):
@@ -137,10 +127,10 @@ def fit_conditional(people: Sequence[Pattern], items: int, tol: float = 1e-6) ->
     for pattern, users in Counter(pattern for pattern in people if pattern.mixed).items():
         for j, y in zip(pattern.items, pattern.ys):
             totals[j] += users * y
+    chained = has_chains({answered for answered, _ in booklets}, items)
 
-    narrow = is_narrow(booklets, items)
-
-    def measure(z: Vector) -> Likelihood:
+    @lru_cache(maxsize=2)  # a long step is judged at both its ends, where the slopes have just been found
+    def measure(z: tuple[float, ...]) -> Likelihood:
         loglik, gradient, cliques = dot(totals, z), list(totals), []
         for (answered, r), users in booklets.items():
             given = given_score([z[j] for j in answered], r)
@@ -149,10 +139,10 @@ def fit_conditional(people: Sequence[Pattern], items: int, tol: float = 1e-6) ->
             for j, p in zip(answered, chances):
                 gradient[j] -= users * p
             cliques.append(clique_of(answered, chances, users))
-        return Likelihood(loglik, gradient, clique_curvature(cliques, items, narrow))
+        return Likelihood(loglik, gradient, clique_curvature(cliques, items, chained))
 
-    (z,), converged = best_scores(measure, items, [0.0] * items, tol)
-    return Conditional(z, measure(z).loglik, converged)
+    (z,), converged = best_scores(lambda z: measure(tuple(z)), items, [0.0] * items, tol)
+    return Conditional(z, measure(tuple(z)).loglik, converged)
 
 
 def appeal_errors(people: Sequence[Pattern], z: Vector) -> Vector:
@@ -165,7 +155,8 @@ def appeal_errors(people: Sequence[Pattern], z: Vector) -> Vector:
     pairs = sum(len(answered) ** 2 for answered, _ in booklets)
     if len(z) > MOST_INVERTED or pairs > MOST_PAIRS:
         cliques = [clique_of(answered, given.chances(), users) for answered, users, given in givens]
-        curvature, rng = clique_curvature(cliques, len(z), is_narrow(booklets, len(z))), Random(0)
+        chained = has_chains({answered for answered, _ in booklets}, len(z))
+        curvature, rng = clique_curvature(cliques, len(z), chained), Random(0)
         noises = (clique_noise(rng, cliques, len(z)) for _ in range(DRAWS))
         return list(map(math.sqrt, sampled_variances(curvature, noises, curvature.diagonal, mean)))
     links: dict[tuple[int, int], float] = defaultdict(float)  # minus the covariance of two items' totals

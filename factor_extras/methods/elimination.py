@@ -4,7 +4,7 @@ Unguided, they carry news one link further with each step, and a ladder of n ite
 """
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from operator import mul
 from typing import Callable
@@ -12,7 +12,23 @@ from typing import Callable
 from factor_models import Vector
 
 MOST_LINKS = 40  # eliminating an item takes the square of its links
+LONG = 20  # links in a chain. Where every item is nearer than that, guiding costs more than it saves
 Weighted = tuple[int, int, float]  # two items and a number
+
+
+def has_chains(meetings: Iterable[Sequence[int]], items: int) -> bool:
+    """Whether some item is many links from the first. A meeting is the items of a duel, or of a booklet."""
+    meetings_of: list[list[Sequence[int]]] = [[] for _ in range(items)]
+    for meeting in meetings:
+        if len(meeting) > MOST_LINKS:  # then its items could not be eliminated
+            return False
+        for j in meeting:
+            meetings_of[j].append(meeting)
+    reached, front = {0}, {0}
+    for _ in range(LONG):
+        front = set().union(*(meeting for j in front for meeting in meetings_of[j])) - reached
+        reached |= front
+    return bool(front)
 
 
 def eliminate(pairs: Iterable[Weighted], diagonal: Vector) -> tuple[list[Weighted], Vector]:

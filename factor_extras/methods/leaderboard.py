@@ -17,7 +17,7 @@ from random import Random
 from typing import NamedTuple
 
 from factor_extras.links import strong_sets
-from factor_extras.methods.elimination import MOST_LINKS, rough_inverse
+from factor_extras.methods.elimination import has_chains, rough_inverse
 from factor_extras.methods.evidence import numbered
 from factor_extras.methods.head_to_head import Meeting, meetings
 from factor_extras.methods.numerics import DRAWS, MOST_INVERTED, Z_95, inverse, sampled_variances, student_95
@@ -66,6 +66,7 @@ class SidedBT:
         in_second_slot = list(range(items, 2 * items))
         self.wins = tally((i, j, in_second_slot[k], y) for i, j, k, y in duels)
         self.penalised = len(strong_sets(items, ((j % items, k % items) for j, k in self.wins))) > 1
+        self.chained = has_chains((duel[1:3] for duel in duels), items)
         self.l2 = [WEAK_L2 if self.penalised else 0.0] * items + [SIDE_L2 if sided else PINNED]
         (self.x,), self.converged = best_scores(self.measure, items, self.l2, tol=1e-6)
         self.loglik, _, curvature = self.measure(self.x)
@@ -84,7 +85,7 @@ class SidedBT:
 
         loglik, gradient, (times, diagonal, _) = measure_wins(self.wins, of_players(x))
         guide = None
-        if len(self.wins) < MOST_LINKS * self.items:  # or else few items could be eliminated, or need to be
+        if self.chained:
             bends = pair_curvatures(self.wins, of_players(x)).items()
             pairs = ((j % self.items, k % self.items, bend) for (j, k), bend in bends)
             guide = rough_inverse(pairs, shifted(of_items(diagonal), self.l2))

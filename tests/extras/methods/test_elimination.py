@@ -2,7 +2,7 @@
 
 import random
 
-from factor_extras.methods.elimination import rough_inverse
+from factor_extras.methods.elimination import has_chains, rough_inverse
 from factor_extras.methods.leaderboard import rank_items
 from factor_models import centred, curvature_of, fit_bradley_terry, tally
 from tests.support import Case
@@ -30,6 +30,15 @@ class Elimination(Case):
         (curvature, inverse), b = hessian(rng, pairs, 400, 0.1), normals(rng, 400)
         self.assertGreater(max(abs(x - y) for x, y in zip(curvature.times(inverse(b)), b)), 0.01)
         self.assert_close(curvature.times(curvature._replace(rough_inverse=inverse).solve(b, 1e-10)), b, 1e-7)
+
+    def test_a_ladder_and_a_tail_are_chains_and_a_sparse_tangle_is_not(self):
+        rng = random.Random(0)
+        tangle = [(j, rng.randrange(2000)) for j in range(2000) for _ in range(2)]
+        tail = [(j, j + 1) for j in range(1999, 2030)]
+        self.assertFalse(has_chains(tangle, 2000))
+        self.assertTrue(has_chains(tangle + tail, 2031))
+        self.assertTrue(has_chains([range(j, j + 10) for j in range(0, 200, 5)], 205))
+        self.assertFalse(has_chains([range(j, j + 100) for j in range(0, 2000, 50)], 2050))
 
     def test_a_ladders_scores_are_those_of_the_plain_fit(self):
         rng = random.Random(0)
