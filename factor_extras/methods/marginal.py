@@ -5,16 +5,17 @@ scaled so that the population is N(0, 1).
 """
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import repeat
+from math import exp
 from operator import add, mul, truediv
 from typing import NamedTuple
 
 from factor_extras.methods.numerics import log_sum_exp, mean_and_variance, softmax
 from factor_extras.methods.patterns import Estimate, Pattern
-from factor_models import Matrix, Vector, descend, dot, information, mean, scaled, shifted, sigmoid, solve
-from factor_models import totals
+from factor_models import Matrix, Vector, descend, dot, information, mean, packed, scaled, shifted, sigmoid
+from factor_models import solve, totals
 
 FOR_A_SLOPE, FOR_A_GUESS = 40, 200  # answers that an item needs. With fewer, these mostly run away
 STEEPEST, FURTHEST = 6.0, 20.0  # a slope or an intercept beyond these is pulled back
@@ -72,7 +73,12 @@ def log_posteriors(fit: Curves, people: Iterable[Pattern], grid: Vector) -> Iter
         log_no.append([math.log(miss + 1e-15) for miss in misses])
     for pattern in people:
         answers = [log_yes[j] if y else log_no[j] for j, y in zip(pattern.items, pattern.ys)]
-        yield list(map(sum, zip(log_priors[pattern.group], *answers)))
+        yield added([log_priors[pattern.group], *answers])
+
+
+def added(rows: Iterable[Sequence[float]]) -> Vector:
+    """The sum at each θ."""
+    return list(map(sum, zip(*rows)))
 
 
 def marginal_loglik(fit: Curves, people: Counter[Pattern], grid: Vector) -> float:
@@ -86,27 +92,27 @@ class Counts(NamedTuple):
     yes: Vector
 
 
-def expected_counts(fit: Curves, people: Counter[Pattern], grid: Vector) -> tuple[list[Counts], Matrix]:
-    """The E step: spread each user over the grid by their posterior, and count each item's 0s and 1s.
+class Expected(NamedTuple):
+    counts: list[Counts]  # each item's
+    members: Matrix  # the users of each group at each θ
+    loglik: float  # which comes with them for nothing
 
-    Second come the users of each group at each θ.
-    """
-    nobody = [0.0] * len(grid)
+
+def expected_counts(fit: Curves, people: Counter[Pattern], grid: Vector) -> Expected:
+    """The E step: spread each user over the grid by their posterior, and count each item's 0s and 1s."""
+    nobody, loglik = packed([0.0] * len(grid)), 0.0
     rejecters, accepters, members = ([[nobody] for _ in x] for x in (fit.curves, fit.curves, fit.means))
-
-    def add_up() -> None:
-        for spreads in chain(rejecters, accepters, members):
-            spreads[:] = [list(map(sum, zip(*spreads)))]
-
-    for n, ((pattern, users), logs) in enumerate(zip(people.items(), log_posteriors(fit, people, grid)), 1):
-        spread = softmax(logs) if users == 1 else scaled(softmax(logs), users)
+    for (pattern, users), logs in zip(people.items(), log_posteriors(fit, people, grid)):
+        top = max(logs)
+        heights = [exp(x - top) for x in logs]
+        total = sum(heights)
+        loglik += users * (top + math.log(total))
+        spread = packed(scaled(heights, users / total))
         members[pattern.group].append(spread)
         for j, y in zip(pattern.items, pattern.ys):
             (accepters if y else rejecters)[j].append(spread)
-        if n % 20_000 == 0:  # so that no more posteriors than that are held at once
-            add_up()
-    add_up()
-    return [Counts(no, yes) for (no,), (yes,) in zip(rejecters, accepters)], [own for (own,) in members]
+    counts = [Counts(added(no), added(yes)) for no, yes in zip(rejecters, accepters)]
+    return Expected(counts, list(map(added, members)), loglik)
 
 
 class Parabola(NamedTuple):
@@ -184,6 +190,7 @@ def fit_on_grid(
     people: Counter[Pattern], start: Curves, parameters: Sequence[int], grid: Vector, tol: float
 ) -> Curves:
     """EM: find where the users lie, move the curves to them, and repeat."""
+    lately: deque[tuple[Matrix, float]] = deque(maxlen=2)  # a step is judged at the last two E steps
 
     def as_fit(blocks: Matrix) -> Curves:
         *curves, means = blocks
@@ -191,7 +198,8 @@ def fit_on_grid(
 
     def sweep(blocks: Matrix) -> Matrix:
         fit = as_fit(blocks)
-        counts, members = expected_counts(fit, people, grid)
+        counts, members, loglik = expected_counts(fit, people, grid)
+        lately.append((blocks, loglik))
         parabolas = [parabola(x, grid, own, n == 3) for x, own, n in zip(fit.curves, counts, parameters)]
         sharing = [near for near, n in zip(parabolas, parameters) if n == 1]
         shared = sum(near.gradient[1] for near in sharing) / (
@@ -206,7 +214,8 @@ def fit_on_grid(
     def objective(blocks: Matrix) -> float:
         fit = as_fit(blocks)
         walls = sum(x * x / 2 for curve in fit.curves for x in curve.excess())
-        return walls - marginal_loglik(fit, people, grid)
+        known = [loglik for where, loglik in lately if where == blocks]
+        return walls - (known[0] if known else marginal_loglik(fit, people, grid))
 
     blocks, converged = descend(sweep, objective, [*map(list, start.curves), list(start.means)], tol)
     return as_fit(blocks)._replace(converged=converged)
