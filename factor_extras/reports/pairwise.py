@@ -136,7 +136,7 @@ def plain_answer(findings: Findings, data: Comparisons) -> str:
 
 def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> float:
     """§6.3: how each model serves the mainstream, the niche and each group. Return the personal accuracy."""
-    tested, personal = ladder.trial.tested(), ladder.factors[ladder.best_k]
+    tested, personal = ladder.trial.tested(), ladder.factors[ladder.shown_k]
 
     def hits(rung: Rung, positions: Sequence[int]) -> float:
         return hit_rate((rung.logits[n] for n in positions), (tested[n][-1] for n in positions))

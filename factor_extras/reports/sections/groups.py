@@ -31,8 +31,9 @@ def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
     """§6.3: how well the shared and the personal model serve each group, and how the group differs."""
     if not any(data.groups):
         return
-    tested, rungs = ladder.trial.tested(), {0: ladder.plain, ladder.best_k: ladder.factors[ladder.best_k]}
-    saved = shifted(ladder.plain.losses, rungs[ladder.best_k].losses, -1)
+    tested, personal_k = ladder.trial.tested(), ladder.shown_k
+    rungs = {0: ladder.plain, personal_k: ladder.factors[personal_k]}
+    saved = shifted(ladder.plain.losses, rungs[personal_k].losses, -1)
     rows, points = [], []
     for group, own in rows_by_group(data, ladder.trial).items():
         users = [tested[n][0] for n in own]

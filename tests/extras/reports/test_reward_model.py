@@ -54,6 +54,15 @@ class Planted(Case):
                 camps = {row["user"]: row["code"] > 0 for row in result.tables["user_vectors"]}
                 self.assertEqual(camps, {f"r{i}": bool(i % 2) for i in range(10)})
 
+    def test_the_personal_accuracy_is_that_of_the_weights_that_are_printed(self):
+        def reward(i, x):  # the taste for lists helps to predict, but too little to be named
+            return (1 if i % 2 else -1) * x["length"] + (0.3 if i % 4 < 2 else -0.3) * x["lists"]
+
+        rows = text_pairs(random.Random(0), reward, users=12, m=80)
+        result = report(5, rows)
+        self.assertEqual((result.tables["gains"][0]["model"], result.figures["best_k"]), ("K = 2", 1))
+        self.assertEqual(result.figures["factor_accuracy"], report(5, rows, k=1).figures["factor_accuracy"])
+
     def test_five_raters_like_long_and_five_short_and_no_text_is_printed(self):
         path = CASES / "text_pairs.jsonl"
         found = results(5, "--data", path, "--curve")
