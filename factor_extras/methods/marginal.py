@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from factor_extras.methods.numerics import log_sum_exp, mean_and_variance, softmax
 from factor_extras.methods.patterns import Estimate, Pattern
-from factor_models import Matrix, Vector, descend, dot, information, mean, packed, scaled, shifted, sigmoid
-from factor_models import solve, totals
+from factor_models import Matrix, Vector, descend, dot, information, mean, packed, scaled, shifted, solve
+from factor_models import totals
 
 FOR_A_SLOPE, FOR_A_GUESS = 40, 200  # answers that an item needs. With fewer, these mostly run away
 STEEPEST, FURTHEST = 6.0, 20.0  # a slope or an intercept beyond these is pulled back
@@ -29,7 +29,7 @@ class ItemCurve(NamedTuple):
     guess: float
 
     def at(self, theta: float) -> float:
-        return self.guess + (1 - self.guess) * sigmoid(self.intercept + self.slope * theta)
+        return self.guess + (1 - self.guess) * self.knows([theta])[0]
 
     def knows(self, grid: Vector) -> Vector:
         """At each θ, the chance of accepting it without a guess."""

@@ -60,9 +60,8 @@ def departures(
     counts: dict[int, int] = defaultdict(int)
     variances: dict[int, float] = defaultdict(float)
     for (i, *items, y), logit in zip(rows, logits):
-        p, signs = sigmoid(logit), zip(items, (1, -1))  # the second item of a duel gains what the first loses
-        gaps = ((n, x[items[0]] - x[items[1]]) for n, x in enumerate(features))
-        for j, sign in ((n, 1 if gap > 0 else -1) for n, gap in gaps if gap) if features else signs:
+        p = sigmoid(logit)
+        for j, sign in votes_for(items, features):
             surprises[j][i] += sign * (y - p)
             counts[j] += 1
             variances[j] += p * (1 - p)
@@ -72,6 +71,14 @@ def departures(
         if abs(total) > bar * max(math.hypot(*by_user.values()), math.sqrt(variances[j])):
             found[j] = total / counts[j]
     return found
+
+
+def votes_for(items: Sequence[int], features: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
+    """What a yes speaks for (+1) or against (−1): a row's items, or the features where its texts differ."""
+    if not features:
+        return list(zip(items, (1, -1)))  # the second item of a duel loses what the first gains
+    j, k = items
+    return [(n, 1 if x[j] > x[k] else -1) for n, x in enumerate(features) if x[j] != x[k]]
 
 
 class Leniencies(NamedTuple):

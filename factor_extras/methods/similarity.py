@@ -118,12 +118,13 @@ class Orders:
     def __init__(self, answers: Iterable[tuple[Sequence[int], float, float]]) -> None:
         sums: dict[tuple[int, int], Vector] = defaultdict(lambda: [0.0] * 4)
         for (a, b), y, count in answers:
-            pair = min(a, b), max(a, b)
-            sums[pair] = shifted(sums[pair], [1, y, a < b, y * (a < b)], count)
-        # With one answer each way, any outcome is as likely as its mirror.
-        kept = {
-            x: own for x, own in sums.items() if x[0] != x[1] and own[0] > 2 and 1e-9 < own[1] < own[0] - 1e-9
-        }
+            pair, forwards = (min(a, b), max(a, b)), a < b
+            sums[pair] = shifted(sums[pair], [1, y, forwards, y * forwards], count)
+        kept = {}
+        for (a, b), (asked, yes, asked_forwards, yes_forwards) in sums.items():
+            mixed = 1e-9 < yes < asked - 1e-9
+            if a != b and mixed and asked > 2:  # with one answer each way, an outcome's mirror is as likely
+                kept[a, b] = [asked, yes, asked_forwards, yes_forwards]
         self.place = {pair: n for n, pair in enumerate(kept)}
         self.asked, self.yes, self.asked_forwards, self.yes_forwards = columns(kept.values()) or [[]] * 4
 

@@ -51,13 +51,17 @@ def table_html(table: Table, links: Links) -> str:
     """A long table shows its head and its tail, and folds the whole away under them."""
     (rows, footnote), count = table.shown(), len(table.rows)
     everything = t(f"All {count:,} rows", f"全部 {count:,} 行")
-    folded = f"<details><summary>{everything}</summary>{rows_html(table, table.rows[:MOST_FOLDED])}</details>"
+
+    def folded() -> str:
+        whole = rows_html(table, table.rows[:MOST_FOLDED])
+        return f"<details><summary>{everything}</summary>{whole}</details>"
+
     if isinstance(table, Drawn):
-        return folded
+        return folded()
     if count <= table.most_rows:
         return rows_html(table, rows) + (f'<p class="aside">{safe(footnote)}</p>' if footnote else "")
     if count <= MOST_FOLDED:
-        return rows_html(table, rows) + folded
+        return rows_html(table, rows) + folded()
     place = safe(f'.tables["{table.name}"]')
     if name := links.get(table.name):
         place = f'<a href="{html.escape(quote(name))}">{safe(name)}</a>'

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from factor_extras.reading.spellings import checksum
+from factor_extras.reading.spellings import abridged, checksum
 
 SHORT = 200  # characters. So short a cell may be a name, and is kept until its column shows which it is
 SPEAKER, CONTENT = ("role", "from"), ("content", "value", "text")  # the keys of a message
@@ -135,8 +135,6 @@ def kept_pairs(firsts: Sequence[str], seconds: Sequence[str]) -> tuple[list[str]
             if pair is None:
                 column[row] = sys.intern(cell)
             else:
-                column[row] = left = Measured(
-                    cell if len(cell) <= SHORT else f"{cell[:100]} #{checksum(cell)}"
-                )
+                column[row] = left = Measured(abridged(cell, SHORT))
                 left.pair = pair
     return kept

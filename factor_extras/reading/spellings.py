@@ -97,5 +97,10 @@ def is_numbering(cells: Sequence[str]) -> bool:
     return len(cells) > 2 and all(number(b) - number(a) == 1 for a, b in zip(cells, cells[1:]))
 
 
+def abridged(cell: str, longest: int) -> str:
+    """A longer cell is cut to its start, and a checksum that tells it from others."""
+    return cell if len(cell) <= longest else f"{cell[:100]} #{checksum(cell)}"
+
+
 def checksum(text: str) -> int:
     return zlib.crc32(text.encode(errors="surrogatepass"))

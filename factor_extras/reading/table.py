@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Callable, NamedTuple
 
 from factor_extras.reading.measures import kept_pairs
-from factor_extras.reading.spellings import checksum, tidy
+from factor_extras.reading.spellings import abridged, tidy
 from factor_extras.wording import Problem
 
 MAX_RESPONSES, MAX_CELLS = 2_000_000, 50_000_000
@@ -88,7 +88,7 @@ class FileTable:
 def tidied(cells: Sequence[str], known: dict[str, str]) -> list[str]:
     """The cells, tidy. `known` remembers them, so that equal cells share their memory."""
     for cell in set(cells).difference(known):
-        known[cell] = tidy(cell if len(cell) <= LONGEST else f"{cell[:100]} #{checksum(cell)}")
+        known[cell] = tidy(abridged(cell, LONGEST))
     result = list(map(known.__getitem__, cells))
     if any(len(cell) > LONGEST for cell in cells[:20]):
         known.clear()

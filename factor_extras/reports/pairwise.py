@@ -93,10 +93,11 @@ def items_or_texts(page: Page, data: Comparisons, features: str, measures: str) 
     same = t(
         "The two texts of a pair never differ in anything that is measured.", "每对文本在所有度量上都相同。"
     )
-    if not data.among_models(data.texts).duels:
+    models = data.among_models(data.texts)
+    if not models.duels:
         raise Problem(same)
     page.notice(same + t(" So the items are the models.", "所以把模型当作选项。"))
-    return data.among_models(data.texts)
+    return models
 
 
 def show_shared(

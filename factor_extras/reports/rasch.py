@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -44,26 +44,7 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
     adaptive = is_adaptive(list(patterns_of(data.cells).values()))
     if adaptive and model == "cml":
         model = "mml"
-    if model == "cml":
-        sets = comparable(patterns_of(data.cells).values(), len(data.items))
-    else:
-        sets = item_sets([(i, j, y) for i, j, y in data.cells if j not in unanimous], data.shape)
-    if model == "cml" and not sets and len(data.items) - len(unanimous) > 1:
-        raise Problem(
-            "Conditional ML needs two items that users disagree on both ways, but here whoever accepts the"
-            " harder of two accepts the easier too. Use --model mml, which needs no such pair.",
-            "条件最大似然需要两个方向上都有分歧的两个选项，但这里接受较难选项的人都接受了较易的。请用"
-            " --model mml，它没有这个要求。",
-        )
-    least = {"2pl": 3, "3pl": 4}.get(model, 2)
-    if not sets or len(sets[0]) < least:
-        raise Problem(
-            f"{model} needs {least} or more items that are answered by the same users, and on"
-            " which those users disagree both ways.",
-            f"{model} 至少需要 {least} 个被同一批用户回答过、且两个方向上都有分歧的选项。",
-        )
-    alone = sorted(set(range(len(data.items))).difference(unanimous, *sets))
-    data = largest_set(page, data, [*sets, *([j] for j in alone)])
+    data = estimable(page, data, unanimous, model)
     people = list(patterns_of(data.cells).values())
     work.begin("fitting", "拟合")
     shuffled = None if adaptive else shuffle_test(Random(0), people)
@@ -87,6 +68,30 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
     give_answer(
         page, plain[fits], [judgement, short, finding, on_users], {"fits": fits, **verdict, **untested}
     )
+
+
+def estimable(page: Page, data: Responses, unanimous: Collection[int], model: str) -> Responses:
+    """The largest set of items that the model can put on one scale."""
+    if model == "cml":
+        sets = comparable(patterns_of(data.cells).values(), len(data.items))
+    else:
+        sets = item_sets([(i, j, y) for i, j, y in data.cells if j not in unanimous], data.shape)
+    if model == "cml" and not sets and len(data.items) - len(unanimous) > 1:
+        raise Problem(
+            "Conditional ML needs two items that users disagree on both ways, but here whoever accepts the"
+            " harder of two accepts the easier too. Use --model mml, which needs no such pair.",
+            "条件最大似然需要两个方向上都有分歧的两个选项，但这里接受较难选项的人都接受了较易的。请用"
+            " --model mml，它没有这个要求。",
+        )
+    least = {"2pl": 3, "3pl": 4}.get(model, 2)
+    if not sets or len(sets[0]) < least:
+        raise Problem(
+            f"{model} needs {least} or more items that are answered by the same users, and on"
+            " which those users disagree both ways.",
+            f"{model} 至少需要 {least} 个被同一批用户回答过、且两个方向上都有分歧的选项。",
+        )
+    alone = sorted(set(range(len(data.items))).difference(unanimous, *sets))
+    return largest_set(page, data, [*sets, *([j] for j in alone)])
 
 
 class Estimates(NamedTuple):

@@ -21,7 +21,7 @@ from factor_extras.reports.sections.testing import with_other_causes
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, cannot_tell, titled
 from factor_extras.work import Work
-from factor_models import mean, sigmoid, tally
+from factor_models import Vector, mean, sigmoid, tally
 from toy_world import Page, Table, t
 
 rashomon = script(4)
@@ -110,19 +110,24 @@ def show_range(
     show_touched(
         page, data, ladder, gaps, [flip for own, _ in each_fold for flip in own.flips], printed=len(good) > 1
     )
-    if len(good) == 1:
-        k, _ = good[0]
-        en = f"One model stands alone, with K = {k}: no other that was tried comes within 1% of it."
-        alone = t(en, f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。")
-        return [t("Little. The data pick the model.", "不太依赖。数据已经选定了模型。"), alone], {
-            "multiple": False
-        }
+    sentences = among_several(len(good), flips, moved, matter) if len(good) > 1 else only_one(good[0][0])
+    return sentences, {"multiple": len(good) > 1}
+
+
+def only_one(k: int) -> list[str]:
+    en = f"One model stands alone, with K = {k}: no other that was tried comes within 1% of it."
+    alone = t(en, f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。")
+    return [t("Little. The data pick the model.", "不太依赖。数据已经选定了模型。"), alone]
+
+
+def among_several(models: int, flips: Vector, moved: Vector, matter: Vector) -> list[str]:
+    """The Answer. Each list has a share for each fold."""
     sentence = t(
-        f"{len(good)} different models lie within 1% of the best. The choice among them flips"
+        f"{models} different models lie within 1% of the best. The choice among them flips"
         f" {over_folds(flips)} of the predictions, and changes the first pick of {over_folds(moved)} of the"
         f" users. For {over_folds(matter)}, the change is worth over {MATTERS} in probability; the rest are"
         " near-ties.",
-        f"与最好的相差 1% 以内的不同模型有 {len(good)} 个。选哪一个会改变 {over_folds(flips)}的预测，以及"
+        f"与最好的相差 1% 以内的不同模型有 {models} 个。选哪一个会改变 {over_folds(flips)}的预测，以及"
         f" {over_folds(moved)}的用户的第一推荐。对 {over_folds(matter)}的用户，两种推荐的概率相差超过"
         f" {MATTERS}，其余的几乎不相上下。",
     )
@@ -132,7 +137,7 @@ def show_range(
             "A good deal. Equally good models recommend different things.",
             "相当依赖。同样好的模型给出不同的推荐。",
         )
-    return [plain, sentence], {"multiple": True}
+    return [plain, sentence]
 
 
 def menu_of(data: Data) -> list[int]:

@@ -9,7 +9,7 @@ from factor_extras.methods.evidence import margin_of_mean
 from factor_extras.methods.ladder import Ladder
 from factor_extras.methods.meaning import Leniencies, departures, group_leniencies
 from factor_extras.reading.data import Comparisons, numbering
-from factor_extras.reports.sections.account import SMALL_GROUP, group_rates
+from factor_extras.reports.sections.account import SMALL_GROUP, group_rates, sizeable_groups
 from factor_extras.reports.sections.sources import model_name
 from factor_extras.reports.sections.testing import Data, loss_and_auc, rows_by_group
 from factor_extras.wording import titled
@@ -62,7 +62,7 @@ def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
 
 def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
     members, paired, rows = data.members(), ladder.trial.paired, []
-    large = numbering(group for group, who in members.items() if len(who) >= SMALL_GROUP)
+    large = numbering(sizeable_groups(data))
     group_of = [large.get(group, len(large)) for group in data.groups]  # everyone else comes last
     names, features = data.items, []
     if isinstance(data, Comparisons):
