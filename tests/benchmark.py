@@ -1,7 +1,7 @@
 """Whole-process times and their ratios: python3 -m tests.benchmark [lessons|peers|small|large|scale]
 
 `peers` times the established tools that are installed, mostly on the files in ../shared/data.
-`small` takes about five minutes, and `large` and `scale` about twenty each. The memory needs Linux.
+`small` takes about five minutes, and `large` and `scale` about fifteen each. The memory needs Linux.
 """
 
 import contextlib
@@ -10,12 +10,14 @@ import json
 import os
 import platform
 import random
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from tests import shapes
 from tests.support import ROOT, SHARED, script
@@ -126,15 +128,33 @@ def megabytes(group):
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def cost(*words):
-    """Seconds, peak megabytes and exit status of one run."""
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak
+    folds: int  # that were tested. A doubtful verdict takes more
+
+
+def folds_in(printed):
+    found = re.search(r"five folds, (?:(\d) times|and (one)|and each of the first (\d)|and each)", printed)
+    if not found:
+        return 0
+    deals, one, first = found.groups()
+    return 1 if one else int(first or 5 * int(deals or 1))
+
+
+def cost(*words, status=0):
     began, peak, command = time.perf_counter(), 0, [sys.executable, *words]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, start_new_session=True) as process:
-        while process.poll() is None:
-            peak = max(peak, megabytes(process.pid))
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.2)
-    return time.perf_counter() - began, peak, process.returncode
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
+        with subprocess.Popen(command, cwd=ROOT, stdout=output, start_new_session=True) as process:
+            while process.poll() is None:
+                peak = max(peak, megabytes(process.pid))
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(0.2)
+        seconds = time.perf_counter() - began
+        if process.returncode != status:
+            raise SystemExit(f"{command} ended with status {process.returncode}")
+        output.seek(0)
+        return Cost(seconds, peak, folds_in(" ".join(output.read().split())))
 
 
 def reports():
@@ -149,32 +169,47 @@ def reports():
     yield from [(5, shapes.texts, "usual", {}), (7, shapes.similarities, "usual", {"features": "tags.csv"})]
 
 
-def time_reports(jobs, library):
-    """In yardsticks: through the command line, and through real_world.report, which has one core."""
-    yardstick = timed(sys.executable, "-m", "tests.plain_way", rounds=2)[0]
-    print(f"The yardstick takes {yardstick:.1f} s")
-    with tempfile.TemporaryDirectory() as folder:
-        for rows, (n, kind, shape, flags) in jobs:
-            path = str(write_file(Path(folder), kind, rows, shape))
-            named = " ".join(f"--{key}" for key in flags)
-            flags = {key: f"{folder}/{x}" if key == "features" else x for key, x in flags.items()}
-            words = [f"--{key}" if x is True else f"--{key}={x}" for key, x in flags.items()]
-            runs = [[script(n), "--data", path, "--json", *words]]
-            runs += [["-c", f"import real_world; real_world.report({n}, {path!r}, **{flags!r})"]] * library
-            costs = (
-                f"{seconds / yardstick:5.2f}" + " FAILED" * bool(status)
-                for seconds, _, status in (cost(*x) for x in runs)
-            )
-            print(f"0{n} {kind.__name__:13}{shape:9}{rows:8,} {named:11}", *costs, flush=True)
+def time_report(folder, rows, n, kind, shape, flags, library=False):
+    """Through the command line; or through real_world.report, which has one core."""
+    path = str(write_file(Path(folder), kind, rows, shape))
+    flags = {key: f"{folder}/{x}" if key == "features" else x for key, x in flags.items()}
+    if library:
+        return cost("-c", f"import real_world; real_world.report({n}, {path!r}, **{flags!r})")
+    words = [f"--{key}" if x is True else f"--{key}={x}" for key, x in flags.items()]
+    return cost(script(n), "--data", path, "--lang", "en", *words)
+
+
+def name_of(n, kind, shape, flags):
+    return f"0{n} {kind.__name__:13}{shape:9}{' '.join(f'--{key}' for key in flags):11}"
+
+
+def time_yardstick():
+    seconds = timed(sys.executable, "-m", "tests.plain_way")[0]
+    print(f"The yardstick takes {seconds:.1f} s")
+    return seconds
 
 
 def small():
-    table = 24_000, (1, shapes.responses, "wide", {"model": "2pl"})
-    time_reports([*((10_000, report) for report in reports()), table], library=True)
+    yardstick, jobs = time_yardstick(), [(10_000, report) for report in reports()]
+    jobs += [(rows, (5, shapes.comparisons, "ladder", {})) for rows in (2300, 4700)]
+    jobs += [(4000, (n, shapes.responses, "sparse", {})) for n in (4, 6)]
+    jobs.append((24_000, (1, shapes.responses, "wide", {"model": "2pl"})))
+    print(f"{'In yardsticks':36}  rows  command  library  folds")
+    with tempfile.TemporaryDirectory() as folder:
+        for rows, report in jobs:
+            command, library = (time_report(folder, rows, *report, library=x) for x in (False, True))
+            times = f"{command.seconds / yardstick:9.2f}{library.seconds / yardstick:9.2f}"
+            print(f"{name_of(*report)}{rows:6}{times}{command.folds:7}", flush=True)
 
 
 def large():
-    time_reports([(100_000, report) for report in reports()], library=False)
+    yardstick = time_yardstick()
+    print(f"{'100,000 rows':36}yardsticks  times 10,000's  folds")
+    with tempfile.TemporaryDirectory() as folder:
+        for report in reports():
+            few, many = (time_report(folder, rows, *report) for rows in (10_000, 100_000))
+            times = f"{many.seconds / yardstick:10.2f}{many.seconds / few.seconds:16.1f}"
+            print(f"{name_of(*report)}{times}{many.folds:7}", flush=True)
 
 
 def scale():
@@ -182,14 +217,14 @@ def scale():
         for kind, numbers in (shapes.responses, (1, 2, 3, 4, 6)), (shapes.comparisons, (4, 5)):
             path = write_file(Path(folder), kind, 1_000_000, "usual")
             for n in numbers:
-                seconds, peak, status = cost(script(n), "--data", path, "--json")
-                print(f"0{n} {kind.__name__:13}{seconds:6.1f} s, {peak:.0f} MiB, status {status}", flush=True)
+                seconds, peak, _ = cost(script(n), "--data", path, "--json")
+                print(f"0{n} {kind.__name__:13}{seconds:6.1f} s, {peak:.0f} MiB", flush=True)
         over = write_file(Path(folder), shapes.responses, 2_000_100, "usual")
-        seconds, _, status = cost(script(1), "--data", over)
-        print(f"2,000,100 rows: status {status} after {seconds:.1f} s")
+        print(f"2,000,100 rows are refused after {cost(script(1), '--data', over, status=2).seconds:.1f} s")
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # as for a student, only the first run compiles
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
     parts = {part.__name__: part for part in (lessons, peers, small, large, scale)}
     for name in sys.argv[1:] or ["peers", "lessons"]:

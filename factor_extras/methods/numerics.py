@@ -95,7 +95,7 @@ def sampled_variances(
     diagonal = [d or math.nan for d in curvature.diagonal]
     direct, rests, doubt = [v / d**2 for v, d in zip(own, diagonal)], [], 0.0
     for noise in noises:
-        move = curvature.solve(noise, 0.05)  # which leaves a variance short by about the square of that
+        move = curvature.solve(noise, 0.02)  # at 0.05, a loosely linked score's error could be a fifth short
         origin = zero(move)
         rests.append([(x - origin) ** 2 - (g / d) ** 2 for x, g, d in zip(move, noise, diagonal)])
         doubt += mean((rest / v) ** 2 for rest, v in zip(rests[-1], direct) if v > 1e-12)  # not pinned
