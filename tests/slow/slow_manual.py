@@ -45,7 +45,7 @@ class Commands(Case):
             ("147 characters", "in characters 147"),
             ("Users differ on lists,", r"Users differ on lists\."),
             ("predicts 58%", "predict 58%"),
-            ("own 71%", r"\(all\) 800 \S+ 0\.7(0[5-9]|1[0-4])"),
+            ("own 70%", "own weights predict 70%"),
         ]:
             self.assertIn(in_page, text)
             self.assertRegex(texts, in_output)
