@@ -193,6 +193,8 @@ def small():
     yardstick, jobs = time_yardstick(), [(10_000, report) for report in reports()]
     jobs += [(rows, (5, shapes.comparisons, "ladder", {})) for rows in (2300, 4700)]
     jobs += [(4000, (n, shapes.responses, "sparse", {})) for n in (4, 6)]
+    for kind in shapes.responses, shapes.comparisons:  # under 10,000 rows, a third fold is tested
+        jobs.append((9500, (4, kind, "chained", {})))
     jobs.append((24_000, (1, shapes.responses, "wide", {"model": "2pl"})))
     print(f"{'In yardsticks':36}  rows  command  library  folds")
     with tempfile.TemporaryDirectory() as folder:

@@ -1,8 +1,12 @@
 """A model for which the file is too thin is not fitted, and the report says so."""
 
+import csv
 import random
+from unittest import mock
 
+from factor_models import Curvature
 from real_world import report
+from tests import shapes
 from tests.support import Case
 from toy_world import flip, observe, taste_world
 
@@ -37,3 +41,17 @@ class TooThin(Case):
         result = report(4, rows)
         self.assertEqual(max(row["k"] for row in result.tables["models"]), 1)
         self.assertIn("K stops at 1", " ".join(result.notices))
+
+    def test_a_comparison_counts_half_for_each_of_its_items(self):
+        rng = random.Random(0)
+        pairs = [(rng.randrange(20), *rng.sample(range(200), 2)) for _ in range(500)]  # five to an item
+        result = report(4, [{"user": i, "winner": j, "loser": k} for i, j, k in pairs])
+        self.assertIn("K stops at 1", " ".join(result.notices))
+
+    def test_sampled_errors_are_not_left_short_by_an_unfinished_solve(self):
+        rows = list(csv.DictReader(shapes.responses(random.Random(0), 10_000, "sparse")))
+        ours, solve = report(1, rows), Curvature.solve
+        with mock.patch.object(Curvature, "solve", lambda self, b, tol: solve(self, b, 1e-6)):
+            finished = report(1, rows)
+        ratios = [x["se"] / y["se"] for x, y in zip(ours.tables["items"], finished.tables["items"])]
+        self.assertGreater(min(ratios), 0.95)
