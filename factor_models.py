@@ -417,6 +417,7 @@ ByPair = Mapping[tuple[int, int], float]  # a number for each pair of items j an
 EXACT_ERRORS_UP_TO = 500  # items. Exact errors take time in the cube of their number
 
 
+@takes("a list of (user, item, item, y)")
 def tally(duels: Iterable[Duel]) -> ByPair:
     """How often each j beat each k, a tie being half a win each. 每对选项的胜场数，平局各算一半。"""
     wins: dict[tuple[int, int], float] = defaultdict(float)

@@ -174,6 +174,7 @@ class Factorization(Case):
             self.assertRaisesRegex(ValueError, words, fit, rows, k, l2)
         with self.assertRaisesRegex(ValueError, "start"):
             fit_mf([(5, 5, 1)], 1, 1, start=fit_mf(good, 1, 1))
+        self.assertRaisesRegex(ValueError, "takes a list", tally, [(0, 1, 2, "won")])
 
     def test_a_fit_changes_none_of_its_arguments(self):
         rng = random.Random(0)
