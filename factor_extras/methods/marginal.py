@@ -7,15 +7,16 @@ scaled so that the population is N(0, 1).
 import math
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from math import exp
 from operator import add, mul, truediv
 from typing import NamedTuple
 
+from factor_extras.methods.lanes import from_lanes, in_lanes
 from factor_extras.methods.numerics import log_sum_exp, mean_and_variance, softmax
 from factor_extras.methods.patterns import Estimate, Pattern
-from factor_models import Matrix, Vector, descend, dot, information, mean, packed, scaled, shifted, solve
-from factor_models import totals
+from factor_models import Matrix, Vector, descend, dot, information, mean, scaled, shifted, solve, totals
 
 FOR_A_SLOPE, FOR_A_GUESS = 40, 200  # answers that an item needs. With fewer, these mostly run away
 STEEPEST, FURTHEST = 6.0, 20.0  # a slope or an intercept beyond these is pulled back
@@ -65,20 +66,16 @@ def log_posteriors(fit: Curves, people: Iterable[Pattern], grid: Vector) -> Iter
     Their sum is the pattern's likelihood, and their shares say where the user lies (Bayes' rule).
     """
     bells = [[-((theta - centre) ** 2) / 2 for theta in grid] for centre in fit.means]
-    log_priors = [shifted(bell, repeat(log_sum_exp(bell)), -1) for bell in bells]
-    log_yes, log_no = [], []
+    # Lanes hold nothing negative, so these are minus the logs.
+    priors = [in_lanes(shifted(bell, repeat(log_sum_exp(bell)), -1), -1) for bell in bells]
+    yes, no = [], []
     for curve in fit.curves:
         misses = [(1 - curve.guess) * (1 - p) for p in curve.knows(grid)]
-        log_yes.append([math.log(1 - miss + 1e-15) for miss in misses])
-        log_no.append([math.log(miss + 1e-15) for miss in misses])
+        yes.append(in_lanes([math.log(1 - miss + 1e-15) for miss in misses], -1))
+        no.append(in_lanes([math.log(miss + 1e-15) for miss in misses], -1))
     for pattern in people:
-        answers = [log_yes[j] if y else log_no[j] for j, y in zip(pattern.items, pattern.ys)]
-        yield added([log_priors[pattern.group], *answers])
-
-
-def added(rows: Iterable[Sequence[float]]) -> Vector:
-    """The sum at each θ."""
-    return list(map(sum, zip(*rows)))
+        answers = [yes[j] if y else no[j] for j, y in zip(pattern.items, pattern.ys)]
+        yield from_lanes(sum(answers, priors[pattern.group]), len(grid), -1)
 
 
 def marginal_loglik(fit: Curves, people: Counter[Pattern], grid: Vector) -> float:
@@ -100,19 +97,20 @@ class Expected(NamedTuple):
 
 def expected_counts(fit: Curves, people: Counter[Pattern], grid: Vector) -> Expected:
     """The E step: spread each user over the grid by their posterior, and count each item's 0s and 1s."""
-    nobody, loglik = packed([0.0] * len(grid)), 0.0
-    rejecters, accepters, members = ([[nobody] for _ in x] for x in (fit.curves, fit.curves, fit.means))
+    rejecters, accepters, members = [0] * len(fit.curves), [0] * len(fit.curves), [0] * len(fit.means)
+    loglik = 0.0
     for (pattern, users), logs in zip(people.items(), log_posteriors(fit, people, grid)):
         top = max(logs)
         heights = [exp(x - top) for x in logs]
         total = sum(heights)
         loglik += users * (top + math.log(total))
-        spread = packed(scaled(heights, users / total))
-        members[pattern.group].append(spread)
+        spread = in_lanes(heights, users / total)
+        members[pattern.group] += spread
         for j, y in zip(pattern.items, pattern.ys):
-            (accepters if y else rejecters)[j].append(spread)
-    counts = [Counts(added(no), added(yes)) for no, yes in zip(rejecters, accepters)]
-    return Expected(counts, list(map(added, members)), loglik)
+            (accepters if y else rejecters)[j] += spread
+    at_each = partial(from_lanes, length=len(grid))
+    counts = [Counts(at_each(no), at_each(yes)) for no, yes in zip(rejecters, accepters)]
+    return Expected(counts, list(map(at_each, members)), loglik)
 
 
 class Parabola(NamedTuple):
