@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from random import Random
 from statistics import NormalDist
 from typing import NamedTuple
@@ -40,11 +41,23 @@ def match(rng: Random, V: Matrix, feature: Vector, shuffles: int) -> Match:
     if not axes or len(y) < len(axes) + 3 or len(set(feature)) < 2:
         return Match(math.nan, math.nan, math.nan)
 
-    def r_of(values: Vector) -> float:
-        return min(1.0, math.hypot(*(dot(axis, values) for axis in axes)) / math.hypot(*values))
+    unit = scaled(y, 1 / math.hypot(*y))
 
-    r, shuffled = r_of(y), [r_of(rng.sample(y, len(y))) for _ in range(shuffles)]
+    def r_of(directions: Matrix, values: Vector) -> float:
+        return min(1.0, math.hypot(*(dot(direction, values) for direction in directions)))
+
+    # Items that are neighbours in the file may be alike, and then two cuts of one shuffle would be too.
+    mixed = columns(rng.sample(columns(axes), len(y)))
+    r, shuffled = r_of(axes, unit), [r_of(mixed, x) for x in islice(reorderings(rng, unit), shuffles)]
     return Match(r, (1 + sum(x >= r - 1e-12 for x in shuffled)) / (1 + shuffles), mean(shuffled))
+
+
+def reorderings(rng: Random, values: Vector) -> Iterator[Vector]:
+    """Random orders without end. A shuffle is dear, so a long one serves again, cut like a pack of cards."""
+    while True:
+        order = rng.sample(values, len(values))
+        for cut in range(0, len(order), 20):
+            yield order[cut:] + order[:cut]
 
 
 def departures(

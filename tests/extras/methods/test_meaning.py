@@ -38,6 +38,11 @@ class Meaning(Case):
             )
             self.assertTrue(0.01 <= mean(match(rng, V, x, 99).p <= 0.05 for V, x in worlds) <= 0.1)
 
+    def test_cut_shuffles_keep_that_rate_where_neighbouring_items_are_alike(self):
+        rng, V = random.Random(7), [[j, math.sin(j / 100)] for j in range(400)]
+        alarms = mean(match(rng, V, [rng.random() for _ in V], 39).p <= 0.05 for _ in range(400))
+        self.assertTrue(0.02 <= alarms <= 0.08, alarms)
+
     def test_a_group_drawn_at_random_seldom_departs_even_where_tastes_differ(self):
         rng, alarms = random.Random(8), 0
         for _ in range(100):
