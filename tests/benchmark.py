@@ -166,6 +166,7 @@ def reports():
     for n, kind in (2, shapes.responses), (5, shapes.comparisons):
         yield from [(n, kind, "groups", {}), (n, kind, "usual", {"curve": True})]
     yield from [(5, shapes.comparisons, shape, {}) for shape in ("prompts", "ladder")]
+    yield from [(3, shapes.responses, "places", {}), (1, shapes.responses, "tall", {"model": "3pl"})]
     yield from [(5, shapes.texts, "usual", {}), (7, shapes.similarities, "usual", {"features": "tags.csv"})]
 
 
@@ -180,7 +181,7 @@ def time_report(folder, rows, n, kind, shape, flags, library=False):
 
 
 def name_of(n, kind, shape, flags):
-    return f"0{n} {kind.__name__:13}{shape:9}{' '.join(f'--{key}' for key in flags):11}"
+    return f"0{n} {kind.__name__:13}{shape:9}{flags.get('model') or ''.join(flags):11}"
 
 
 def time_yardstick():

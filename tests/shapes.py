@@ -53,10 +53,11 @@ def world_for(rng, met):
 
 def responses(rng, rows, shape):
     met = MEETINGS.get(shape, usual)(rng, rows)
-    world, grouped = world_for(rng, met), shape == "groups"
-    yield "user,item,response" + ",group" * grouped
+    world, context = world_for(rng, met), {"groups": ",group", "places": ",position"}.get(shape, "")
+    yield "user,item,response" + context
     for i, j in met:
-        yield f"u{i},i{j},{flip(rng, world.logit(i, j))}" + f",g{i % 6}" * grouped
+        mark = f",g{i % 6}" if shape == "groups" else f",{world.V[j][0]:.3f}"
+        yield f"u{i},i{j},{flip(rng, world.logit(i, j))}" + mark * bool(context)
 
 
 def ladder(rng, rows):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from random import Random
 from typing import Any, Callable
 
 from factor_extras.blocks import caption, give_answer, section
@@ -18,6 +19,7 @@ from toy_world import Page, key_of, t
 
 ideal = script(3)
 CURVATURES = (1, 2, 4, 8, 12, 16, 24, 32, 48)  # that are tried where the items' positions are known
+FEW_USERS, FEW_ROWS = 1000, 10_000  # a sample with this many of both is enough to choose among them
 DEGREES = {"none": 0, "linear": 1, "quadratic": 2}  # of the single peak's rivals
 CurveFitter = Callable[[list[Any]], Callable[[float], float]]  # one user's ratings give that user's curve
 
@@ -53,6 +55,14 @@ def best_rungs(work: Work, trial: Trial, xs: Vector, c: float) -> dict[str, Rung
     return best
 
 
+def best_curvature(work: Work, ratings: list[list[Any]]) -> float:
+    """The likeliest c. It is one number for everyone, so a large file's is found from some of its users."""
+    users, rows = len(ratings), sum(map(len, ratings))
+    sample = Random(0).sample(ratings, min(users, max(FEW_USERS, users * FEW_ROWS // rows)))
+    c: float = ideal.likeliest(work.spread(partial(ideal.fit_peaks, sample), CURVATURES))[0].c
+    return c
+
+
 def compare_curves(page: Page, work: Work, data: Responses) -> None:
     """Demo 1's comparison, on a file that gives each item's position."""
     low, high = min(data.positions.values()), max(data.positions.values())
@@ -66,18 +76,23 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
     trial = trial_of(work, data)
     xs = [(data.positions[item] - low) / (high - low) for item in ids]
     everything = by_user(data.cells, xs, len(data.users))
-    peaks = ideal.likeliest(work.spread(partial(ideal.fit_peaks, everything), CURVATURES))
+    c = best_curvature(work, everything)
+    fitting = work.aside(partial(ideal.fit_peaks, everything, c))
+    best = best_rungs(work, trial, xs, c)
     head = titled("user", "ideal_point", "appetite")
-    rows = [(name, low + peak.u * (high - low), peak.a) for name, peak in zip(data.users, peaks)]
+    rows = [(name, low + peak.u * (high - low), peak.a) for name, (_, peak) in zip(data.users, fitting())]
     show_folds(page, trial)
     section(page, "Where is each user's peak?", "每个用户的峰在哪里？")
     caption(
         page, "Each user's ideal point, in the units of the positions.", "各用户的理想点，单位与位置相同。"
     )
     page.table("users", head, rows)
-    page.figure("c", peaks[0].c, "c chosen from 1 to 48", "从 1 到 48 中选出的 c")
+    page.figure("c", c, "c chosen from 1 to 48", "从 1 到 48 中选出的 c")
+    judge_peaks(page, data, trial, best)
 
-    tested, best = trial.tested(), best_rungs(work, trial, xs, peaks[0].c)
+
+def judge_peaks(page: Page, data: Responses, trial: Trial, best: dict[str, Rung]) -> None:
+    tested = trial.tested()
     section(page, "Do peaks predict better than lines?", "单峰模型比单调模型预测得好吗？")
     page.say(
         "The positions are scaled to run from 0 to 1, and no item's quality is known. Test AUC:",
