@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
-from operator import truediv
+from operator import neg, truediv
 from random import Random
 from typing import Callable
 
 from factor_extras.methods.parts import Row
 from factor_models import LOG_LOSS, SEARCH_TOL, TOL, Cell, Factors, Loss, Penalty, Shape, Vector, fit_mf
-from factor_models import mf_objective, scaled, shifted
+from factor_models import mf_objective, packed, scaled, shifted
 
 
 def power_method(times: Callable[[Vector], Vector], start: Vector, steps: int) -> Vector:
@@ -31,7 +31,12 @@ def power_method(times: Callable[[Vector], Vector], start: Vector, steps: int) -
 
 
 def strongest_pattern(
-    rows: Sequence[Row], shape: Shape, residuals: Vector, curvatures: Vector, seed: int, steps: int
+    rows: Sequence[Row],
+    shape: Shape,
+    residuals: Sequence[float],
+    curvatures: Sequence[float],
+    seed: int,
+    steps: int,
 ) -> tuple[Vector, Vector]:
     """A number u for each user and v for each item, whose products best follow the residuals.
 
@@ -47,7 +52,7 @@ def strongest_pattern(
     seconds = rows if len(rows[0]) == 4 else []  # a duel counts for its first item, and against its second
     i_s = [row[0] for row in chain(rows, seconds)]
     j_s = [row[1] for row in rows] + [row[2] for row in seconds]
-    pulls = residuals + scaled(residuals[: len(seconds)], -1)
+    pulls = packed(chain(residuals, map(neg, residuals[: len(seconds)])))
 
     # How much is known of each, so that the busiest do not take over.
     of_user, of_item, echoes = [1.0] * users, [1.0] * items, [0.0] * items
@@ -84,7 +89,7 @@ def one_wider(
 
     A fit from random vectors spends most of its sweeps just finding that pattern.
     """
-    residuals, curvatures = loss.derivatives(logits, [row[-1] for row in rows])
+    residuals, curvatures = map(packed, loss.derivatives(logits, [row[-1] for row in rows]))
     u, v = strongest_pattern(rows, model.shape, residuals, curvatures, seed, steps)
     U = [[*U_i, u_i] for U_i, u_i in zip(model.U, u)]
     V = [[*V_j, v_j] for V_j, v_j in zip(model.V, v)]
