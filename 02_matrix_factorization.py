@@ -221,7 +221,7 @@ def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, 
     page.check(*at.values())
     head = {
         "observed": t("Observed", "观察比例"),
-        "rows_a_user": t("Responses per user", "每人的训练数据"),
+        "rows_a_user": t("Training responses per user", "每人的训练数据"),
         "rasch": "Rasch",
         "k_2": "K = 2",
         "gain": t("Gain", "收益"),
@@ -231,7 +231,8 @@ def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, 
     curve = Series("o", "", [(x.rows_a_user, x.gain) for x in at.values()], joined=True)
     y_label = t("what K = 2 saves over Rasch", "K = 2 相对 Rasch 的收益")
     page.plot(head["rows_a_user"], y_label, [curve], height=0)
-    few, many = at[min(at)], at[max(at)]
+    few, many = at[min(SHARES_SEEN)], at[max(SHARES_SEEN)]
+    learns_noise = t("A weak penalty lets it learn noise.", "正则化太弱，学到的是噪声。")
     page.observe(
         abs(few.gain) < 0.02,
         f"With the fewest responses ({few.rows_a_user:.0f} each), personalizing gains next to nothing"
@@ -239,9 +240,7 @@ def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, 
         " near the average. That is the cold start.",
         f"数据最少时（每人 {few.rows_a_user:.0f} 条），个性化几乎没有收益（{few.gain:+.3f}）。"
         "这么几条定不下口味，正则化只好把他留在平均人附近。这就是冷启动问题。",
-        otherwise=t("A weak penalty lets it learn noise.", "正则化太弱，学到的是噪声。")
-        if few.gain < 0
-        else "",
+        otherwise=learns_noise if few.gain < 0 else "",
     )
     page.observe(
         many.gain > max(few.gain, 0) + 0.005,
