@@ -752,7 +752,8 @@ def information(
     H = [[sum(v) + l2[0]]] if bias else []
     for n, feature in enumerate(features, 1):
         row = totals(list(map(mul, v, feature)), features[:n], bias)
-        row[-1] += l2[len(H)]
+        diagonal = len(row) - 1  # where each row of a lower triangle ends
+        row[diagonal] += l2[diagonal]
         H.append(row)
     return H
 

@@ -40,10 +40,10 @@ class Tastes(NamedTuple):
 
     def fitted(self, rows: Sequence[Row], pulls: Pulls, tol: float) -> Tastes:
         """The habits stay as the lower rungs left them."""
-        penalty = Penalty(pulls.a, pulls.z, pulls.uv, pulls.uv, mu=0)
         if len(rows[0]) == 3:
+            penalty = Penalty(pulls.a, pulls.z, pulls.uv, pulls.uv, mu=0)
             return self._replace(factors=fit_mf(rows, self.k, penalty, start=self.factors, tol=tol))
-        penalty = penalty._replace(a=PINNED, mu=PINNED)
+        penalty = Penalty(PINNED, pulls.z, pulls.uv, pulls.uv)
         factors = fit_factor_bt(rows, self.k, penalty, start=self.factors, tol=tol, habits=self.habits)
         return self._replace(factors=factors)
 

@@ -100,7 +100,7 @@ def expected_counts(fit: Curves, people: Counter[Pattern], grid: Vector) -> Expe
     rejecters, accepters, members = [0] * len(fit.curves), [0] * len(fit.curves), [0] * len(fit.means)
     loglik = 0.0
     for (pattern, users), logs in zip(people.items(), log_posteriors(fit, people, grid)):
-        top = max(logs)
+        top = max(logs)  # softmax and log_sum_exp in one, so that no exponential is taken twice
         heights = [exp(x - top) for x in logs]
         total = sum(heights)
         loglik += users * (top + math.log(total))

@@ -28,7 +28,7 @@ class Pulls(NamedTuple):
     uv: float = PINNED
 
     @property
-    def all_alike(self) -> bool:
+    def scores_only(self) -> bool:
         """Whether no part lets users differ."""
         return self.a == self.s == self.r == self.uv == PINNED
 

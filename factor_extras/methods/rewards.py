@@ -71,7 +71,7 @@ class Rewards(NamedTuple):
         }
 
     def fitted(self, duels: Sequence[Duel], pulls: Pulls, tol: float) -> Rewards:
-        if pulls.all_alike:
+        if pulls.scores_only:
             return fit_shared(duels, pulls.z, self, tol)
         return fit_rewards(duels, pulls, self, tol)
 

@@ -47,7 +47,7 @@ class Rivals(NamedTuple):
         }
 
     def fitted(self, rows: Sequence[Row], pulls: Pulls, tol: float) -> Rivals:
-        if not pulls.all_alike:
+        if not pulls.scores_only:
             return fit_parts(rows, pulls, self, tol)
         # While all users are alike, counts are all that a fit needs.
         if len(rows[0]) == 3:

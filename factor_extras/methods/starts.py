@@ -118,9 +118,8 @@ def fit_line(
     A smaller file has more local optima. It can afford more starts, and TOL even if `tol` asks for less.
     Rough fits show which start is best, and only that one is finished.
     """
-    owners = len({i for i, _, _ in cells}) + len(
-        {j for _, j, _ in cells}
-    )  # each costs as much as several rows
+    users, items = {i for i, _, _ in cells}, {j for _, j, _ in cells}
+    owners = len(users) + len(items)  # each costs as much as several rows
     seeds = range(min(tries, 1 + 20_000 // (len(cells) + 4 * owners)))
     if len(seeds) == 1:
         return fit_from(cells, l2, loss, tol, 0)

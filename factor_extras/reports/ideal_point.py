@@ -99,12 +99,11 @@ def place_voters(
     first = last_dimension(fits.line, cells, penalty, anchor)
     if not first:
         return "", None
-    second = last_dimension(across(fits.plane, first.points), cells, penalty, anchor) if fits.plane else None
     parts = loose_parts(cells, first.points) if line.ordering else []
     oriented = len(parts) < 2
     axes = [first if line.shown and oriented else without_errors(first)]
-    if second:
-        axes.append(second if fits.second.shown and oriented else without_errors(second))
+    if fits.plane and (other := last_dimension(across(fits.plane, first.points), cells, penalty, anchor)):
+        axes.append(other if fits.second.shown and oriented else without_errors(other))
     show_points(page, data, axes, penalty, anchor)
     rates = show_rates(page, data, fits)
     if not oriented:

@@ -120,6 +120,12 @@ def show_sources(
         "borderline": found["taste"].borderline,
     }
     sentences = [sizes(names, spread, found), on_ties(ladder) if by_ties else "", *on_taste(found, thin)]
+    return [*sentences, *other_rankings(data, ladder, found)], findings
+
+
+def other_rankings(data: Data, ladder: Ladder, found: dict[str, Ruling]) -> list[str]:
+    """The users, and the prompts, that are shown not to follow the shared ranking."""
+    sentences = []
     if against := listing([data.users[i] for i in ladder.contrarians], 4):
         en = f"These users' answers clearly run against the shared ranking: {against}."
         sentences.append(t(en, f"这些用户的回答明显与共用的排序相反：{against}。"))
@@ -127,7 +133,7 @@ def show_sources(
         size = in_words(found["prompt"].gain)
         en = f"The ranking depends on the prompt: scores for each prompt gain {size}."
         sentences.append(t(en, f"排序随提示而变：每个提示各用一套分数，收益 {size}。"))
-    return sentences, findings
+    return sentences
 
 
 def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Ruling]) -> str:
