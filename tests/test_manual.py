@@ -28,7 +28,7 @@ class Manual(Case):
         for program, words in zip(
             blocks(ROOT / "docs" / "library.zh.md", "python"), ["不够", "{", "[holds]"]
         ):
-            env = {**os.environ, "LC_ALL": "C.UTF-8"}
+            env = {**os.environ, "PYTHONIOENCODING": "utf-8"}
             done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, env=env, capture_output=True)
             self.assertIn(words, done.stdout.decode(), done.stderr)
 
@@ -37,7 +37,7 @@ class Manual(Case):
         (folder / "08_mine.py").write_text(blocks(page, "python")[1], encoding="utf-8")
 
         def printed(*flags):
-            env = {**os.environ, "PYTHONPATH": str(ROOT), "LC_ALL": "C.UTF-8"}
+            env = {**os.environ, "PYTHONPATH": str(ROOT), "LC_ALL": "C.UTF-8", "PYTHONIOENCODING": "utf-8"}
             command = [sys.executable, "08_mine.py", *flags]
             done = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
             self.assertEqual((done.returncode, done.stderr), (0, ""))

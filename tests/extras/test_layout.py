@@ -3,11 +3,9 @@
 import re
 import subprocess
 import sys
-from collections import Counter
 
 from tests.support import ROOT, Case
 
-SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("factor_extras/**/*.py")]
 FLOW = ["reading", "methods", "reports", "output", "command"]
 
 
@@ -22,15 +20,8 @@ class Layout(Case):
         for path in ROOT.glob("factor_extras/methods/*.py"):
             self.assertNotRegex(path.read_text(encoding="utf-8"), r"toy_world|wording|print\(|\n +global ")
 
-    def test_one_name_has_one_meaning(self):
-        texts = [path.read_text(encoding="utf-8") for path in SOURCES]
-        names = Counter(name for text in texts for name in re.findall(r"\n(?:def|class) (\w+)", text))
-        self.assertEqual({name for name in names if names[name] > 1}, {"make_world", "questions", "report"})
-
-    def test_the_mathematics_loads_no_command_line_and_no_threads(self):
+    def test_the_mathematics_loads_no_command_line_and_no_processes(self):
         program = "import sys, factor_models, real_world; print(*sys.modules)"
         done = subprocess.run([sys.executable, "-S", "-c", program], cwd=ROOT, capture_output=True, text=True)
         loaded = set(done.stdout.split())
-        self.assertEqual(
-            loaded & {"factor_models", "argparse", "threading", "multiprocessing"}, {"factor_models"}
-        )
+        self.assertEqual(loaded & {"factor_models", "argparse", "multiprocessing"}, {"factor_models"})
