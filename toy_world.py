@@ -24,6 +24,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
@@ -95,12 +96,12 @@ def top(scores: Sequence[float], count: int) -> list[int]:
 
 # --------------------------------------------------------------------------- Two languages 两种语言
 
-language = "en"  # or "zh". `run` sets it
+language = ContextVar("language", default="en")  # or "zh". `run` sets it, and each thread has its own
 
 
 def t(en: str, zh: str | None = None) -> str:
     """The English, or the Chinese if that is wanted and there is any. 按当前的语言二选一。"""
-    return zh if language == "zh" and zh is not None else en
+    return zh if language.get() == "zh" and zh is not None else en
 
 
 class Label(str):
@@ -253,9 +254,8 @@ def run(
     extras: str = "",
 ) -> None:
     """Run the demos in order; any flag but --lang hands over to factor_extras. 依次运行各个演示。"""
-    global language
     lesson, flags = Lesson(demos, seed, title, further, example, extras), sys.argv[1:]
-    language = language_of(flags)
+    language.set(language_of(flags))
     with on_a_terminal():
         if re.fullmatch("(--lang[ =](en|zh))?", " ".join(flags)):
             page = Page()
@@ -345,7 +345,8 @@ def language_of(flags: Sequence[str]) -> str:
 
 def collect_seldom() -> None:
     """Fits make millions of small lists and no cycles, so seldom search for garbage. 少做垃圾回收。"""
-    gc.set_threshold(200_000)
+    if hasattr(gc, "set_threshold"):  # PyPy has none
+        gc.set_threshold(200_000)
 
 
 @contextlib.contextmanager

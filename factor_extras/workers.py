@@ -15,7 +15,6 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from functools import partial
-from multiprocessing import resource_tracker
 from queue import SimpleQueue
 from typing import Any, Callable
 
@@ -36,11 +35,15 @@ class Workers:
         self.queue: SimpleQueue[tuple[Task, Future[Any]] | None] = SimpleQueue()
         self.processes = []
         doers: list[Callable[[Task], Any]] = [attempt] if here_too else []
-        context = multiprocessing.get_context("spawn")
+        context, language = multiprocessing.get_context("spawn"), toy_world.language.get()
+        self.lost = t(
+            "Error: a worker process was killed, perhaps for want of memory.",
+            "错误：一个工作进程被终止了，可能是内存不足。",
+        )
         with contextlib.suppress(OSError), ctrl_c_held():
             for _ in range(count):
                 ours, theirs = context.Pipe()
-                process = context.Process(target=serve, args=(theirs, toy_world.language), daemon=True)
+                process = context.Process(target=serve, args=(theirs, language), daemon=True)
                 process.start()
                 theirs.close()
                 self.processes.append(process)
@@ -59,8 +62,7 @@ class Workers:
             try:
                 future.set_result(doer(task))
             except (EOFError, OSError):
-                lost = "Error: a worker process was killed, perhaps for want of memory."
-                future.set_exception(SystemExit(t(lost, "错误：一个工作进程被终止了，可能是内存不足。")))
+                future.set_exception(SystemExit(self.lost))
             except Exception:  # such as a job that cannot be pickled
                 future.set_result(NotDone())
             del task, future  # which may be large
@@ -93,7 +95,8 @@ def serve(pipe: Any, language: str) -> None:
 
     collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which ends the workers
-    sys.breakpointhook, toy_world.language = hand_back, language
+    sys.breakpointhook = hand_back
+    toy_world.language.set(language)
     with contextlib.suppress(EOFError, OSError, MemoryError):
         while True:
             message = pipe.recv_bytes()
@@ -110,6 +113,8 @@ def ctrl_c_held() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
+    from multiprocessing import resource_tracker  # here, because Python in a browser cannot load it
+
     resource_tracker.ensure_running()  # starting this would let the signal through again
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:

@@ -1,6 +1,7 @@
 """What the tests share: loading a lesson, running one, and writing files for it."""
 
 import contextlib
+import contextvars
 import functools
 import importlib
 import io
@@ -60,12 +61,11 @@ def run(n, *flags, cores=1):
     out, err, status = io.StringIO(), io.StringIO(), 0
     with contextlib.ExitStack() as stack:
         stack.enter_context(mock.patch.object(sys, "argv", [script(n), "--lang", "en", *map(str, flags)]))
-        stack.enter_context(mock.patch.object(toy_world, "language", "en"))
         stack.enter_context(contextlib.redirect_stdout(out))
         stack.enter_context(contextlib.redirect_stderr(err))
         stack.enter_context(mock.patch("factor_extras.work.cores", return_value=cores))
         try:
-            toy_world.run(*handed_to_run(n))
+            contextvars.copy_context().run(toy_world.run, *handed_to_run(n))
         except SystemExit as stop:
             status = stop.code
     return status, out.getvalue(), err.getvalue()
@@ -78,6 +78,15 @@ def handed_to_run(n):
         runpy.run_path(script(n), run_name="__main__")
     (demos,), rest = called.call_args
     return toy_world.Lesson([getattr(lesson(n), demo.__name__) for demo in demos], **rest)
+
+
+@contextlib.contextmanager
+def in_language(language):
+    usual = toy_world.language.set(language)
+    try:
+        yield
+    finally:
+        toy_world.language.reset(usual)
 
 
 def said_by(demo, seed, **knobs):

@@ -7,7 +7,7 @@ import gc
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import toy_world
 from factor_extras.command.analysis import analyse, last_part
@@ -26,14 +26,16 @@ from toy_world import Page, collect_seldom, printable
 @contextlib.contextmanager
 def speaking(language: str) -> Iterator[None]:
     """Work in this language, and as quickly as a script does; then put everything back."""
-    usual, thresholds = toy_world.language, gc.get_threshold()
-    toy_world.language = language
+    thresholds: Callable[[], tuple[int, ...]] = getattr(gc, "get_threshold", tuple)  # PyPy has none
+    before, usual = thresholds(), toy_world.language.set(language)
     collect_seldom()
+    changed = thresholds() != before  # if not, another thread's report has done it, and will undo it
     try:
         yield
     finally:
-        toy_world.language = usual
-        gc.set_threshold(*thresholds)
+        toy_world.language.reset(usual)
+        if changed:
+            gc.set_threshold(*before)
 
 
 class Result:
@@ -80,7 +82,11 @@ class Result:
 
 def without_rows(data: str) -> str:
     """The name alone, so that a result keeps none of the texts."""
-    return Records(data) if isinstance(data, Records) else os.path.abspath(data)
+    if not isinstance(data, Records):
+        return os.path.abspath(data)
+    name = Records(data)
+    name.fingerprint = data.fingerprint
+    return name
 
 
 def call_of(number: int, given: Mapping[str, Any]) -> str:
@@ -100,7 +106,7 @@ def run_report(number: int, keywords: Mapping[str, Any]) -> Result:
         raise Problem("Give the script's number first, from 1 to 7.", "第一个参数是脚本的编号，1 到 7。")
     shared = [flag for flag in SHARED_FLAGS if flag.name in ("seed", "lang")]
     flags = {flag.argument: flag for flag in [*FILE_FLAGS, *OPTIONS[TOPICS[number]].of_report, *shared]}
-    with speaking(flags["lang"].read(keywords.get("lang") or toy_world.language)):
+    with speaking(flags["lang"].read(keywords.get("lang") or toy_world.language.get())):
         if unknown := listing([name for name in keywords if name not in flags]):
             known = ", ".join(list(flags)[1:])
             raise Problem(
@@ -109,4 +115,4 @@ def run_report(number: int, keywords: Mapping[str, Any]) -> Result:
             )
         given = {name: flags[name].read(text) for name, text in as_flags(keywords).items()}
         given |= {name: bool(keywords[name]) for name in given if flags[name].allowed is None}
-        return Result(number, given, toy_world.language)
+        return Result(number, given, toy_world.language.get())

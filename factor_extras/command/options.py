@@ -138,7 +138,10 @@ FILE_FLAGS = [
     Flag("data", "FILE", "analyse your own CSV or JSON file", "分析你自己的 CSV 或 JSON 文件"),
     Flag("groups", "FILE", "a user,group file to join to the data", "user,group 文件，给数据里的用户分组"),
     Flag(
-        "labels", "FILE", "an item,label file that gives the items titles", "item,label 文件，给选项加上标题"
+        "labels",
+        "FILE",
+        "a file of titles for the items, or of names for the users",
+        "给选项加标题或给用户加名字的文件",
     ),
     Flag("columns", "ROLE=NAME,...", "name the file's columns", "指明文件的各列"),
     Flag(

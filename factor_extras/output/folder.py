@@ -5,7 +5,6 @@ A save replaces only what the same script wrote there from the same data, and do
 
 import contextlib
 import csv
-import hashlib
 import html
 import io
 import itertools
@@ -21,13 +20,13 @@ from typing import NamedTuple
 
 from factor_extras.blocks import PICTURES
 from factor_extras.output.records import Record, plain, tables_in
+from factor_extras.output.replacing import RECORD, fingerprint, locked, replace_files, undo_unfinished
 from factor_extras.output.svg import as_svg
 from factor_extras.output.web_page import as_html
 from factor_extras.reading.table import Records
 from factor_extras.wording import Problem, listing
 from toy_world import Block, Page, Table, Value, printable
 
-RECORD = ".saved-files.json"  # see docs/own-data.md
 FORMULA = r"\s*[-=+@－＝＋＠'].*"
 NUMBER_OR_DATE = r"[\d.,]*\d[\d.,]*(e[+-]?\d+)?|\d{1,4}([-/:]\d{1,2}){1,2}(\d\d)?|true|false"
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|march|april|june|july|sept)[- ]?\d{1,4}"
@@ -65,10 +64,6 @@ def files_of(blocks: Sequence[Block], tables: Mapping[str, list[Record]]) -> dic
     return texts
 
 
-def fingerprint(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
 class Saved(NamedTuple):
     """The record of a folder."""
 
@@ -90,7 +85,7 @@ class Folder:
             tempfile.TemporaryFile(dir=self.path).close()
         self.run = self.script
         if isinstance(data, Records):
-            self.run += " rows"
+            self.run += f" rows {data.fingerprint}"
         elif data:  # seen from the folder, so that both can be moved together; and hashed, to show no path
             place = os.path.realpath(data)
             with contextlib.suppress(ValueError):  # on Windows, there is no way from one drive to another
@@ -148,27 +143,13 @@ class Folder:
         unchosen = (name for name in names if name not in chosen)
         return next(name for name in unchosen if name in replaced or not os.path.lexists(self.path / name))
 
-    def swap(self, old: Iterable[str], new: Mapping[str, bytes]) -> None:
-        """Write everything aside first. Then only renaming is left, which is undone if it cannot finish."""
-        with tempfile.TemporaryDirectory(prefix=".saving-", dir=self.path) as aside:
-            for name, content in new.items():
-                Path(aside, name).write_bytes(content)
-            moves = [(self.path / name, Path(aside, name + ".old")) for name in old]
-            moves += [(Path(aside, name), self.path / name) for name in new]
-            try:
-                for source, target in moves:
-                    os.replace(source, target)
-            except BaseException:
-                for source, target in reversed(moves):
-                    if not os.path.lexists(source):
-                        os.replace(target, source)
-                raise
-
     def save(self, page: Page, title: str, command: str) -> Path:
         """Say on the page what was saved, and return the path of its HTML."""
         tables = tables_in(page.blocks)
-        contents, saved = {"index.html": "", **files_of(page.blocks, tables)}, self.record()
-        with self.plain_errors():
+        contents = {"index.html": "", **files_of(page.blocks, tables)}
+        with self.plain_errors(), locked(self.path):
+            undo_unfinished(self.path)
+            saved = self.record()
             own = self.own_names(saved)
             old = [x.name for x in self.path.iterdir() if x.name in own and self.may_replace(x, saved)]
             names: dict[str, str] = {}
@@ -182,7 +163,7 @@ class Folder:
             runs = {run: [name for name in theirs if name not in new] for run, theirs in saved.runs.items()}
             record = {"files": files, "runs": {**runs, self.run: list(new)}, "version": 2}
             new[RECORD] = json.dumps(record, indent=1).encode()
-            self.swap([*old, RECORD] if os.path.lexists(self.path / RECORD) else old, new)
+            replace_files(self.path, [*old, RECORD] if os.path.lexists(self.path / RECORD) else old, new)
         if renamed := listing([name for wanted, name in names.items() if name != wanted]):
             page.say(
                 f"Files of yours or of another run were left alone, so this run has {renamed}.",

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import math
 import sys
 from collections.abc import Sequence
 from random import Random
 from typing import Callable, NamedTuple
 
-from factor_extras.reading.spellings import folded, number
-from factor_extras.wording import listing
+from factor_extras.reading.spellings import folded, measurement, number
+from factor_extras.wording import Problem, listing
 from toy_world import Page, Words, printable, show, t
 
 LETTERS = "abcd"
@@ -51,10 +52,12 @@ def tenths(rng: Random, low: float, high: float) -> float:
     return rng.choice([n / 10 for n in range(round(10 * low), round(10 * high) + 1) if n])
 
 
-def typed_number(text: str) -> float:
-    """0.73, .73 and 73% are one number."""
+def typed_number(text: str, digits: int) -> float:
+    """0.73, 0,73 and 73% are one number. In a whole number, or beside a point, a comma sets off thousands."""
     text = folded(text)
-    return number(text[:-1]) / 100 if text.endswith("%") else number(text)
+    if text.endswith("%"):
+        return number(text[:-1]) / 100
+    return measurement(text, ".") if not digits or "." in text else number(text)
 
 
 def listen(page: Page, question: Question) -> float | None:
@@ -66,8 +69,8 @@ def listen(page: Page, question: Question) -> float | None:
         word = folded(text).strip("().")
         if word in letters:
             return letters.index(word)
-        if not letters and not math.isnan(typed_number(text)):
-            return typed_number(text)
+        if not letters and not math.isnan(typed_number(text, question.digits)):
+            return typed_number(text, question.digits)
         wanted = t(" or ", " 或 ").join(letters) or t("a number", "一个数")
         page.say(f"Type {wanted}; or just Enter for the solution.", f"请输入 {wanted}；直接回车可以看解答。")
     return None
@@ -134,6 +137,12 @@ def shuffled_choices(rng: Random, question: Question) -> Question:
 
 
 def give_quiz(rng: Random, title: str, questions: Sequence[Question]) -> None:
+    if sys.stdin is None:
+        raise Problem(
+            "--quiz reads your answers, but the input is closed.", "--quiz 要读入回答，但输入已关闭。"
+        )
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     page, tries = Page(), []
     page.say(
         f"{title}. {len(questions)} questions, with two tries each. An empty line skips to the solution.",

@@ -7,6 +7,7 @@
     5  titles.py                                         the same, with the names that a report prints
 
 layouts.py has what the reader knows of names and exports, and spellings.py of numbers and times.
-measures.py turns a text into numbers, already in step 1.
+Texts are measured already in step 1, by text_forms.py, with conversations.py, nested.py and measures.py;
+answers.py then settles what each row compares.
 Step 4 draws on names.py, repeats.py, second_files.py, feature_lists.py and account.py.
 """

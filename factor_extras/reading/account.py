@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from factor_extras.reading.roles import Roles, text_columns
+from factor_extras.reading.table import has_cells
 from factor_extras.reading.values import Counted
 from factor_extras.wording import WIDEST_NAME, listing, shortened
 from toy_world import t
@@ -43,7 +44,9 @@ def account_of(
 def column_roles(roles: Roles) -> list[tuple[str, str]]:
     role_of = {n: role for role, columns in roles.at.items() for n in columns}
     role_of.update(dict.fromkeys(roles.items, "responses"))
-    real = [n for n, name in enumerate(roles.header) if name or n in role_of or any(roles.table.columns[n])]
+    real = [
+        n for n, name in enumerate(roles.header) if name or n in role_of or has_cells(roles.table.columns[n])
+    ]
     return [(roles.header[n], role_of.get(n, "unused")) for n in real]
 
 

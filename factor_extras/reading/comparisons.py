@@ -11,7 +11,7 @@ from factor_extras.reading.counts import doubt_counts, is_summary, row_counts
 from factor_extras.reading.data import Comparisons, Responses, numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, PAIRED, TIES
 from factor_extras.reading.names import names_in, one_spelling, whole_ids
-from factor_extras.reading.repeats import periods_of
+from factor_extras.reading.repeats import periods_of, unread_times
 from factor_extras.reading.responses import UNPAIRED, responses_in
 from factor_extras.reading.roles import Roles, roles_of
 from factor_extras.reading.second_files import data_roles, groups_of
@@ -90,7 +90,9 @@ def comparisons_in(source: Source, roles: Roles, models_first: bool = True) -> C
     periods = [n for _, _, n in in_order] if periods else []
     texts = read and texts_of(items, read.numbers)
     names = [f"text {n}" for n in range(1, len(items) + 1)] if read else items
-    account = account_of(roles, found.counted, notices, len(duels), users, names)
+    account = account_of(
+        roles, found.counted, notices + unread_times(roles, periods), len(duels), users, names
+    )
     in_groups = [groups.of.get(user, "") for user in users]
     return Comparisons(users, names, in_groups, account, duels, asked, sided, periods, texts)
 

@@ -23,12 +23,51 @@ class Dialect(NamedTuple):
 
 
 def csv_records(lines: Lines, dialect: Dialect, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    """Each record, and the line on which it ends. The csv module refuses spaces after a closing quote."""
+    """Each record, and the line on which it ends."""
     csv.field_size_limit(10**9)  # a cell may hold a whole conversation
     separator, skipped, quoting = dialect
-    text = (re.sub(r'" +(?=[,;\t]|$)', '"', x) if '" ' in x else x for x in islice(lines(), skipped, None))
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict, quoting=quoting)
-    return ((skipped + reader.line_num, record) for record in reader)
+    padded = re.compile(f'" +(?:{separator}|$)')
+    cell = re.compile(f'( *"[^"]*(?:""[^"]*)*"?) *|([^{separator}]*)')
+    end = 0  # of the last record
+
+    def unpadded() -> Iterator[str]:
+        """The lines, without the spaces after a closing quotation mark, which the csv module refuses."""
+        for n, line in enumerate(islice(lines(), skipped, None)):
+            if '" ' in line and padded.search(line):
+                reopened = '"' if n > end else ""  # the line goes on with a quoted cell
+                line = cell.sub(r"\1\2", reopened + line)[len(reopened) :]
+            yield line
+
+    reader = csv.reader(
+        unpadded(), delimiter=separator, skipinitialspace=True, strict=strict, quoting=quoting
+    )
+    for record in reader:
+        end = reader.line_num
+        yield skipped + end, record
+
+
+def with_quoting(name: str, lines: Lines, dialect: Dialect, needed: Needed) -> Dialect:
+    """Many programs write a TSV file with no quoting at all, so that a quotation mark is part of its text.
+
+    Such a file has the same number of tabs on every line, and quotation marks that do not pair up there.
+    """
+    if dialect.separator != "\t" or not any('"' in line for line in lines()):
+        return dialect
+    if len({line.count("\t") for line in islice(lines(), dialect.skipped, None) if line.strip()}) > 1:
+        return dialect
+    unquoted, records = dialect._replace(quoting=csv.QUOTE_NONE), csv_records(lines, dialect, strict=True)
+    try:
+        _, header = next(records)
+        spanning = [end for end, row in records if any("\n" in cell for cell in row)]
+    except csv.Error:
+        return unquoted
+    if spanning and needed(list(map(tidy, header))).texts:
+        raise FileTable(name).problem(
+            "this could be a row of its own, or the end of a quoted text. Save the file as CSV or JSONL.",
+            "这一行可能自成一条数据，也可能是带引号的文本的结尾。请把文件存为 CSV 或 JSONL。",
+            spanning[0],
+        )
+    return unquoted if spanning else dialect
 
 
 def find_header(name: str, lines: Lines, knows: IsHeader) -> Dialect:
@@ -72,7 +111,13 @@ def heads_a_header(records: Sequence[list[str]]) -> bool:
     return len(lower) > len(upper) and not lower & below and all(math.isnan(number(x)) for x in lower)
 
 
+def swallows_rows(record: Sequence[str], separator: str, width: int) -> bool:
+    """Whether a cell of a TSV file holds a whole row's tabs, as it does after a stray quotation mark."""
+    return separator == "\t" and any("\n" in cell and cell.count("\t") >= width - 1 for cell in record)
+
+
 def csv_table(name: str, lines: Lines, dialect: Dialect, needed: Needed) -> FileTable:
+    dialect = with_quoting(name, lines, dialect, needed)
     records, places, line = csv_records(lines, dialect, strict=True), array("q"), dialect.skipped
 
     def rows(header: list[str]) -> Iterator[list[str]]:
@@ -80,8 +125,8 @@ def csv_table(name: str, lines: Lines, dialect: Dialect, needed: Needed) -> File
         nonlocal line
         width = len(header)
         for end, row in records:
-            if end > line + 1 and dialect.separator == "\t" and "\t" in "".join(row):
-                raise csv.Error  # a stray quotation mark has swallowed other rows
+            if end > line + 1 and not texts and swallows_rows(row, dialect.separator, width):
+                raise csv.Error
             first, line = line + 1, end
             if len(row) != width:
                 if "".join(row[width:]).strip():
@@ -98,17 +143,16 @@ def csv_table(name: str, lines: Lines, dialect: Dialect, needed: Needed) -> File
         line, header = next(records)
         titles, body, known = list(map(tidy, header)), rows(header), dict[str, str]()
         needs, columns = needed(titles), [list[str]() for _ in header]
+        texts = needs.text_reader(titles, typed=False)
         while batch := list(islice(body, min(BATCH, 1 + 50_000 // len(header)))):
-            check_size(name, len(places), len(needs.columns))
-            for n, cells in kept_cells(list(zip(*batch)), needs, known).items():
+            check_size(name, len(places), len(places) * len(needs.columns))
+            for n, cells in kept_cells(list(zip(*batch)), needs, texts, known).items():
                 columns[n] += cells
     except csv.Error:
-        if dialect.separator == "\t" and dialect.quoting != csv.QUOTE_NONE:  # many programs write it as it is
-            return csv_table(name, lines, dialect._replace(quoting=csv.QUOTE_NONE), needed)
         raise FileTable(name).problem(
             "a quotation mark opens a cell and is not closed in it. Remove it, or put the cell in quotes"
             " and double it.",
             "单元格开头的引号没有在这个单元格里配对。请删掉它，或者给整个单元格加引号并把它写成两个。",
             line + 1,
         ) from None
-    return FileTable(name, titles, columns, places)
+    return FileTable(name, titles, columns, places, texts=texts)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from factor_extras.reading.layouts import ANSWERS, QUALTRICS, SUMS
 from factor_extras.reading.roles import Roles, columns_called, trimmed
 from factor_extras.reading.spellings import letters, moment, number, token, whole_number, without_point
+from factor_extras.reading.table import filled
 from factor_extras.reading.values import Listed
 from toy_world import t
 
@@ -72,7 +73,7 @@ def as_qualtrics(roles: Roles) -> Roles:
 def as_quiz(roles: Roles, yes: Listed) -> Roles:
     """A quiz from Google Forms is fitted on each question's points, under `question [Score]`."""
     columns = roles.table.columns
-    scored = [n for n in roles.unused() if all(POINTS.fullmatch(cell) for cell in columns[n] if cell)]
+    scored = [n for n in roles.unused() if all(POINTS.fullmatch(cell) for _, cell in filled(columns[n]))]
     names = {n: found[1] for n in scored if (found := re.fullmatch(r"(.+) \[[^][]+\]", roles.header[n]))}
     if yes.words and not any(yes.has(cell) for n in names for cell in set(columns[n])):
         return roles  # the flags speak of the answers themselves

@@ -57,7 +57,7 @@ def are_present(roles: Roles) -> list[bool]:
             )
         return [presence(cell) != 0 for cell in cells]
     for n in roles.unused() if "present" not in roles.wishes.named else ():
-        title, cells = roles.header[n], roles.table.columns[n]
+        title, cells = roles.header[n], list(roles.table.columns[n])
         values = [presence(cell) for cell in cells if cell]
         if title and values.count(0) > 1 and not any(map(math.isnan, values)):
             raise roles.problem(

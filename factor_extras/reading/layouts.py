@@ -18,7 +18,8 @@ NAMES = {
     "position": "position / 位置",
     "time": "timestamp tstamp createdatmillis 时间戳 时间戳记 / datetime createdat / time 时间 / date 日期",
     "count": "count counts freq frequency 频数 频次 次数 人数",
-    "prompt": "prompt question 提示 问题",
+    "prompt": "prompt question 提示 问题 / instruction query 指令",
+    "turn": "turn",
     "level": "helpfulnesslevel",
     "helpful": "helpful",
     "not_helpful": "nothelpful",
@@ -50,10 +51,13 @@ KINDS = {
     "notes": ("user item level", "helpful not_helpful group time"),
     "old_notes": ("user item helpful not_helpful", "group time"),
     "long": ("user item response", "group position time count"),
-    "arena": ("model_a model_b winner", "response_a response_b user group prompt time count"),
-    "one_hot": ("model_a model_b a_wins b_wins", "tie response_a response_b user group prompt time count"),
-    "texts": ("response_a response_b winner", "user group prompt time count"),
-    "one_hot_texts": ("response_a response_b a_wins b_wins", "tie user group prompt time count"),
+    "arena": ("model_a model_b winner", "response_a response_b user group prompt turn time count"),
+    "one_hot": (
+        "model_a model_b a_wins b_wins",
+        "tie response_a response_b user group prompt turn time count",
+    ),
+    "texts": ("response_a response_b winner", "user group prompt turn time count"),
+    "one_hot_texts": ("response_a response_b a_wins b_wins", "tie user group prompt turn time count"),
     "preferred": ("chosen rejected", "chosen_model rejected_model tie user group prompt time count"),
     "duels": ("winner loser", "tie user group prompt time count"),
     "choices": ("target chosen other", "user count"),
@@ -70,6 +74,12 @@ TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合计", "
 SUMS = TOTALS | {"score", "totalscore", "得分"}  # as the name of a column
 MAYBE_COUNTS = re.compile(
     r"^((n|num|number|count|freq|times|weights?|wins|votes|games)\b|数量|次数|人数|权重)|(count|freq)$"
+)
+# The title of a column that is one person's, such as annotator_1 or "Rater B".
+ONE_USER = re.compile(
+    r"(?:annotator|rater|coder|labell?er|标注员|评价者|评委)(?:[\W_].+|\d+|[a-z甲乙丙丁])"
+    r"|(?:judge|worker|reviewer|user|participant|subject|student|voter|用户|被试|学生)(?:[\W_]*\d+|[\W_][a-z])",
+    re.IGNORECASE,
 )
 WAVES = r"wave|session|occasion|timepoint|round|轮次|批次"
 # What a survey records about the respondent, not an item: "female", "Q1. What is your age?", "1、您的性别".
@@ -106,6 +116,7 @@ class Layout(NamedTuple):
     yes_total: str = ""  # a column with each row's number of yeses, which confirms the codes
 
 
+MT_BENCH = "Arena / MT-Bench"
 QUALTRICS = Layout(
     "Qualtrics",
     "wide",
@@ -126,7 +137,7 @@ LAYOUTS = [
     ),
     Layout("Community Notes", "notes", "noteid helpfulnesslevel", meanings=LEVELS),
     Layout("Community Notes", "old_notes", "noteid helpful nothelpful", meanings=LEVELS),
-    Layout("Arena / MT-Bench", "arena", "modela modelb winner questionid", {"prompt": "questionid"}),
+    Layout(MT_BENCH, "arena", "modela modelb winner questionid", {"prompt": "questionid"}),
     Layout("Arena", "one_hot", "modela modelb winnermodela winnermodelb"),
     Layout(
         "Polis matrix",

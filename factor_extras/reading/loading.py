@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import gzip
+import hashlib
 import io
 import os
 import re
@@ -17,8 +18,9 @@ from functools import partial
 from typing import IO, Any, Callable
 
 from factor_extras.reading.csv_files import csv_table, find_header
-from factor_extras.reading.json_records import json_table, parsed
-from factor_extras.reading.table import FileTable, IsHeader, Lines, Needed, Records, Source, over_limit
+from factor_extras.reading.json_records import json_table, parsed, records_in
+from factor_extras.reading.table import FileTable, IsHeader, Lines, Needed, Records, Source, SparseColumn
+from factor_extras.reading.table import over_limit
 from factor_extras.wording import Problem
 
 MAX_MEGABYTES = 500
@@ -37,7 +39,7 @@ def load_table(source: Source, knows: IsHeader, needed: Needed) -> FileTable:
         ) from None
     try:
         if isinstance(name, Records):
-            return json_table(FileTable(str(name), in_records=True), enumerate(name.rows, 1), needed)
+            return records_table(name, needed)
         with contents(name) as content, io.TextIOWrapper(content, source.encoding) as text:
             try:
                 return file_table(name, partial(lines_of, text), knows, needed)
@@ -51,6 +53,16 @@ def load_table(source: Source, knows: IsHeader, needed: Needed) -> FileTable:
         ) from None
 
 
+def records_table(records: Records, needed: Needed) -> FileTable:
+    """A program's rows. They also get their fingerprint, by which a save tells them from other rows."""
+    empty = FileTable(str(records), in_records=True, row_names=records.row_names)
+    table, digest = json_table(empty, enumerate(records.rows, 1), needed), hashlib.sha256()
+    for title, column in zip(table.header, table.columns):
+        digest.update(ascii([title, column.cells if isinstance(column, SparseColumn) else column]).encode())
+    records.fingerprint = digest.hexdigest()
+    return table
+
+
 def lines_of(text: IO[str]) -> Iterator[str]:
     text.seek(0)
     for line in text:
@@ -62,9 +74,8 @@ def lines_of(text: IO[str]) -> Iterator[str]:
 def file_table(name: str, lines: Lines, knows: IsHeader, needed: Needed) -> FileTable:
     ending = os.path.splitext(name.lower().removesuffix(".gz"))[1]
     if ending == ".json":
-        records = parsed(name, "".join(lines()))
-        listed = records if isinstance(records, list) else [None]
-        return json_table(FileTable(name, in_records=True), enumerate(listed, 1), needed)
+        records = records_in(name, parsed(name, "".join(lines())), knows)
+        return json_table(FileTable(name, in_records=True), enumerate(records, 1), needed)
     if ending in (".jsonl", ".ndjson"):
         filled = ((n, line) for n, line in enumerate(lines(), 1) if line.strip())
         return json_table(FileTable(name), ((n, parsed(name, line, n)) for n, line in filled), needed)

@@ -92,4 +92,11 @@ def groups_in(roles: Roles, users: Sequence[str], rows: Sequence[int]) -> Groups
                 f"{user} 同时属于 {found[user]} 和 {group} 两组。不用这一列请写 --columns group=",
                 row,
             )
-    return Groups(found, notices)
+    left = {user: cells[row] for user, row in zip(users, rows) if user not in found}
+    in_na = dict.fromkeys((user for user in left if left[user] == "NA"), "NA")  # as for North America
+    if in_na:
+        en = f"The group 'NA' is read as a name ({len(in_na):,} users). For no group, leave the cell blank."
+        notices.append(t(en, f"群体“NA”按普通的名字读入（{len(in_na):,} 个用户）。没有群体时请留空。"))
+    if none := len(left) - len(in_na):
+        notices.append(t(f"Users in no group: {none:,}.", f"{none:,} 个用户不属于任何群体。"))
+    return Groups(found | in_na, notices)

@@ -77,6 +77,20 @@ def periods_of(roles: Roles, users: int) -> list[int]:
     return []
 
 
+def unread_times(roles: Roles, periods: Sequence[int]) -> list[str]:
+    """A notice, if the file has times and periods_of could not read them."""
+    if periods or "time" not in roles.at:
+        return []
+    title = roles.title("time")
+    en = f"Not every time under '{title}' can be read, so changes over time are not checked."
+    return [
+        t(
+            en + " Write times as 2024-01-31 09:30.",
+            f"“{title}”列有读不懂的时间，所以不检查随时间的变化。请写成 2024-01-31 09:30。",
+        )
+    ]
+
+
 def many_replaced(roles: Roles, votes: Votes, replaced: int) -> Problem:
     """Look for the column that tells the repeated rows apart, and say how to use it."""
     user = roles.title("user") if "user" in roles.at else ""

@@ -1,6 +1,6 @@
 """Step 4, for responses: a long or a wide table as cells, unless the data contradict that reading."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from factor_extras.reading.account import account_of
@@ -9,13 +9,13 @@ from factor_extras.reading.data import Responses, numbering
 from factor_extras.reading.exports import as_exported, doubt_signs, has_reversed_signs, question_in
 from factor_extras.reading.layouts import ANSWERS, MISSING, POLIS, SKIPPED
 from factor_extras.reading.names import names_in, one_spelling
-from factor_extras.reading.repeats import Votes, latest, periods_of
+from factor_extras.reading.repeats import Votes, latest, periods_of, unread_times
 from factor_extras.reading.roles import Roles
 from factor_extras.reading.second_files import data_roles, groups_of
 from factor_extras.reading.spellings import natural, number, token
-from factor_extras.reading.table import Source, check_responses
+from factor_extras.reading.table import Source, check_responses, filled, value_counts
 from factor_extras.reading.values import Codes, Counted, Listed, decode
-from factor_extras.reading.wide import holds_responses, names_its_users, with_items
+from factor_extras.reading.wide import holds_responses, names_its_users, row_names, with_items
 from factor_extras.wording import Problem
 from toy_world import t
 
@@ -58,7 +58,9 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
     answered = {user for user, _ in last}
     users = [user for user in ballots.order if user in answered] or sorted(answered, key=natural)
     items = sorted({item for _, item in last}, key=natural)
-    account = account_of(roles, ballots.counted, notices + groups.notices, len(last), users, items)
+    periods = periods_of(roles, len(users))
+    notices += groups.notices + unread_times(roles, periods)
+    account = account_of(roles, ballots.counted, notices, len(last), users, items)
     if min(len(users), len(items)) < 2:
         how = " ".join(account.sentences[1:3])[:250]
         raise roles.problem(
@@ -76,7 +78,6 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
     i, j = numbering(users), numbering(items)
     cells = sorted((i[user], j[item], y) for (user, item), y in last.items())
     places = positions_of(roles, votes) if "position" in roles.at else {}
-    periods = periods_of(roles, len(users))
     if periods:  # of the last response to each item
         latest_period = sorted(zip(votes.users, votes.items, (periods[row] for row in votes.rows)))
         period = {(user, item): n for user, item, n in latest_period}
@@ -160,9 +161,9 @@ def positions_of(roles: Roles, votes: Votes) -> dict[str, float]:
     return places
 
 
-def people_a_row(roles: Roles, answers: Sequence[Sized]) -> list[int]:
+def people_a_row(roles: Roles, answers: Sequence[Sequence[tuple[str, float]]]) -> list[int]:
     """How many users each row stands for, given its answers."""
-    patterns = set(zip(roles.cells("group"), *(roles.table.columns[n] for n in roles.items)))
+    patterns = set(zip(roles.cells("group"), map(tuple, answers)))
     all_differ = len(patterns) == len(answers)
     most_patterns_occur = len(answers) > 4 and 2 * len(answers) >= 2 ** len(roles.items)
     doubt_counts(roles, lambda: all_differ and most_patterns_occur and not names_its_users(roles))
@@ -184,15 +185,23 @@ def wide_ballots(roles: Roles, codes: Codes) -> Ballots:
     meanings, counted = decode(roles, codes, columns, titles)
     check_responses(roles.table.name, sum(x.times for x in counted if x.meaning != "missing"))
     items = [question_in(title, roles) for title in titles]
-    answers = [
-        [(item, meanings[cell]) for item, cell in zip(items, row) if cell in meanings]
-        for row in zip(*columns)
-    ]
+    answers: list[list[tuple[str, float]]] = [[] for _ in range(len(roles.table))]
+    for item, column in zip(items, columns):
+        answer = {cell: (item, meanings[cell]) for cell in value_counts(column) if cell in meanings}
+        for row, cell in filled(column):
+            if cell in answer:
+                answers[row].append(answer[cell])
     counts = people_a_row(roles, answers)
 
     rows = [row for row, own in enumerate(answers) if own]
     role = "item" if "item" in roles.at else "user"
-    names = names_in(roles, role, rows) if role in roles.at else [str(row + 1) for row in rows]
+    if role in roles.at:
+        names = names_in(roles, role, rows)
+    else:
+        names = list(map(row_names(roles).__getitem__, rows))
+        if 0 < len(set(roles.table.row_names)) < len(roles.table):
+            en = "The index repeats, so the users are numbered from 1, in the order of the rows."
+            notices.append(t(en, "索引有重复，所以用户按行序从 1 开始编号。"))
     people = []
     for row, name in zip(rows, names):
         people += [(row, f"{name}.{n + 1}" if "count" in roles.at else name) for n in range(counts[row])]

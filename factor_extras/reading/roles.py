@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -11,8 +12,8 @@ from typing import NamedTuple
 from factor_extras.reading.layouts import ANSWERS, BACKGROUND, KINDS, LAYOUTS, LEVELS, NAMES, PAIRED
 from factor_extras.reading.layouts import TEXT_ROLES, TOTALS, Layout
 from factor_extras.reading.loading import load_table
-from factor_extras.reading.spellings import is_numbering, is_ordered, letters, number
-from factor_extras.reading.table import FileTable, Needs, Source
+from factor_extras.reading.spellings import folded, is_numbering, is_ordered, letters, number
+from factor_extras.reading.table import FileTable, Needs, Source, has_cells, value_counts
 from factor_extras.wording import Problem, listing
 from toy_world import t
 
@@ -78,7 +79,16 @@ class Wishes:
     def __init__(self, text: str, kinds: Sequence[str], leave: Sequence[str], like: str = "") -> None:
         self.like = like
         pairs = wished(text)
-        self.named = {role: name for role, name in pairs if role not in ("ignore", "keep", "numbers", *leave)}
+        single = {pair: None for pair in pairs if pair[0] not in ("ignore", "keep", "numbers", "assistant")}
+        if twice := listing(
+            [role for role, times in Counter(role for role, _ in single).items() if times > 1]
+        ):
+            raise Problem(
+                f"--columns gives {twice} two names. Keep one, or join two columns, as in user=id+wave.",
+                f"--columns 给 {twice} 指定了两列。请只留一个，或者把两列连起来，如 user=id+wave。",
+            )
+        self.named = {role: name for role, name in single if role not in leave}
+        self.assistants = {folded(name) for role, name in pairs if role == "assistant"}
         self.left = {role: name for role, name in pairs if role in leave}
         self.ignored = [name for role, name in pairs if role == "ignore"]
         self.kept = [name for role, name in pairs if role == "keep"]
@@ -162,14 +172,23 @@ class Roles:
         columns = [column for column in columns[:-1] if len(set(column)) > 1] + columns[-1:]
         if len(columns) > 1:
             names = {parts: "-".join(parts) if all(parts) else "" for parts in set(zip(*columns))}
+            if twice := listing(
+                [name for name, times in Counter(names.values()).items() if name and times > 1]
+            ):
+                raise self.problem(
+                    f"joining {self.title(role)} gives different rows one name: {twice}. Rename one of them.",
+                    f"{self.title(role)} 连起来之后，不同的行得到了同一个名字：{twice}。请给其中一个改名。",
+                )
             return [names[parts] for parts in zip(*columns)]
-        return columns[0] if columns else [""] * len(self.table)
+        if not columns:
+            return [""] * len(self.table)
+        return columns[0] if isinstance(columns[0], list) else list(columns[0])
 
     def unused(self) -> list[int]:
         """The columns with no role, and not dismissed by --columns ignore=."""
         used = {n for columns in self.at.values() for n in columns}.union(self.items)
         used.update(n for name in self.wishes.ignored for n in columns_called(self.header, name))
-        return [n for n, column in enumerate(self.table.columns) if n not in used and any(column)]
+        return [n for n, column in enumerate(self.table.columns) if n not in used and has_cells(column)]
 
     def is_background(self, n: int) -> bool:
         """Whether the column is the survey service's own, or asks about the respondent."""
@@ -193,8 +212,11 @@ def read_roles(source: Source, kinds: Sequence[str], leave: Sequence[str] = (), 
     def needed(header: list[str]) -> Needs:
         found = wishes.best_reading(header, kinds)
         if found and "notes" in found.layout.kind:  # these exports have dozens of other columns
-            return Needs(list({n for columns in found.at.values() for n in columns}), [])
-        return Needs(range(len(header)), text_columns(found.layout.kind, found.at) if found else [])
+            return Needs(list({n for columns in found.at.values() for n in columns}))
+        if not found:
+            return Needs(range(len(header)))
+        texts, prompt = text_columns(found.layout.kind, found.at), found.at.get("prompt", [None])[-1]
+        return Needs(range(len(header)), texts, prompt, wishes.assistants)
 
     table = load_table(source, knows, needed)
     if not table.header:
@@ -249,7 +271,7 @@ def header_is_data(table: FileTable) -> bool:
     if not header[0] or claims(header[:1], "wide", "user") or is_numbering(header[1:]):
         return False
     all_numbers = not any(math.isnan(number(title)) for title in header)
-    recurring = sum(title in column for title, column in zip(header, table.columns) if title)
+    recurring = sum(title in value_counts(column) for title, column in zip(header, table.columns) if title)
     return (len(header) > 2 and all_numbers and not is_ordered(header)) or 2 * recurring > len(header)
 
 

@@ -2,16 +2,18 @@
 
 import math
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from factor_extras.reading.account import describe_columns
 from factor_extras.reading.data import numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING
 from factor_extras.reading.names import Groups, groups_in, names_in
-from factor_extras.reading.roles import Roles, read_roles, wished
-from factor_extras.reading.spellings import decimal_mark, folded, measurement, natural, token, without_point
+from factor_extras.reading.roles import Roles, claims, joined, read_roles, wished
+from factor_extras.reading.spellings import decimal_mark, folded, letters, measurement, natural, token
+from factor_extras.reading.spellings import without_point
 from factor_extras.reading.table import Source
 from factor_extras.wording import listing
 from toy_world import t
@@ -29,12 +31,14 @@ def data_roles(source: Source, kinds: Sequence[str]) -> Roles:
 def found_among(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     """For each name of the data that a second file has, how that file writes it.
 
-    Case and width may differ, pandas may have added .0, and --save an apostrophe.
+    Case and width may differ, pandas may have added .0, and --save an apostrophe. A name that is like two
+    of the file's, and is neither, has no match.
     """
-    exact = set(others)
-    loose = {without_point(folded(other).removeprefix("'")): other for other in sorted(exact)}
-    found = {name: name if name in exact else loose.get(without_point(folded(name))) for name in names}
-    return {name: other for name, other in found.items() if other}
+    exact, alike = set(others), defaultdict(list)
+    for other in exact:
+        alike[without_point(folded(other).removeprefix("'"))].append(other)
+    found = {name: [name] if name in exact else alike.get(without_point(folded(name)), []) for name in names}
+    return {name: own[0] for name, own in found.items() if len(own) == 1 and own[0]}
 
 
 def joined_to(source: Source, kind: str, role: str, title: str, names: Collection[str]) -> Roles:
@@ -42,7 +46,10 @@ def joined_to(source: Source, kind: str, role: str, title: str, names: Collectio
 
     If no title tells which column has their names, it is the one that has the most.
     """
-    roles = read_roles(source, [kind], like=title)
+    return with_names(read_roles(source, [kind], like=title), role, names)
+
+
+def with_names(roles: Roles, role: str, names: Collection[str]) -> Roles:
     if role not in roles.at:
         known = {n: len(found_among(names, roles.table.columns[n])) for n in roles.unused() or [0]}
         roles = roles.giving(role, max(known, key=lambda n: (known[n], bool(roles.header[n]))))
@@ -107,6 +114,11 @@ def read_item_numbers(source: Source, items: Sequence[str], title: str = "") -> 
         }
         numbers = {j: x for j, x in sorted(known.items()) if x is not None and not math.isnan(x)}
         if len(numbers) == len(known) > 0:
+            if roles.header[n] in features:
+                raise roles.problem(
+                    f"two columns are called '{roles.header[n]}'. Rename or remove one.",
+                    f"有两列都叫“{roles.header[n]}”。请改名或删掉一列。",
+                )
             features[roles.header[n]] = numbers
             used.append(n)
         elif 2 * len(numbers) > len(known):
@@ -127,27 +139,54 @@ def read_item_numbers(source: Source, items: Sequence[str], title: str = "") -> 
     return features, account + describe_columns(replace(roles, at={**roles.at, "features": used}))
 
 
-def read_labels(source: Source, items: Sequence[str], title: str) -> tuple[dict[str, str], str]:
-    """The items' titles, and the file's account. If no column is named as the label, it has the most text."""
+class Names(NamedTuple):
+    """The data's users or its items, and the title of their column."""
+
+    title: str
+    names: Sequence[str]
+
+
+def labelled_role(roles: Roles, items: Names, users: Names) -> tuple[str, Roles]:
+    """Whether a file of labels is about the items or the users. Its titles say so, or else its ids."""
+    if "item" in roles.at or not any(users.names):
+        return "item", with_names(roles, "item", items.names)
+    titled = joined(roles.header, users.title) if letters(users.title) not in ("", "id", "编号") else []
+    titled = titled or [n for n in claims(roles.header, "arena", "user") if n in roles.unused()][:1]
+    if titled:
+        about_users = replace(roles, at={**roles.at, "user": titled})
+        if found_among(users.names, about_users.cells("user")):
+            return "user", about_users
+    columns = [roles.table.columns[n] for n in roles.unused()]
+    has_items, has_users = (any(found_among(x.names, cells) for cells in columns) for x in (items, users))
+    role, names = ("user", users.names) if has_users and not has_items else ("item", items.names)
+    return role, with_names(roles, role, names)
+
+
+def read_labels(source: Source, items: Names, users: Names) -> tuple[str, dict[str, str], str]:
+    """Whose labels they are, each one's label, and the file's account.
+
+    If no column is named as the label, it is the one with the most text.
+    """
     named = dict(wished(source.columns)).get("label")
     file = Source(source.labels, f"label={named}" if named else "", encoding=source.encoding)
-    roles = joined_to(file, "labels", "item", title, items)
+    role, roles = labelled_role(read_roles(file, ["labels"], like=items.title), items, users)
+    names = items.names if role == "item" else users.names
     if "label" not in roles.at:
         sizes = {n: sum(map(len, set(roles.table.columns[n]))) for n in roles.unused()}
         if not sizes:
             raise roles.problem("there is no column of labels beside the items.", "除选项之外没有标题列。")
         roles = roles.giving("label", max(sizes, key=lambda n: sizes[n]))
-    spelt, labels = found_among(items, roles.cells("item")), dict[str, str]()
+    spelt, labels = found_among(names, roles.cells(role)), dict[str, str]()
     wanted = set(spelt.values())
-    for row, (name, text) in enumerate(zip(roles.cells("item"), roles.cells("label"))):
+    for row, (name, text) in enumerate(zip(roles.cells(role), roles.cells("label"))):
         if name in wanted and text and labels.setdefault(name, text) != text:
             raise roles.problem(
                 f"{name[:40]} has two labels. Keep one.", f"{name[:40]} 有两个标题，请只留一个。", row
             )
     found = {item: labels[name] for item, name in spelt.items() if name in labels}
-    name = os.path.basename(source.labels)
+    name, whose = os.path.basename(source.labels), "用户" if role == "user" else "选项"
     account = t(
-        f"Labels from {name}, for {len(found):,} of the {len(items):,} items. ",
-        f"标题取自 {name}：{len(items):,} 个选项中有 {len(found):,} 个对应上了。",
+        f"Labels from {name}, for {len(found):,} of the {len(names):,} {role}s. ",
+        f"标题取自 {name}：{len(names):,} 个{whose}中有 {len(found):,} 个对应上了。",
     )
-    return found, account + describe_columns(roles)
+    return role, found, account + describe_columns(roles)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Callable, NamedTuple
 
-from factor_extras.reading.measures import kept_pairs
 from factor_extras.reading.spellings import abridged, tidy
+from factor_extras.reading.text_forms import TextColumns
 from factor_extras.wording import Problem
 
 MAX_RESPONSES, MAX_CELLS = 2_000_000, 50_000_000
@@ -22,7 +24,12 @@ class Needs(NamedTuple):
     """What a header calls for."""
 
     columns: Sequence[int]  # to keep
-    texts: Sequence[int]  # two that may hold a pair of texts, or none
+    texts: Sequence[int] = ()  # two that may hold a pair of texts, or none
+    prompt: int | None = None  # the column of their prompts
+    assistants: Collection[str] = ()  # the speakers that --columns names
+
+    def text_reader(self, header: Sequence[str], typed: bool) -> TextColumns | None:
+        return TextColumns([header[n] for n in self.texts], typed, self.assistants) if self.texts else None
 
 
 Needed = Callable[[list[str]], Needs]
@@ -32,6 +39,8 @@ class Records(str):
     """Rows from a program. They stand wherever the name of a file does, and so they are a name too."""
 
     rows: Iterable[Any]
+    row_names: Sequence[str] = ()  # a DataFrame's index, where that is not a column
+    fingerprint = ""  # of the rows, once they have been read
 
 
 class Source(NamedTuple):
@@ -58,24 +67,58 @@ def check_responses(name: str, count: float) -> None:
         raise over_limit(name, MAX_RESPONSES, "responses", "条反馈")
 
 
+class SparseColumn(Sequence[str]):
+    """A column that is mostly blank, as when each JSON record names only the items that it answers."""
+
+    def __init__(self, cells: dict[int, str], rows: int) -> None:
+        self.cells, self.rows = cells, rows
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def __getitem__(self, row: Any) -> Any:
+        return list(self)[row] if isinstance(row, slice) else self.cells.get(range(self.rows)[row], "")
+
+    def __iter__(self) -> Iterator[str]:
+        return (self.cells.get(row, "") for row in range(self.rows))
+
+
+def filled(column: Sequence[str]) -> Iterable[tuple[int, str]]:
+    """Each cell that is not blank, after its row."""
+    return column.cells.items() if isinstance(column, SparseColumn) else compress(enumerate(column), column)
+
+
+def has_cells(column: Sequence[str]) -> bool:
+    return any(filled(column))
+
+
+def value_counts(column: Sequence[str]) -> Counter[str]:
+    if not isinstance(column, SparseColumn):
+        return Counter(column)
+    return Counter(column.cells.values()) + Counter({"": len(column) - len(column.cells)})
+
+
 @dataclass(frozen=True)
 class FileTable:
-    """Tidy cells, column by column; but see kept_pairs. A column that nothing needs may be left empty."""
+    """Tidy cells, column by column. Of texts only the start is here, and an unneeded column may be empty."""
 
     name: str
     header: Sequence[str] = ()
-    columns: Sequence[list[str]] = ()
+    columns: Sequence[Sequence[str]] = ()
     lines: Sequence[int] = ()  # where each row stands in the file
     in_records: bool = False  # those are places in a JSON array, and not lines
+    texts: TextColumns | None = None
+    row_names: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def only(self, rows: Sequence[int]) -> FileTable:
-        if len(rows) == len(self):
+        """These rows, in this order. A row may be taken more than once."""
+        if list(rows) == list(range(len(self))):
             return self
-        kept = [[column[row] for row in rows] if column else [] for column in self.columns]
-        return replace(self, columns=kept, lines=[self.lines[row] for row in rows])
+        *kept, names = ([x[row] for row in rows] if x else [] for x in (*self.columns, self.row_names))
+        return replace(self, columns=kept, lines=[self.lines[row] for row in rows], row_names=names)
 
     def problem(self, en: str, zh: str, line: int = 0) -> Problem:
         if not line:
@@ -95,13 +138,19 @@ def tidied(cells: Sequence[str], known: dict[str, str]) -> list[str]:
     return result
 
 
-def kept_cells(batch: Sequence[Sequence[str]], needs: Needs, known: dict[str, str]) -> dict[int, list[str]]:
+def kept_cells(
+    batch: Sequence[Sequence[str]], needs: Needs, texts: TextColumns | None, known: dict[str, str]
+) -> dict[int, list[str]]:
     """What is kept of each column of some rows."""
-    texts = dict(zip(needs.texts, kept_pairs(*(batch[n] for n in needs.texts)))) if needs.texts else {}
-    return {n: texts.get(n) or tidied(batch[n], known) for n in needs.columns}
+    kept = {n: tidied(batch[n], known) for n in needs.columns if n not in needs.texts}
+    if texts:
+        firsts, seconds = (batch[n] for n in needs.texts)
+        prompts = [""] * len(firsts) if needs.prompt is None else batch[needs.prompt]
+        kept.update(zip(needs.texts, texts.add(firsts, seconds, prompts)))
+    return kept
 
 
-def check_size(name: str, rows: int, columns: int) -> None:
+def check_size(name: str, rows: int, cells: int) -> None:
     check_responses(name, rows)
-    if rows * columns > MAX_CELLS:
+    if cells > MAX_CELLS:
         raise over_limit(name, MAX_CELLS, "cells", "个单元格")

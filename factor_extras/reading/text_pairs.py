@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
+import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from factor_extras.links import linked_sets
+from factor_extras.reading.answers import Answers, answers_in
 from factor_extras.reading.data import Texts, numbering
 from factor_extras.reading.layouts import TEXT_ROLES
-from factor_extras.reading.measures import FEATURES, Measured, Measures, TextPair, measure_pair
+from factor_extras.reading.measures import FEATURES, Measures
 from factor_extras.reading.names import one_spelling
 from factor_extras.reading.roles import Roles, joined, roles_of, text_columns
 from factor_extras.reading.spellings import natural, number
 from factor_extras.reading.table import tidied
+from factor_extras.reading.text_forms import STRINGS, form_name
 from factor_extras.wording import listing
 from factor_models import Vector, packed
 from toy_world import t
@@ -34,7 +36,9 @@ def holds_texts(roles: Roles) -> bool:
     columns = [roles.table.columns[n] for n in text_columns(roles.kind, roles.at)]
     if not columns or any(roles.wishes.named.get(role) for role in TEXT_ROLES) or roles.wishes.numbers:
         return bool(columns)
-    cells, prompts = columns[0] + columns[1], roles.cells("prompt")
+    if roles.table.texts and not set(roles.table.texts.forms) <= {"", STRINGS}:
+        return True
+    cells, prompts = [*columns[0], *columns[1]], roles.cells("prompt")
     different = set(cells)
     if 10 * sum(len(cell) > LONGEST_NAME for cell in different) > len(different):
         return True
@@ -47,7 +51,7 @@ def as_items(roles: Roles) -> Roles:
     """The table read as comparisons of items: the models if it names them, or else the cells themselves."""
     texts = text_columns(roles.kind, roles.at)
     columns = [tidied(x, {}) if n in texts else x for n, x in enumerate(roles.table.columns)]
-    at = {role: own for role, own in roles.at.items() if role not in TEXT_ROLES}
+    at = {role: own for role, own in roles.at.items() if role not in (*TEXT_ROLES, "turn")}
     kind = AS_ITEMS.get(roles.kind, roles.kind)
     if roles.kind in AS_ITEMS:
         sides = [roles.at[role] for role in model_roles(roles) or TEXT_ROLES if role in roles.at]
@@ -81,13 +85,9 @@ class ReadTexts(NamedTuple):
 
 
 def read_texts(roles: Roles) -> ReadTexts:
-    columns, every_row = text_columns(roles.kind, roles.at), range(len(roles.table))
-    cells = zip(*(roles.table.columns[n] for n in columns))
-    pairs = [a.pair if isinstance(a, Measured) else measure_pair(a, b) for a, b in cells]
-    # An opening that only some pairs share is chance, and belongs to the answers.
-    opened = sum(pair.opening is not None for pair in pairs) > 0.9 * len(pairs)
-    measures = [pair.rest if opened else pair.whole for pair in pairs]
-    models, notices = [[""] * len(pairs)] * 2, [reading_notice(roles, pairs, opened)]
+    roles, answers = answers_in(roles)
+    measures, every_row = answers.pairs, range(len(roles.table))
+    models, notices = [[""] * len(measures)] * 2, [reading_notice(roles, answers), *answers.notices]
     if named := model_roles(roles):
         models = [roles.cells(role) for role in named]
         both = models[0] + models[1]
@@ -101,19 +101,7 @@ def read_texts(roles: Roles) -> ReadTexts:
         ]
         for n in (0, 1)
     )
-    prompts = roles.cells("prompt")
-    if "prompt" not in roles.at:
-        prompts = [str(pair.opening) for pair in pairs] if opened else linked_rows(measures)
-    return ReadTexts(roles, firsts, seconds, prompts, list(numbers))
-
-
-def linked_rows(pairs: Sequence[tuple[Measures, Measures]]) -> list[str]:
-    """Rows that share a text answer one prompt. A stock reply, such as "I don't know", tells nothing."""
-    rows = [[x for x in pair if x.characters > 20] or list(pair) for pair in pairs]
-    number = numbering(sorted({text for row in rows for text in row}))
-    sets = linked_sets(len(number), ((number[row[0]], number[row[-1]]) for row in rows))
-    home = {j: n for n, members in enumerate(sets) for j in members}
-    return [str(home[number[row[0]]]) for row in rows]
+    return ReadTexts(roles, firsts, seconds, answers.prompts, list(numbers))
 
 
 def named_numbers(roles: Roles) -> tuple[Roles, dict[str, list[Vector]]]:
@@ -143,15 +131,18 @@ def named_numbers(roles: Roles) -> tuple[Roles, dict[str, list[Vector]]]:
     return roles, found
 
 
-def reading_notice(roles: Roles, pairs: Sequence[TextPair], opened: bool) -> str:
+def reading_notice(roles: Roles, answers: Answers) -> str:
     one, other = (roles.header[n] for n in text_columns(roles.kind, roles.at))
     way = f"winner={one},loser={other}" if roles.kind == "preferred" else f"model_a={one},model_b={other}"
-    form = t("texts", "文本")
-    if 2 * sum(pair.in_messages for pair in pairs) > len(pairs):
-        form = t("messages, of which the assistant's are measured", "消息，只度量助手说的话")
-    opening = (
-        t(" The opening that a pair shares is its prompt.", "一对文本共同的开头算作提示。") if opened else ""
-    )
+    described = []
+    for title, form, texts in zip((one, other), answers.forms, zip(*answers.pairs)):
+        median = statistics.median_low(text.characters for text in texts)
+        described.append(
+            t(
+                f"'{title}' holds {form_name(form)}, and its median answer has {median:,} characters.",
+                f"“{title}”列是{form_name(form)}，回答长度的中位数是 {median:,} 个字符。",
+            )
+        )
     instead = t(
         f' If they name items, use --columns "{way}".', f'如果它们是选项的名字，请写 --columns "{way}"。'
     )
@@ -161,7 +152,7 @@ def reading_notice(roles: Roles, pairs: Sequence[TextPair], opened: bool) -> str
         instead = t(
             f' To study the models alone, use --columns "{way}".', f'只分析模型请写 --columns "{way}"。'
         )
-    return t(f"{one} and {other} are read as {form}.", f"{one} 和 {other} 读作{form}。") + opening + instead
+    return t(" ", "").join(described) + instead
 
 
 def texts_of(items: Sequence[Text], numbers: Sequence[str]) -> Texts:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from factor_extras.reading.data import Comparisons, People
-from factor_extras.reading.second_files import read_labels
+from factor_extras.reading.second_files import Names, read_labels
 from factor_extras.reading.table import Source
 from factor_extras.wording import WIDEST_NAME, Problem, shortened
 from toy_world import Label
@@ -17,7 +17,7 @@ AnyPeople = TypeVar("AnyPeople", bound=People)
 
 
 class Title(Label):
-    """An item's title from --labels, or a long name cut short."""
+    """A user's or an item's title from --labels, or a long name cut short."""
 
     label: str | None  # the whole title, if there is a file of them
 
@@ -37,26 +37,28 @@ def titles_of(names: Sequence[str], labels: Mapping[str, str] | None = None) -> 
     return titles
 
 
-def item_column(data: People) -> str:
-    """The title of the data's column of items, on which a second file is joined."""
-    return "+".join(column for column, role in data.account.columns if role == "item")
+def column_title(data: People, role: str) -> str:
+    """The title of the data's column of users or of items, on which a second file is joined."""
+    return "+".join(column for column, own in data.account.columns if own == role)
 
 
 def with_titles(source: Source, data: AnyPeople) -> AnyPeople:
     texts = data.texts if isinstance(data, Comparisons) else None
-    named, labels, account = texts.models if texts else data.items, None, data.account
-    if source.labels and not any(named):
+    named, labels, account = texts.models if texts else data.items, {}, data.account
+    if source.labels and not any(named) and not any(data.users):
         raise Problem(
-            "--labels is for items or models, and these are texts.", "--labels 用于选项或模型，而这里是文本。"
+            "--labels is for users, items or models, and this file has only texts.",
+            "--labels 用于用户、选项或模型，而这个文件里只有文本。",
         )
     if source.labels:
-        labels, sentence = read_labels(source, named, item_column(data))
-        account = account._replace(sentences=[*account.sentences, sentence])
-    users, groups, titles = (
-        titles_of(data.users),
-        titles_of(data.groups),
-        list(titles_of(named, labels).values()),
-    )
+        of_items, of_users = (
+            Names(column_title(data, "item"), named),
+            Names(column_title(data, "user"), data.users),
+        )
+        role, found, sentence = read_labels(source, of_items, of_users)
+        labels, account = {role: found}, account._replace(sentences=[*account.sentences, sentence])
+    users, groups = titles_of(data.users, labels.get("user")), titles_of(data.groups)
+    titles = list(titles_of(named, labels.get("item")).values())
     data = replace(data, users=list(users.values()), groups=[groups[x] for x in data.groups], account=account)
     if isinstance(data, Comparisons) and texts:
         data.texts = texts._replace(models=titles)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from factor_extras.reading.layouts import MISSING, SKIPPED, Code
 from factor_extras.reading.roles import Roles
 from factor_extras.reading.spellings import folded, natural, number, token
+from factor_extras.reading.table import filled, value_counts
 from factor_extras.wording import Problem, listing
 from toy_world import t
 
@@ -84,13 +85,12 @@ def decode(
     """The meaning of each value in these columns of responses. `titles` are theirs, in a wide file."""
     counts: Counter[str] = Counter()
     for column in columns:
-        counts.update(column)
+        counts.update(value_counts(column))
     meanings = {cell: codes.meaning(cell) for cell in counts}
     unknown = {cell for cell, y in meanings.items() if y is not None and math.isnan(y)}
-    for row, cells in enumerate(zip(*columns)) if unknown else ():
-        for n, cell in enumerate(cells):
-            if cell in unknown:
-                raise unknown_value(roles, cell, row, list(counts), titles[n] if titles else "")
+    if unknown:
+        row, n = min((row, n) for n, x in enumerate(columns) for row, cell in filled(x) if cell in unknown)
+        raise unknown_value(roles, columns[n][row], row, list(counts), titles[n] if titles else "")
     check_flags(roles, codes, meanings)
     words = {1.0: "yes", 0.0: "no", 0.5: "half", SKIPPED: "skipped", None: "missing"}
     totals: Counter[tuple[str, str]] = Counter()

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from factor_extras.reading.layouts import SKIPPED, SUMS, WAVES
+from factor_extras.reading.layouts import ONE_USER, SKIPPED, SUMS, WAVES
 from factor_extras.reading.roles import Roles, claims, columns_called
 from factor_extras.reading.spellings import letters
+from factor_extras.reading.table import value_counts
 from factor_extras.reading.values import Codes
 from factor_extras.wording import listing
 
@@ -18,6 +19,9 @@ def with_items(roles: Roles, codes: Codes) -> Roles:
     roles = with_row_names(roles, codes)
     kept = {n for name in roles.wishes.kept for n in columns_called(roles.header, name)}
     items = [n for n in roles.unused() if n in kept or is_item(roles, codes, n)]
+    people = [n for n in items if ONE_USER.fullmatch(roles.header[n])]
+    if 2 * len(people) > len(items) > 1 and not ("user" in roles.wishes.named or names_its_users(roles)):
+        roles, items = with_rows_as_items(roles), [n for n in items if n in kept or n in people]
     doubt_wide(replace(roles, items=items))
     doubt_shared_name(roles)
     if not items:  # then the message shows the values of the columns that look most like responses
@@ -35,7 +39,7 @@ def with_items(roles: Roles, codes: Codes) -> Roles:
 
 def holds_responses(column: Sequence[str], codes: Codes) -> bool:
     """Whether the column has some yes or no, and nothing else but blanks."""
-    meanings = {codes.meaning(cell) for cell in set(column)} - {None}
+    meanings = {codes.meaning(cell) for cell in value_counts(column)} - {None}
     return bool(meanings) and meanings <= {0, 1}
 
 
@@ -57,6 +61,25 @@ def with_row_names(roles: Roles, codes: Codes) -> Roles:
     return roles
 
 
+def with_rows_as_items(roles: Roles) -> Roles:
+    """The columns' titles say that they are the users. So what names the rows, names items."""
+    if "item" in roles.at:
+        return roles
+    if "user" in roles.at:
+        return roles.without("user").giving("item", roles.at["user"][0])
+    for n in roles.unused():
+        if len(set(roles.table.columns[n]) - {""}) == len(roles.table) > 2:
+            return roles.giving("item", n)
+    table = replace(roles.table, header=[*roles.header, ""], columns=[*roles.table.columns, row_names(roles)])
+    return replace(roles, table=table, labels=[*roles.labels, ""]).giving("item", len(roles.header))
+
+
+def row_names(roles: Roles) -> Sequence[str]:
+    """Where no column names the rows: a DataFrame's index, unless it repeats, or else their numbers."""
+    index = roles.table.row_names
+    return index if len(set(index)) == len(roles.table) else [str(n + 1) for n in range(len(roles.table))]
+
+
 def doubt_shared_name(roles: Roles) -> None:
     """Many rows under one name, such as Anonymous, may be different people."""
     if "user" in roles.at and "user" not in roles.wishes.named:
@@ -74,7 +97,7 @@ def is_item(roles: Roles, codes: Codes, n: int) -> bool:
     name = letters(roles.header[n])
     if not roles.header[n] or roles.is_background(n):
         return False
-    counts = Counter(roles.table.columns[n])
+    counts = value_counts(roles.table.columns[n])
     meanings = {cell: codes.meaning(cell) for cell in counts}
     others = [cell for cell, y in meanings.items() if y not in (0, 1, None)]
     answered = sum(counts[cell] for cell, y in meanings.items() if y in (0, 1))

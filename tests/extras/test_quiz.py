@@ -74,12 +74,23 @@ class Sums(Case):
     def test_an_answer_counts_to_the_digits_asked_for(self):
         question = rasch.exactly_one(1, 0.5, -0.5)
         for text in "0.73", ".73", "73%", "0,73", "0.7311", "７３％", "73.1 %":
-            self.assertTrue(is_right(question, typed_number(text)), text)
+            self.assertTrue(is_right(question, typed_number(text, 2)), text)
         for text in "0.7", "0.74", "73", "0.27":
-            self.assertFalse(is_right(question, typed_number(text)), text)
+            self.assertFalse(is_right(question, typed_number(text, 2)), text)
+
+    def test_a_comma_sets_off_the_thousands_of_a_whole_number(self):
+        self.assertEqual([typed_number("1,325", 0), typed_number("1,325", 3)], [1325, 1.325])
+        self.assertEqual(typed_number("1,325.5", 1), 1325.5)
 
 
 class Quizzes(Case):
+    def test_input_that_is_closed_or_is_not_text_gets_one_line(self):
+        with mock.patch.object(sys, "stdin", None):
+            status, _, message = run(4, "--quiz")
+        self.assertEqual((status, message.count("\n")), (2, 1))
+        done = process(4, "--quiz", typed=b"\xff\n")
+        self.assertEqual((done.returncode, done.stderr, done.stdout.count(b"Type ")), (0, b"", 1))
+
     def test_everything_that_the_lecture_lists_has_its_question(self):
         quizzes = [asked(n, 0)[0] for n in range(1, 8)]
         self.assertLessEqual({len(quiz) for quiz in quizzes}, {4, 5, 6})

@@ -3,7 +3,6 @@
 import pickle
 from unittest import mock
 
-import toy_world
 from factor_extras.methods.evidence import Rows
 from factor_extras.work import Work
 from tests.support import Case
@@ -19,10 +18,7 @@ class Jobs(Case):
 
     def test_progress_counts_steps_and_jobs(self):
         work = Work(steps=3)
-        with (
-            mock.patch.object(toy_world, "language", "en"),
-            mock.patch("factor_extras.work.cores", return_value=1),
-        ):
+        with mock.patch("factor_extras.work.cores", return_value=1):
             work.begin("fitting", "拟合")
             seen = work.spread(lambda job: work.how_far(), range(2))
         self.assertEqual(seen, ["step 1/3: fitting  .......... 0/2", "step 1/3: fitting  #####..... 1/2"])

@@ -3,11 +3,9 @@
 import contextlib
 import io
 import random
-from unittest import mock
 
-import toy_world
 from factor_models import mean
-from tests.support import Case
+from tests.support import in_language, Case
 from toy_world import Page, Table, bar, cell_width, pad, print_header, t, wrap
 
 
@@ -63,5 +61,5 @@ class Pages(Case):
             )
 
     def test_words_with_no_translation_print_as_they_are(self):
-        with mock.patch.object(toy_world, "language", "zh"):
+        with in_language("zh"):
             self.assertEqual((t("one"), t("one", "一"), t(" ", "")), ("one", "一", ""))

@@ -109,7 +109,11 @@ def leader(page: Page, board: Board, names: list[str], against: list[Meeting]) -
     page.figure("leader_gap", board.lead.value, "Gap between first and second place", "第一名领先第二名")
     page.figure("leader_margin", board.lead.margin, "Its 95% margin", "其 95% 区间的半宽")
     gap = f"{board.lead.value:.2f} +/- {board.lead.margin:.2f}"
-    if not board.seldom.isdisjoint(board.order[:2]):
+    # A gap with no finite estimate has a wide margin, however many the wins, so a sweep has its own test.
+    sweeps = [
+        x.p for x in board.met if [x.winner, x.loser] == board.order[:2] and x.share == 1 and x.p < 0.05
+    ]
+    if not board.seldom.isdisjoint(board.order[:2]) and not sweeps:
         en = "The items were compared too seldom to name a leader."
         return t(en, "比较的次数太少，不能说谁是第一。"), False
     if any(x.loser == board.order[0] for x in against):
@@ -117,14 +121,13 @@ def leader(page: Page, board: Board, names: list[str], against: list[Meeting]) -
             f"{first} scores highest, but does not beat all the others.",
             f"{first} 分数最高，但并非胜过所有对手。",
         ), False
-    if board.lead.clear:
+    if board.lead.clear and board.seldom.isdisjoint(board.order[:2]):
         return t(f"{first} leads {second} by {gap} (95%).", f"{first} 领先 {second} {gap}（95%）。"), True
-    for x in board.met:  # a gap with no finite estimate has a wide margin, however many the wins
-        if [x.winner, x.loser] == board.order[:2] and x.share == 1 and x.p < 0.05:
-            return t(
-                f"{first} leads {second}: it won every time that they met ({show_p(x.p)}).",
-                f"{first} 领先 {second}：两者的比较它全部获胜（{show_p(x.p)}）。",
-            ), True
+    if sweeps:
+        return t(
+            f"{first} leads {second}: it won every time that they met ({show_p(sweeps[0])}).",
+            f"{first} 领先 {second}：两者的比较它全部获胜（{show_p(sweeps[0])}）。",
+        ), True
     return t(
         f"{first} and {second} score highest; the gap of {gap} (95%) does not show which leads.",
         f"{first} 和 {second} 分数最高，差距 {gap}（95%），分不出先后。",

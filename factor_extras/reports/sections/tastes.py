@@ -20,7 +20,7 @@ from factor_extras.methods.meaning import match, principal
 from factor_extras.reading.data import Comparisons
 from factor_extras.reading.second_files import Numbers, read_item_numbers
 from factor_extras.reading.table import Source
-from factor_extras.reading.titles import item_column
+from factor_extras.reading.titles import column_title
 from factor_extras.reports.sections.groups import show_groups
 from factor_extras.reports.sections.points import show_extremes
 from factor_extras.reports.sections.reward_model import show_own_weights
@@ -53,7 +53,7 @@ def known_numbers(page: Page, source: Source, path: str, data: Data) -> Numbers:
     if not path:
         return {}
     ids = [str(key_of(item)) for item in data.items]
-    features, account = read_item_numbers(source._replace(data=path), ids, item_column(data))
+    features, account = read_item_numbers(source._replace(data=path), ids, column_title(data, "item"))
     page.notice(account)
     return features
 

@@ -2,9 +2,13 @@
 
 import contextlib
 import csv
+import gc
 import io
 import math
 import multiprocessing
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import factor_models
@@ -30,6 +34,15 @@ class Frame:
         return {"records": self.rows}[orient]
 
 
+class Indexed(Frame):
+    def __init__(self, rows, index, name=None):
+        self.rows, self.columns = rows, list(rows[0])
+        self.index = type("Index", (list,), {"names": [name]})(index)
+
+    def reset_index(self, level):
+        raise AssertionError("the index is no new column")
+
+
 class Reports(Case):
     def test_every_script_gives_what_json_gives_in_silence_and_in_one_process(self):
         tags = {"features": CASES / "tags.csv"}
@@ -51,16 +64,52 @@ class Reports(Case):
 
     def test_it_prints_as_the_script_does_and_shows_its_page(self):
         result = report(2, FILMS, lang="zh", k=1)
-        self.assertEqual(toy_world.language, "en")
+        self.assertEqual(toy_world.language.get(), "en")
         self.assertEqual(str(result), run(2, "--data", FILMS, "--k", 1, "--lang", "zh")[1].strip("\n"))
         page = result.save(self.empty_folder() / "new").read_text(encoding="utf-8")
         self.assertIn(result._repr_html_(), page)
         self.assertIn("real_world.report(2, &#x27;films.csv&#x27;, lang=", page)
 
-    def test_rows_saved_again_replace_their_save(self):
+    def test_the_same_rows_replace_their_save_and_other_rows_do_not(self):
         folder = self.empty_folder()
-        pages = [report(1, rows_of(FILMS)[n:]).save(folder).name for n in (0, 1)]
-        self.assertEqual(pages, ["index.html"] * 2)
+        pages = [report(1, rows_of(FILMS)[n:]).save(folder).name for n in (0, 1, 0)]
+        self.assertEqual(pages, ["index.html", "index-2.html", "index.html"])
+
+    def test_each_thread_has_its_own_language(self):
+        languages, thresholds = ["en", "zh"] * 4, getattr(gc, "get_threshold", tuple)
+        alone, before = {x: str(report(2, FILMS, lang=x)) for x in ("en", "zh")}, thresholds()
+        with ThreadPoolExecutor(4) as pool:
+            texts = list(pool.map(lambda x: str(report(2, FILMS, lang=x)), languages))
+        self.assertEqual(texts, [alone[x] for x in languages])
+        self.assertEqual((str(report(2, FILMS)), thresholds()), (alone["en"], before))
+
+    def test_it_runs_without_processes_and_without_the_collectors_thresholds(self):
+        program = (
+            "import gc, sys; sys.modules['_multiprocessing'] = None; vars(gc).pop('set_threshold', 0);"
+            f" from real_world import report; print(report(1, {str(FILMS)!r}).verdict)"
+        )
+        done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+        self.assertEqual((done.stderr, done.stdout), ("", f"{report(1, FILMS).verdict}\n"))
+
+    def test_the_tables_of_other_libraries_are_read(self):
+        for method in "to_dicts", "to_pylist", "to_list":
+            table = type("Table", (), {method: lambda _: rows_of(FILMS), "to_dict": lambda _: {}})()
+            self.assertEqual(read_responses(table), read_responses(FILMS))
+
+    def test_an_index_names_the_users_where_no_column_does(self):
+        rows = rows_of(CASES / "frame_plain.csv")
+        kept = [n for n in range(len(rows)) if n % 10 != 3]
+        found = report(1, Indexed([rows[n] for n in kept], kept)).tables["users"]
+        named = report(1, [{"user": n, **rows[n]} for n in kept]).tables["users"]
+        self.assert_close(*({x["user"]: x["appetite"] or 0 for x in table} for table in (found, named)), 1e-6)
+        repeating = read_responses(Indexed(rows, [n % 10 for n in range(len(rows))]))
+        self.assertEqual(repeating, read_responses(rows))
+
+    def test_an_index_that_is_also_a_column_and_two_columns_of_one_name(self):
+        frame = Indexed(rows_of(FILMS), [row["user"] for row in rows_of(FILMS)], "user")
+        self.assertEqual(read_responses(frame), read_responses(FILMS))
+        frame.columns.append("item")
+        self.assertRaisesRegex(ValueError, "two columns", read_responses, frame)
 
     def test_missing_cells_and_numeric_ids_are_those_of_a_file(self):
         path = self.write("id,1,2,group\n7,1,0,1\n10,,1,\n11,0,1,2\n")

@@ -9,13 +9,16 @@ import random
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
 
-from factor_extras.output.folder import RECORD
-from tests.support import CASES, Case, as_csv, results, run, script
+from factor_extras.output.replacing import RECORD
+from real_world import report
+from tests.support import CASES, ROOT, Case, as_csv, results, run, script
 from toy_world import observe, taste_world
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -182,6 +185,36 @@ class Folders(Case):
                 with mock.patch.object(owner, name, failing(getattr(owner, name), call, error)):
                     status, _, _ = run(1, "--data", FILMS, "--lang", "zh", "--save", self.folder)
                 self.assertEqual((status, self.contents()), (2 if error is full else 130, before))
+
+    def test_saves_at_one_time_are_all_kept(self):
+        reports, replace = [report(1, table(FILMS)[n:]) for n in range(4)], os.replace
+        slowly = mock.patch.object(os, "replace", lambda *paths: (time.sleep(0.002), replace(*paths)))
+        with slowly, ThreadPoolExecutor(4) as pool:
+            pages = list(pool.map(lambda result: result.save(self.folder), reports))
+        self.assertEqual(len(set(pages)), 4)
+        record = json.loads(self.contents()[RECORD])
+        self.assertEqual((len(record["runs"]), {*record["files"], RECORD}), (4, set(self.contents())))
+
+    def test_the_next_save_puts_right_one_that_was_killed(self):
+        program = (
+            "import itertools, os, sys; from real_world import report\n"
+            "replace, n = os.replace, itertools.count()\n"
+            "os.replace = lambda *paths: os._exit(9) if next(n) == int(sys.argv[1]) else replace(*paths)\n"
+            "report(1, sys.argv[2], model='mml').save(sys.argv[3])"
+        )
+        other, first = report(5, CASES / "sweep.csv"), report(1, FILMS)
+        first.save(self.folder)
+        other.save(self.folder)
+        before = self.contents()
+        for rename in range(1, 12, 2):
+            killed = subprocess.run(
+                [sys.executable, "-c", program, str(rename), FILMS, self.folder], cwd=ROOT
+            )
+            self.assertEqual(killed.returncode, 9)
+            other.save(self.folder)
+            after = self.contents()
+            self.assertEqual(json.loads(after[RECORD]), json.loads(before[RECORD]))
+            self.assertEqual({**after, RECORD: b""}, {**before, RECORD: b""})
 
     def test_a_closed_pipe_does_not_stop_a_save(self):
         command = [sys.executable, script(1), "--demo", "1", "--save", self.folder]

@@ -2,7 +2,6 @@
 
 import math
 import random
-from unittest import mock
 
 from factor_extras.methods.evidence import Gain
 from factor_extras.reports.sections.tastes import read_curve
@@ -120,8 +119,7 @@ class Curve(Case):
             ((yes, no, yes), "about 20 rows a user, but .* no threshold"),
             ((yes, yes, no), "Even all the rows do not"),
         ]:
-            with mock.patch("toy_world.language", "en"):
-                self.assertRegex(read_curve(dict(zip((5, 10, 20), gains))), expected)
+            self.assertRegex(read_curve(dict(zip((5, 10, 20), gains))), expected)
 
 
 class Rashomon(Case):
