@@ -14,11 +14,12 @@ Try: change ITEMS or APPEAL_SD, or add a length to EXAM_LENGTHS, and run it agai
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
 from factor_models import MAX_SWEEPS, ByPair, Cell, Factors, Shape, Vector, centred, columns, correlation, dot
-from factor_models import fit_bradley_terry, fit_mf, mean, ml_appetite, rasch_model, shifted, sigmoid
+from factor_models import fit_bradley_terry, fit_mf, mean, rasch_model, shifted, sigmoid
 from toy_world import Grid, Page, Series, flip, label, normals, observe, require, run, show_all, t, thirds
 from toy_world import top
 
@@ -48,6 +49,21 @@ class Appeals(NamedTuple):
 
     z: Vector
     converged: bool
+
+
+def ml_appetite(z: Sequence[float], r: float) -> float:
+    """The a at which Σ σ(a + z_j) = r, for a user who accepts r items. Rasch 胃口的最大似然估计。"""
+    even = math.log(r / (len(z) - r))  # the answer if every z were 0
+    low, high = even - max(z), even - min(z)
+    a = even - mean(z)
+    for _ in range(100):
+        ps = [sigmoid(a + z_j) for z_j in z]
+        step = (r - sum(ps)) / (sum(ps) - dot(ps, ps) + 1e-300)
+        if abs(step) < 1e-5:
+            return a + step
+        low, high = (a, high) if step > 0 else (low, a)
+        a = a + step if low < a + step < high else (low + high) / 2  # Newton's step, or else bisection
+    return a
 
 
 def fit_joint(Y: Answers) -> Appeals:

@@ -65,7 +65,7 @@ def fit_each_k(rng: Random, cells: list[Cell], shape: Shape, l2: float) -> dict[
 # -------------------------------------------------------------- Demo 1: how many dimensions? 演示 1
 
 
-class Marks(NamedTuple):
+class Metrics(NamedTuple):
     """How well one model does. 一个模型的成绩。"""
 
     training_loss: float
@@ -73,10 +73,10 @@ class Marks(NamedTuple):
     auc: float
 
 
-def marks(model: Factors, train: list[Cell], test: list[Cell]) -> Marks:
+def metrics(model: Factors, train: list[Cell], test: list[Cell]) -> Metrics:
     """Mark a model on the cells that it learned from, and on the others. 在训练集和测试集上打分。"""
     test_auc = auc(model.logits(test), [y for _, _, y in test])
-    return Marks(cell_loss(model, train), cell_loss(model, test), test_auc)
+    return Metrics(cell_loss(model, train), cell_loss(model, test), test_auc)
 
 
 def name_of(k: int) -> str:
@@ -119,8 +119,8 @@ def choosing_k(
     fits = fit_each_k(rng, train, world.shape, l2)
     popular = fit_popularity(train, world.shape, l2)
     page.check(popular, *fits.values())
-    by_k = {k: marks(model, train, test) for k, model in fits.items()}
-    popularity = marks(popular, train, test)
+    by_k = {k: metrics(model, train, test) for k, model in fits.items()}
+    popularity = metrics(popular, train, test)
 
     head = {
         "model": t("Model", "模型"),
@@ -131,7 +131,7 @@ def choosing_k(
     rows = [
         (label("popularity", "只看流行度"), *popularity),
         *((name_of(k), *by_k[k]) for k in by_k),
-        (label("oracle", "上帝视角"), *marks(world, train, test)),
+        (label("oracle", "上帝视角"), *metrics(world, train, test)),
     ]
     page.table("models", head, rows, follow=["test_loss"])
     on_test = Series("o", head["test_loss"], [(k, by_k[k].test_loss) for k in by_k], joined=True)
@@ -140,7 +140,7 @@ def choosing_k(
     explain_k(page, by_k, popularity)
 
 
-def explain_k(page: Page, by_k: dict[int, Marks], popularity: Marks) -> None:
+def explain_k(page: Page, by_k: dict[int, Metrics], popularity: Metrics) -> None:
     """What demo 1 shows. 演示 1 的观察。"""
     best_k, most_k = min(by_k, key=lambda k: round(by_k[k].test_loss, 3)), max(by_k)
     page.figure("best_k", best_k, "K with the lowest test loss", "测试损失最小的 K", lecture=2)
@@ -183,7 +183,7 @@ def explain_k(page: Page, by_k: dict[int, Marks], popularity: Marks) -> None:
 # ------------------------------------------------------------------------ Demo 2: cold start 演示 2
 
 
-class Contest(NamedTuple):
+class ColdStart(NamedTuple):
     """The test loss of Rasch, and of K = 2. Rasch 和 K = 2 的测试损失。"""
 
     rows_a_user: float
@@ -197,13 +197,13 @@ class Contest(NamedTuple):
         return self.rasch - self.taste
 
 
-def contest(rng: Random, world: Factors, observed: float, l2: float) -> Contest:
+def cold_start_at(rng: Random, world: Factors, observed: float, l2: float) -> ColdStart:
     """Fit both models to this share of the cells. 观察这么多格子，拟合两个模型。"""
     train, test = responses(rng, world, observed)
     rasch = fit_factors(rng, train, world.shape, 0, l2)
     taste = fit_factors(rng, train, world.shape, 2, l2)
     converged = rasch.converged and taste.converged
-    return Contest(len(train) / len(world.a), cell_loss(rasch, test), cell_loss(taste, test), converged)
+    return ColdStart(len(train) / len(world.a), cell_loss(rasch, test), cell_loss(taste, test), converged)
 
 
 def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2: float = L2) -> None:
@@ -217,7 +217,7 @@ def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, 
         "所以 60% 那一行与演示 1 略有出入。表中是测试损失，以及 K = 2 比 Rasch 低多少。",
     )
     world = taste_world(rng, users, items, TRUE_K)
-    at = {share: contest(rng, world, share, l2) for share in SHARES_SEEN}
+    at = {share: cold_start_at(rng, world, share, l2) for share in SHARES_SEEN}
     page.check(*at.values())
     head = {
         "observed": t("Observed", "观察比例"),

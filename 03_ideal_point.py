@@ -114,60 +114,38 @@ def fit_appetite(logits: Vector, accepted: float, a: float, l2: float = 0.1) -> 
         a += max(-1, min(1, step))
 
 
-def next_in_line(values: Vector) -> float:
-    """For speed only: continue the parabola through the last three values. 只为加速：外推牛顿法的起点。"""
-    if len(values) < 3:
-        return values[-1] if values else 0.0
-    return values[-3] + 3 * (values[-1] - values[-2])
-
-
-class Found(NamedTuple):
+class PeakFit(NamedTuple):
     """One user's fitted peak, and how well it fits. 一个用户拟合出的峰及其对数似然。"""
 
     loglik: float
     peak: Peak
 
 
-def fit_peak(ratings: list[Rating], c: float) -> Found:
+def fit_peak(ratings: list[Rating], c: float) -> PeakFit:
     """Try every u, fit the appetite there, and keep the likeliest. 对 u 网格搜索，取似然最大的。"""
     xs, offsets, ys = columns(ratings)
-    accepted = sum(ys)
-    appetites: Vector = []
-    logliks = []
+    best, accepted, a, drift = PeakFit(-math.inf, Peak(0, 0, c)), sum(ys), 0.0, 0.0
     for u in U_GRID:
         logits = [offset - c * (x - u) * (x - u) for x, offset in zip(xs, offsets)]  # as in Peak
-        a = fit_appetite(logits, accepted, next_in_line(appetites))  # a close start saves half the time
-        appetites.append(a)
-        logliks.append(-sum([log_loss(a + logit, y) for logit, y in zip(logits, ys)]))
-    best = logliks.index(max(logliks))
-    return Found(logliks[best], Peak(appetites[best], U_GRID[best], c))
-
-
-def peak_of(ratings: list[Rating], c: float) -> Peak:
-    """That peak alone, as a curve. 给定 c 时一个用户的峰，可以当作曲线用。"""
-    return fit_peak(ratings, c).peak
-
-
-def fit_peaks(data: list[list[Rating]], c: float) -> list[Found]:
-    """Everyone's peak, with this c. 给定 c，拟合每个人的峰。"""
-    return [fit_peak(ratings, c) for ratings in data]
+        last, a = a, fit_appetite(logits, accepted, a + drift)  # a moves smoothly with u, so start close
+        drift = a - last
+        loglik = -sum([log_loss(a + logit, y) for logit, y in zip(logits, ys)])
+        if loglik > best.loglik:
+            best = PeakFit(loglik, Peak(a, u, c))
+    return best
 
 
 def fit_ideal_points(data: list[list[Rating]]) -> list[Peak]:
     """All users share one c: that with the highest total log-likelihood. 所有人共享曲率 c。"""
-    return likeliest([fit_peaks(data, c) for c in C_GRID])
-
-
-def likeliest(tries: list[list[Found]]) -> list[Peak]:
-    """Of everyone's fits at each c, those with the highest total. 取总对数似然最大的那个 c。"""
-    best = max(tries, key=lambda fits: sum(found.loglik for found in fits))
-    return [found.peak for found in best]
+    tries = [[fit_peak(ratings, c) for ratings in data] for c in C_GRID]
+    best = max(tries, key=lambda fits: sum(fit.loglik for fit in fits))
+    return [fit.peak for fit in best]
 
 
 def fit_models(data: list[list[Rating]]) -> Models:
     """For each model, a curve for each user. A new rival is one more line. 加一个对手只需加一行。
 
-    Try  "fixed_c": [peak_of(ratings, 16) for ratings in data].  The observations need the four below.
+    Try  "fixed_c": [fit_peak(ratings, 16).peak for ratings in data].  The observations need these four.
     """
     return {
         "none": [fit_polynomial(ratings, degree=0) for ratings in data],

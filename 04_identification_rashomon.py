@@ -270,16 +270,10 @@ class Rival(NamedTuple):
     converged: bool = True
 
 
-def first_picks(model: Factors, menu: Sequence[int]) -> list[int]:
-    """Each user's favourite on the menu; appetite makes no difference. 每个用户的第一推荐。"""
-    appeals, styles = [model.z[j] for j in menu], columns(model.V[j] for j in menu)
-    picks = []
-    for taste in model.U:
-        scores = appeals
-        for weight, style in zip(taste, styles):
-            scores = shifted(scores, style, weight)
-        picks.append(menu[scores.index(max(scores))])
-    return picks
+def first_picks(model: Factors) -> list[int]:
+    """Each user's favourite item. 每个用户的第一推荐。"""
+    each_users_scores = (model.scores(i) for i in range(len(model.a)))
+    return [scores.index(max(scores)) for scores in each_users_scores]
 
 
 def fit_rivals(train: list[Cell], validation: list[Cell], test: list[Cell], start: Factors) -> list[Rival]:
@@ -287,7 +281,7 @@ def fit_rivals(train: list[Cell], validation: list[Cell], test: list[Cell], star
     model, rivals = start, []
     for l2 in L2S:
         model = fit_mf(train, start.k, l2, start=model)
-        loss, picks = cell_loss(model, validation), first_picks(model, range(len(model.z)))
+        loss, picks = cell_loss(model, validation), first_picks(model)
         rivals.append(Rival(loss, start.k, l2, chances(model, test), picks, model.converged))
     return rivals
 
@@ -318,7 +312,7 @@ def disagreement(ps: Sequence[Vector], picks: Sequence[list[int]]) -> Disagreeme
     return Disagreement(gaps, flips, moved)
 
 
-class Good(NamedTuple):
+class RashomonSet(NamedTuple):
     """The Rashomon set at one margin, and how far its models disagree. 一个 Rashomon 集合及其分歧。"""
 
     fits: int
@@ -328,32 +322,13 @@ class Good(NamedTuple):
     moved: float  # the share of the users whose first pick depends on the model
 
 
-def rashomon_set(rivals: Sequence[Rival], margin: float) -> Good:
+def rashomon_set(rivals: Sequence[Rival], margin: float) -> RashomonSet:
     """The models within this margin of the best. 与最好的相差不到这个比例的模型。"""
     best = min(rival.loss for rival in rivals)
     fits = sorted(rival for rival in rivals if rival.loss <= best * (1 + margin))
     models = distinct(fits)
     found = disagreement([model.ps for model in models], [model.picks for model in models])
-    return Good(len(fits), len(models), mean(found.flips), max(found.gaps), mean(found.moved))
-
-
-def rivals_head() -> dict[str, str]:
-    """The columns of a table of models. 模型表的表头。"""
-    return {
-        "k": "K",
-        "l2": "λ",
-        "validation_loss": t("Validation loss", "验证损失"),
-        "percent_above_best": t("Percent above best", "比最好的高（%）"),
-    }
-
-
-def range_head() -> dict[str, str]:
-    """The columns of a table of their disagreement. 分歧表的表头。"""
-    return {
-        "cells_flipped": t("Predictions that flip", "预测不一致"),
-        "largest_gap": t("Largest gap", "概率最大差别"),
-        "users_moved": t("First pick changes", "第一推荐不同"),
-    }
+    return RashomonSet(len(fits), len(models), mean(found.flips), max(found.gaps), mean(found.moved))
 
 
 def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = ITEMS) -> None:
@@ -374,7 +349,8 @@ def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = I
     page.check(*rivals)
     best = rivals[0].loss
     rows = [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in distinct(rivals) if r.loss <= best * 1.05]
-    page.table("models", rivals_head(), rows)
+    head = {"k": "K", "l2": "λ", "validation_loss": t("Validation loss", "验证损失")}
+    page.table("models", {**head, "percent_above_best": t("Percent above best", "比最好的高（%）")}, rows)
 
     page.say(
         "Among the models within each margin of the best: the share of test cells predicted both"
@@ -385,7 +361,13 @@ def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = I
         "第一推荐不同的用户的比例。收敛到同一个最优解的两次拟合算作一个模型。",
     )
     within = {margin: rashomon_set(rivals, margin) for margin in (0.01, 0.02, 0.05)}
-    head = {"fits": t("Fits", "拟合次数"), "models": t("Models", "模型数"), **range_head()}
+    head = {
+        "fits": t("Fits", "拟合次数"),
+        "models": t("Models", "模型数"),
+        "cells_flipped": t("Predictions that flip", "预测不一致"),
+        "largest_gap": t("Largest gap", "概率最大差别"),
+        "users_moved": t("First pick changes", "第一推荐不同"),
+    }
     by_margin = [(f"{margin:.0%}", *good) for margin, good in within.items()]
     lecture = {"1%": {"fits": 4, "cells_flipped": 0.052, "largest_gap": 0.156, "users_moved": 0.34}}
     page.table(
@@ -395,7 +377,7 @@ def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = I
     explain_rashomon(page, within[0.01], within[0.05])
 
 
-def explain_rashomon(page: Page, close: Good, wide: Good) -> None:
+def explain_rashomon(page: Page, close: RashomonSet, wide: RashomonSet) -> None:
     """What demo 3 shows. 演示 3 的观察。"""
     page.observe(
         close.models > 1,

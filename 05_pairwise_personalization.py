@@ -12,10 +12,10 @@ fit_global_bt 和 fit_factor_bt 在 factor_models.py 里。试一试：把 TASTE
 
 import math
 from random import Random
-from typing import NamedTuple
+from typing import Any, Callable, NamedTuple
 
-from factor_models import SEARCH_TOL, Duel, Factors, Matrix, Shape, Vector, choose_l2, columns, concordance
-from factor_models import duel_loss, fit_factor_bt, fit_global_bt, mean, random_start, sigmoid, tally
+from factor_models import SEARCH_TOL, Duel, Factors, Matrix, Shape, Vector, columns, concordance, duel_loss
+from factor_models import fit_factor_bt, fit_global_bt, mean, random_start, sigmoid, tally
 from toy_world import Page, Series, compare, label, run, split, t, taste_world, thirds
 
 # ----------------------------------------------------------------------------------- The world 世界
@@ -47,6 +47,40 @@ def fit_separately(duels: list[Duel], shape: Shape) -> list[Factors]:
     for i, j, k, y in duels:
         by_user[i].append((i, j, k, y))
     return [fit_global_bt(tally(own), (1, items), l2=0.5) for own in by_user]
+
+
+class Choice(NamedTuple):
+    """A model, its l2, and its loss on the validation rows. 一个模型及其正则化强度和验证损失。"""
+
+    model: Any
+    l2: float
+    loss: float
+
+
+def choose_l2(
+    fit: Callable[..., Any], start: Any, judge: Callable[[Any], float], first: float = 3.0, step: float = 2.0
+) -> Choice:
+    """Keep multiplying l2 by `step`, or dividing it, while the validation loss falls. 用验证集选 l2。
+
+    fit(l2, start=, tol=) carries on from the best model so far. A rough fit shows which way the
+    loss is going, and only one that looks better is finished.
+    """
+    model = fit(first, start=start, tol=SEARCH_TOL)
+    best = Choice(model, first, judge(model))
+    for factor in (step, 1 / step):
+        while factor != 1 and 0.001 < best.l2 * factor < 1000:
+            l2 = best.l2 * factor
+            rough = fit(l2, start=best.model, tol=10 * SEARCH_TOL)
+            if judge(rough) > best.loss:
+                break
+            model = fit(l2, start=rough, tol=SEARCH_TOL)
+            loss = judge(model)
+            if loss > best.loss - 1e-4:
+                break
+            best = Choice(model, l2, loss)
+        if best.l2 != first:  # a stronger one helped, so a weaker one will not
+            break
+    return best
 
 
 def fit_tuned(rng: Random, duels: list[Duel], shape: Shape) -> tuple[Factors, float]:
@@ -142,7 +176,7 @@ def explain_example(page: Page, prefers_j: dict[str, float]) -> None:
 # ---------------------------------------------------------------------- Demo 2: three models 演示 2
 
 
-class Race(NamedTuple):
+class Accuracies(NamedTuple):
     """Each model's accuracy, averaged over the users. 各模型的平均正确率。"""
 
     one_bt: float
@@ -153,14 +187,14 @@ class Race(NamedTuple):
     converged: bool
 
 
-def race(rng: Random, world: Factors, m: int, l2: float) -> Race:
+def compare_at(rng: Random, world: Factors, m: int, l2: float) -> Accuracies:
     """Fit every model to m duels a user. 每人比较 m 次，拟合所有模型。"""
     duels = compare(rng, world, m)
     one_bt = fit_global_bt(tally(duels), world.shape, l2=1)
     alone = fit_separately(duels, world.shape)
     factor = fit_factor_bt(duels, K, l2, start=random_start(rng, world.shape, K))
     tuned, tuned_l2 = fit_tuned(rng, duels, world.shape)
-    return Race(
+    return Accuracies(
         one_bt=mean(accuracies(world, one_bt)),
         per_user=mean(accuracy(world, i, own.z) for i, own in enumerate(alone)),
         factor=mean(accuracies(world, factor)),
@@ -188,7 +222,7 @@ def three_models(page: Page, rng: Random, users: int = USERS, items: int = ITEMS
         "调参后    同上，但 λ 用留出的比较来选",
     )
     world = make_world(rng, users, items)
-    at = {m: race(rng, world, m, l2) for m in (FEW, SOME, MANY)}
+    at = {m: compare_at(rng, world, m, l2) for m in (FEW, SOME, MANY)}
     page.check(*at.values())
     head = {
         "m": "m",
@@ -207,10 +241,10 @@ def three_models(page: Page, rng: Random, users: int = USERS, items: int = ITEMS
         Series("o", head["factor"], [(m, at[m].factor) for m in at], joined=True),
     ]
     page.plot(t("comparisons per user, m", "每人的比较次数 m"), t("accuracy", "排序正确率"), series, height=0)
-    explain_race(page, at[FEW], at[SOME], at[MANY], items)
+    explain_accuracies(page, at[FEW], at[SOME], at[MANY], items)
 
 
-def explain_race(page: Page, few: Race, some: Race, many: Race, items: int) -> None:
+def explain_accuracies(page: Page, few: Accuracies, some: Accuracies, many: Accuracies, items: int) -> None:
     """What demo 2 shows. 演示 2 的观察。"""
     page.observe(
         many.one_bt - some.one_bt < 0.02 and many.factor > many.one_bt,
@@ -257,7 +291,7 @@ def third_names() -> list[str]:
     return [label("mainstream", "接近平均"), label("in between", "居中"), label("niche", "小众")]
 
 
-class Served(NamedTuple):
+class ThirdAccuracies(NamedTuple):
     """Each model's mean accuracy for one third of the users. 两个模型对一组用户的平均正确率。"""
 
     one_bt: float
@@ -283,7 +317,8 @@ def who_loses(
     shared, personal = accuracies(world, one_bt), accuracies(world, factor_bt)
     distances = distances_from_mean(world.U)
     served = [
-        Served(mean(shared[i] for i in who), mean(personal[i] for i in who)) for who in thirds(distances)
+        ThirdAccuracies(mean(shared[i] for i in who), mean(personal[i] for i in who))
+        for who in thirds(distances)
     ]
 
     head = {"taste": t("Taste", "口味"), "global": t("Global", "全局 BT"), "factor": t("Factor", "因子 BT")}
@@ -298,10 +333,10 @@ def who_loses(
         t("each user's accuracy", "每个用户的正确率"),
         series,
     )
-    explain_served(page, mainstream=served[0], niche=served[-1])
+    explain_thirds(page, mainstream=served[0], niche=served[-1])
 
 
-def explain_served(page: Page, mainstream: Served, niche: Served) -> None:
+def explain_thirds(page: Page, mainstream: ThirdAccuracies, niche: ThirdAccuracies) -> None:
     """What demo 3 shows. 演示 3 的观察。"""
     global_gap, factor_gap = mainstream.one_bt - niche.one_bt, mainstream.factor - niche.factor
     page.observe(

@@ -13,17 +13,14 @@ Try: change MAJORITY_SHARE or PARTISANSHIP, and run it again.
 试一试：改 MAJORITY_SHARE 或 PARTISANSHIP，再运行一次。
 """
 
-from __future__ import annotations
-
-import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
-from factor_models import Cell, Factors, Penalty, Vector, centred, concordance, correlation, fit_mf
-from factor_models import majority_sign, mean, random_start, shifted
+from factor_models import Cell, Factors, Penalty, Vector, centred, concordance, correlation, fit_mf, mean
+from factor_models import random_start, shifted
 from toy_world import Page, Series, label, normals, observe, require, run, t, top
 
 # ----------------------------------------------------------------------------------- The world 世界
@@ -63,6 +60,13 @@ def stances(model: Factors) -> Vector:
 def leans(model: Factors) -> Vector:
     """Each note's f_n. 每条说明的倾向。"""
     return [f_n for (f_n,) in model.V]
+
+
+def majority_sign(xs: Sequence[float]) -> int:
+    """The sign that most of the values have, or in a tie the first. 多数值的正负号，用来给因子定向。"""
+    signs = [1 if x > 0 else -1 for x in xs if x]
+    lead = sum(signs) or sum(signs[:1])
+    return -1 if lead < 0 else 1
 
 
 def oriented(model: Factors, majority: int) -> Factors:
@@ -106,28 +110,28 @@ class Study(NamedTuple):
     """The lecture's model of some ratings, and three ways to rank the notes. 一个模型和三种排序。"""
 
     model: Factors
-    camps: Camps | None  # None if the raters have no two sides
+    camps: Camps
     rankings: dict[str, Vector]
 
 
-def study(cells: Sequence[Cell], model: Factors, two_sides: bool) -> Study:
+def study(cells: Sequence[Cell], model: Factors) -> Study:
     """Rank the notes by helpful rate, and by the intercept at each zero. 按有用率和两种截距排序。"""
     ratings = defaultdict(list)
     for _, note, y in cells:
         ratings[note].append(y)
     rates = [mean(ratings[note] or [0.5]) for note in range(len(model.z))]
-    rankings = {"helpful_rate": rates, "intercept": model.z}
-    if not two_sides:
-        return Study(model, None, rankings)
     found = camps(stances(model))
-    return Study(model, found, {**rankings, "midpoint_intercept": moved_zero(model, found.midpoint).z})
+    at_midpoint = moved_zero(model, found.midpoint).z
+    return Study(
+        model, found, {"helpful_rate": rates, "intercept": model.z, "midpoint_intercept": at_midpoint}
+    )
 
 
 def simulate(rng: Random, users: int, items: int, share: float) -> tuple[Factors, list[Cell], Study]:
     """A world, its ratings and their study, with the larger side positive. 造一个世界并拟合。"""
     world, cells = make_world(rng, users, items, share)
     model = fit_mf(cells, 1, PENALTY, start=random_start(rng, world.shape, 1))
-    return world, cells, study(cells, oriented(model, +1), two_sides=share < 1)
+    return world, cells, study(cells, oriented(model, +1))
 
 
 def kendall_tau(scores: Vector, truth: Vector) -> float:
@@ -136,9 +140,8 @@ def kendall_tau(scores: Vector, truth: Vector) -> float:
 
 
 def taus(found: Study, world: Factors) -> dict[str, float]:
-    """Each ranking's τ with true quality, or NaN if there is no such ranking. 各种排序的 τ。"""
-    known = {name: kendall_tau(scores, world.z) for name, scores in found.rankings.items()}
-    return {name: known.get(name, math.nan) for name in ranking_names()}
+    """Each ranking's τ with true quality. 各种排序的 τ。"""
+    return {name: kendall_tau(scores, world.z) for name, scores in found.rankings.items()}
 
 
 def ranking_names() -> dict[str, str]:
@@ -150,22 +153,18 @@ def ranking_names() -> dict[str, str]:
     }
 
 
-def show_camps(page: Page, found: Study, lecture: Mapping[str, float]) -> None:
-    """Where the camps and the mean rater stand, beside the lecture's figures. 两派和平均人的位置。"""
-
-    def figure(key: str, value: float, en: str, zh: str) -> None:
-        page.figure(key, value, en, zh, lecture.get(key))
-
-    if found.camps:
-        figure("camp_low", found.camps.low, "Centre of the camp below 0", "因子为负的一派的中心")
-        figure("camp_high", found.camps.high, "Centre of the camp above 0", "因子为正的一派的中心")
-        figure("midpoint", found.camps.midpoint, "Their midpoint", "两派的中点")
-    figure("rater_mean", mean(stances(found.model)), "Mean of all raters", "全体评价者的平均立场")
-    if not found.camps:
-        page.notice(
-            "The raters show no two opposed sides, so there is no midpoint.",
-            "评价者没有显示出互相对立的两方，所以没有中点。",
-        )
+def show_camps(page: Page, found: Study) -> None:
+    """Where the camps and the mean rater stand. 两派和平均人的位置。"""
+    page.figure(
+        "camp_low", found.camps.low, "Centre of the camp below 0", "因子为负的一派的中心", lecture=-0.88
+    )
+    page.figure(
+        "camp_high", found.camps.high, "Centre of the camp above 0", "因子为正的一派的中心", lecture=0.57
+    )
+    page.figure("midpoint", found.camps.midpoint, "Their midpoint", "两派的中点", lecture=-0.15)
+    page.figure(
+        "rater_mean", mean(stances(found.model)), "Mean of all raters", "全体评价者的平均立场", lecture=0.07
+    )
 
 
 # ------------------------------------------------------------------ Demo 1: the zero problem 演示 1
@@ -247,16 +246,19 @@ def zero_problem(
     )
     world, cells, found = simulate(rng, users, items, majority_share)
     page.check(found.model)
+    if majority_share == 1:
+        page.notice(
+            "With one camp there is no midpoint, and nothing to bridge.", "只有一派时没有中点，也无从桥接。"
+        )
+        return
     show_top_eights(page, world, found)
-    if found.camps:
-        draw_stances(page, stances(found.model), found.camps.midpoint)
-    show_camps(page, found, {"camp_low": -0.88, "camp_high": 0.57, "midpoint": -0.15, "rater_mean": 0.07})
-    right = top_eight_hits(found.rankings["midpoint_intercept"], world.z) if found.camps else math.nan
+    draw_stances(page, stances(found.model), found.camps.midpoint)
+    show_camps(page, found)
+    right = top_eight_hits(found.rankings["midpoint_intercept"], world.z)
     page.figure(
         "top_eight", right, "True top eight found at the midpoint", "中点截距命中的真实前 8 名", lecture=8
     )
-    if found.camps:
-        explain_majority(page, world, found, majority_share)
+    explain_majority(page, world, found, majority_share)
     explain_zero(page, cells, found.model)
 
 

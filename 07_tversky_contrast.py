@@ -18,7 +18,7 @@ from operator import mul
 from random import Random
 from typing import Callable, NamedTuple
 
-from factor_models import Matrix, Vector, correlation, descend, dot, information, log_loss
+from factor_models import MAX_SWEEPS, TOL, Matrix, Vector, correlation, dot, information, log_loss
 from factor_models import log_loss_derivatives, logreg_newton, mean, scaled, shifted, solve
 from toy_world import Page, Series, flip, label, run, t
 
@@ -109,153 +109,104 @@ def ask(rng: Random, garments: list[Item], truth: Contrast, trials: int, size: i
 MU = 100  # the barrier's μ. The log loss is a sum, so the barrier is faint beside it
 
 
-class Role(NamedTuple):
-    """How one feature counts in the three parts of a logit. 一个特征在一次判断里的角色。"""
-
-    shared: float
-    only_a: float
-    only_b: float
-
-    def effect(self, model: Contrast) -> float:
-        """What the logit gains for each unit of the feature's weight. 权重对 logit 的作用。"""
-        return model.theta * self.shared - model.alpha * self.only_a - model.beta * self.only_b
+Role = tuple[int, int, int]  # how a feature's weight counts in a logit: times θ, times α, and times β
+Uses = dict[Role, list[int]]  # the judgments in which one feature plays each role
 
 
-def parts_of(items: Sequence[Item]) -> list[tuple[Role, Item]]:
+def parts_of(items: Sequence[Item]) -> dict[Role, Item]:
     """The features that move one judgment's logit, by their roles. 一次判断里各种角色的特征。"""
     if len(items) == 2:
         A, B = items
-        return [(Role(1, 0, 0), A & B), (Role(0, 1, 0), A - B), (Role(0, 0, 1), B - A)]
+        return {(1, 0, 0): A & B, (0, -1, 0): A - B, (0, 0, -1): B - A}
     # In S(T, A) − S(T, B), what both A and B have, or both lack, cancels. A feature of T that A has
     # and B lacks is shared in the first term and missing in the second: θ and α always come together.
     T, A, B = items
-    return [
-        (Role(shared=1, only_a=-1, only_b=0), T & (A - B)),
-        (Role(shared=-1, only_a=1, only_b=0), T & (B - A)),
-        (Role(shared=0, only_a=0, only_b=1), (A - B) - T),
-        (Role(shared=0, only_a=0, only_b=-1), (B - A) - T),
-    ]
+    return {(1, 1, 0): T & (A - B), (-1, -1, 0): T & (B - A), (0, 0, -1): A - B - T, (0, 0, 1): B - A - T}
 
 
-class Design:
-    """The judgments, with roles[feature][role] listing the rows where it plays that role. 数据的索引。"""
-
-    def __init__(self, rows: Sequence[Judgment], features: int) -> None:
-        self.directed = rows[0].directed
-        self.ys = [row.y for row in rows]
-        self.counts = [row.n for row in rows]
-        self.roles: list[dict[Role, list[int]]] = [defaultdict(list) for _ in range(features)]
-        for n, row in enumerate(rows):
-            for role, part in parts_of(row.items):
-                for feature in part:
-                    self.roles[feature][role].append(n)
-
-    def features(self, w: Vector) -> Matrix:
-        """What θ, α, β and b₀ multiply in each row. θ、α、β、b₀ 在每一行各乘以什么。"""
-        sums = [[0.0] * len(self.ys) for _ in Role._fields]
-        for weight, roles in zip(w, self.roles):
-            for role, rows in roles.items():
-                for part, times in zip(sums, role):
-                    if times:
-                        for n in rows:
-                            part[n] += times * weight
-        shared, only_a, only_b = sums
-        return [shared, scaled(only_a, -1), scaled(only_b, -1), [float(self.directed)] * len(self.ys)]
-
-    def loss(self, model: Contrast) -> float:
-        """The log loss, each row counting as often as it was asked. 对数损失。"""
-        x = coefficients(model)
-        logits = [dot(x, row) for row in zip(*self.features(model.w))]
-        return dot(self.counts, map(log_loss, logits, self.ys))
-
-    def derivatives(self, features: Matrix, x: Vector) -> tuple[Vector, Vector]:
-        """Each row's residual and curvature at x = (θ, α, β, b₀). 每行的残差和曲率。"""
-        residuals, curvatures = log_loss_derivatives([dot(x, row) for row in zip(*features)], self.ys)
-        return list(map(mul, self.counts, residuals)), list(map(mul, self.counts, curvatures))
+def uses_of(rows: Sequence[Judgment], features: int) -> list[Uses]:
+    """For each feature, where it plays which role. 每个特征在哪些判断里扮演哪种角色。"""
+    uses: list[Uses] = [defaultdict(list) for _ in range(features)]
+    for n, row in enumerate(rows):
+        for role, part in parts_of(row.items).items():
+            for feature in part:
+                uses[feature][role].append(n)
+    return uses
 
 
-def coefficients(model: Contrast) -> Vector:
-    """θ, α, β and b₀. 四个系数。"""
-    return [model.theta, model.alpha, model.beta, model.b0]
+def regressors(rows: Sequence[Judgment], uses: list[Uses], w: Vector) -> Matrix:
+    """What θ, α, β and b₀ multiply in each judgment's logit. θ、α、β、b₀ 在每次判断里各乘以什么。"""
+    xs = [[0.0] * len(rows) for _ in range(3)]
+    for weight, roles in zip(w, uses):
+        for role, judgments in roles.items():
+            for x, sign in zip(xs, role):
+                for n in judgments if sign else ():
+                    x[n] += sign * weight
+    return [*xs, [float(rows[0].directed)] * len(rows)]
 
 
-def barrier_step(features: Matrix, residuals: Vector, curvatures: Vector, x: Vector) -> Vector:
-    """Newton's step in x = (θ, α, β, b₀), which stops short of 0. 带对数障碍的牛顿步。"""
-    downhill = [dot(residuals, feature) for feature in features]
-    hessian = information(features, curvatures, [1e-9] * 4)
-    for n in range(3):
-        push = 1 / (MU * x[n])  # the barrier's slope
-        hessian[n][n] += max(push, -downhill[n]) / x[n]  # where the data push towards 0, brake in time
-        downhill[n] += push
-    step = solve(hessian, downhill)
-    nearness_to_zero = max(-step[n] / (0.9 * x[n]) for n in range(3))
-    return scaled(step, 1 / max(1, *map(abs, step), nearness_to_zero))
+def derivatives(rows: Sequence[Judgment], xs: Matrix, coefficients: Vector) -> tuple[Vector, Vector]:
+    """Each judgment's residual and curvature, times how many were asked. 每次判断的残差和曲率。"""
+    logits, counts = [dot(coefficients, x) for x in zip(*xs)], [row.n for row in rows]
+    residuals, curvatures = log_loss_derivatives(logits, [row.y for row in rows])
+    return list(map(mul, counts, residuals)), list(map(mul, counts, curvatures))
 
 
-def weight_steps(design: Design, model: Contrast, residuals: Vector, curvatures: Vector) -> Vector:
-    """The weights after one Newton step each, in turn. None may fall below 0. 逐个更新特征的权重。"""
-    w, residuals = list(model.w), list(residuals)
-    for feature, roles in enumerate(design.roles):
-        if not roles:  # no judgment depends on it
-            continue
-        effects = [(role.effect(model), rows) for role, rows in roles.items()]
-        downhill = sum(effect * sum([residuals[n] for n in rows]) for effect, rows in effects)
-        downhill += 3 / (MU * len(w))  # at mean 1, a heavier weight means a larger θ, α and β in the barrier
-        curvature = sum(effect**2 * sum([curvatures[n] for n in rows]) for effect, rows in effects)
-        step = max(-w[feature], -1.0, min(1.0, downhill / (curvature + 1e-12)))
+def better_coefficients(old: Vector, xs: Matrix, residuals: Vector, curvatures: Vector) -> Vector:
+    """With w fixed: a Newton step in θ, α, β and b₀, with the barrier. 固定权重，带对数障碍走一步牛顿法。"""
+    gradient = [-dot(residuals, x) for x in xs]
+    hessian = information(xs, curvatures, [1e-9] * 4)
+    for n in range(3):  # the derivatives of the barrier, −log(x)/μ
+        gradient[n] -= 1 / (MU * old[n])
+        hessian[n][n] += 1 / (MU * old[n] ** 2)
+    step = solve(hessian, gradient)
+    too_long = max(1, *map(abs, step), *(step[n] / (0.9 * old[n]) for n in range(3)))
+    return shifted(old, step, -1 / too_long)  # none moves by over 1, or over nine tenths of the way to 0
+
+
+def better_weights(
+    old: Vector, uses: list[Uses], costs: Vector, residuals: Vector, curvatures: Vector
+) -> Vector:
+    """With θ, α and β fixed: a Newton step in each weight in turn. 固定 θ、α、β，逐个更新权重。"""
+    w, residuals = list(old), list(residuals)
+    for feature, roles in enumerate(uses):
+        effects = [(dot(role, costs), judgments) for role, judgments in roles.items()]
+        gradient = -sum(x * sum([residuals[n] for n in judgments]) for x, judgments in effects)
+        gradient -= 3 / (MU * len(w))  # the barrier's part: at mean 1, more weight means a larger θ, α and β
+        curvature = sum(x**2 * sum([curvatures[n] for n in judgments]) for x, judgments in effects)
+        step = max(-w[feature], -1.0, min(1.0, -gradient / (curvature + 1e-12)))  # no weight falls below 0
         w[feature] += step
-        for effect, rows in effects:  # the next feature meets only what this one has left unexplained
-            for n in rows:
-                residuals[n] -= curvatures[n] * effect * step
+        for x, judgments in effects:  # the next feature meets only what this one has left unexplained
+            for n in judgments:
+                residuals[n] -= curvatures[n] * x * step
     return w
 
 
-def at_mean_one(model: Contrast) -> Contrast:
-    """The same predictions, with weights of mean 1. 把权重的均值定为 1。
-
-    Doubling θ, α and β and halving w changes no S, and the barrier would run away along that scale.
-    """
-    w = [max(0.0, weight) + 1e-12 for weight in model.w]
-    s = mean(w)
-    return Contrast(model.theta * s, model.alpha * s, model.beta * s, scaled(w, 1 / s), model.b0)
-
-
-def fit_contrast(design: Design, equal_weights: bool = False) -> Contrast:
+def fit_contrast(rows: Sequence[Judgment], features: int, learn_weights: bool = True) -> Contrast:
     """Minimise  log loss − (log θ + log α + log β)/μ,  which keeps all three above 0. 拟合对比模型。
 
     With w fixed, that is a logistic regression in θ, α and β; with those fixed, it is one in w. So
     alternate, as fit_mf does.
     """
-
-    def objective(model: Contrast) -> float:
-        barrier = math.log(model.theta) + math.log(model.alpha) + math.log(model.beta)
-        return design.loss(model) - barrier / MU
-
-    def sweep(model: Contrast) -> Contrast:
-        features, x = design.features(model.w), coefficients(model)
-        x = shifted(x, barrier_step(features, *design.derivatives(features, x), x))
-        theta, alpha, beta, b0 = x
-        model = Contrast(theta, alpha, beta, model.w, b0)
-        if equal_weights:
-            return model
-        return at_mean_one(model._replace(w=weight_steps(design, model, *design.derivatives(features, x))))
-
-    def as_lists(model: Contrast) -> Matrix:  # as logs, so that no extrapolation can cross 0
-        return [[math.log(x) for x in (model.theta, model.alpha, model.beta)], [model.b0], model.w]
-
-    def as_model(lists: Matrix) -> Contrast:
-        logs, (b0,), w = lists
-        theta, alpha, beta = (math.exp(max(-30, min(30, x))) for x in logs)
-        return at_mean_one(Contrast(theta, alpha, beta, w, b0))
-
-    start = [[-1.0] * 3, [0.0], [1.0] * len(design.roles)]
-    fit = descend(lambda x: as_lists(sweep(as_model(x))), lambda x: objective(as_model(x)), start, 1e-5)
-    return as_model(fit.blocks)._replace(converged=fit.converged)
+    uses = uses_of(rows, features)
+    coefficients, w = [0.4, 0.4, 0.4, 0.0], [1.0] * features  # θ, α, β and b₀; and the weights
+    for _ in range(MAX_SWEEPS):
+        before, xs = coefficients + w, regressors(rows, uses, w)
+        coefficients = better_coefficients(coefficients, xs, *derivatives(rows, xs, coefficients))
+        if learn_weights:
+            w = better_weights(w, uses, coefficients[:3], *derivatives(rows, xs, coefficients))
+            # Halving w and doubling θ, α and β changes no S. So fix the scale, or the barrier would run away.
+            scale = mean(w) + 1e-12
+            coefficients[:3], w = scaled(coefficients[:3], scale), scaled(w, 1 / scale)
+        if converged := math.dist(before, coefficients + w) < TOL:
+            break
+    theta, alpha, beta, b0 = coefficients
+    return Contrast(theta, alpha, beta, w, b0, converged)
 
 
 def learn(page: Page, rows: list[Judgment]) -> Contrast:
     """The contrast model of some judgments on the garments. 拟合，并检查是否收敛。"""
-    model = fit_contrast(Design(rows, FEATURES))
+    model = fit_contrast(rows, FEATURES)
     page.check(model)
     return model
 

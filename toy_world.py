@@ -265,9 +265,9 @@ def run(
             show_menu(page, lesson)
             print(flush=True)
         elif find_spec("factor_extras"):
-            from factor_extras.command.main import obey
+            from factor_extras.command.main import main
 
-            obey(lesson, flags)
+            main(lesson, flags)
         else:
             lack = "Flags other than --lang en or --lang zh need the folder factor_extras, which is not here."
             message = t(lack, "--lang en 和 --lang zh 以外的参数需要 factor_extras 文件夹，这里没有。")

@@ -6,7 +6,7 @@ from itertools import chain
 from factor_models import Cell, Shape
 
 
-def strong_sets(nodes: int, arrows: Iterable[tuple[int, int]]) -> list[list[int]]:
+def strongly_connected(nodes: int, arrows: Iterable[tuple[int, int]]) -> list[list[int]]:
     """The sets in which arrows lead from every node to every other, largest first (Kosaraju).
 
     With an arrow from each winner to its loser, finite scores exist within these sets only.
@@ -41,14 +41,14 @@ def explore(roots: Iterable[int], paths: list[list[int]]) -> Iterator[list[int]]
         yield finished
 
 
-def linked_sets(nodes: int, pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
+def connected(nodes: int, pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
     """The sets of nodes that chains of the pairs join, largest first."""
-    return strong_sets(nodes, (arrow for j, k in pairs for arrow in ((j, k), (k, j))))
+    return strongly_connected(nodes, (arrow for j, k in pairs for arrow in ((j, k), (k, j))))
 
 
 def item_sets(cells: Sequence[Cell], shape: Shape) -> list[list[int]]:
     """The sets of answered items that shared users link, largest first."""
     anchor = {i: j for i, j, _ in cells}  # one item of each user's
     answered = {j for _, j, _ in cells}
-    sets = linked_sets(shape[1], ((anchor[i], j) for i, j, _ in cells))
+    sets = connected(shape[1], ((anchor[i], j) for i, j, _ in cells))
     return [items for items in sets if items[0] in answered]

@@ -58,7 +58,7 @@ class Work:
     def handed_out(self, tasks: Sequence[Task]) -> deque[Future[Any]]:
         if len(tasks) < 2 or not self.workers or not self.workers.processes:
             return deque()
-        return deque(map(self.workers.submit, tasks))
+        return deque(self.workers.submit(task) for task in tasks)
 
     def results(self, tasks: Sequence[Task], futures: deque[Future[Any]] | None) -> Iterator[Any]:
         futures = self.handed_out(tasks) if futures is None else futures
@@ -81,7 +81,7 @@ class Work:
         result = task()
         return lambda: result
 
-    def spread(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         return list(self.stream(function, jobs))
 
     def close(self) -> None:

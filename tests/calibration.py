@@ -1,19 +1,20 @@
 """How often the reports are right on simulated files: python3 -m tests.calibration [worlds] [words in a name]
 
-Each line gives the verdicts on one kind of world, how often its 95% intervals cover the truth, and
-whether that meets the rate required. The status is 1 if any does not.
+Each line counts the true, false and null verdicts on one kind of world, says how often its 95%
+intervals cover the truth, and marks a rate that is missed. The status is 1 if any is.
 """
 
+import json
 import multiprocessing
 import random
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from unittest import mock
 
-from factor_extras.methods.causes import until_sure
-from factor_extras.methods.numerics import Z_95, student_95
+from factor_extras.methods.model_comparison.confounders import with_enough_folds
+from factor_extras.methods.numerics.distributions import Z_95, student_95
 from factor_extras.reports.sections import testing
 from factor_models import log_loss, mean, sigmoid
 from tests import designs, text_worlds, worlds
@@ -22,20 +23,23 @@ from tests.support import results
 KINDS = worlds.KINDS | designs.DESIGNS | text_worlds.TEXTS
 
 
-def true_gains(ladder, chance):
-    """What each rung's fitted models really save on the test rows, given the true chance of each."""
-    ps = [chance(*row[:-1]) for row in ladder.trial.tested()]
+def true_gains(comparison, chance):
+    """What each model's fitted models really save on the test rows, given the true chance of each."""
+    ps = [chance(*row[:-1]) for row in comparison.cv.tested()]
 
-    def truly(rung):
-        return rung._replace(losses=list(map(log_loss, rung.logits, ps)))
+    def truly(validated):
+        return validated._replace(losses=list(map(log_loss, validated.logits, ps)))
 
-    return {name: truly(below).loss - truly(rung).loss for name, (below, rung) in ladder.contests().items()}
+    return {
+        name: truly(below).loss - truly(validated).loss
+        for name, (below, validated) in comparison.contrasts().items()
+    }
 
 
-def covered(found, world, ladders):
+def covered(found, world, comparisons):
     """For each kind of interval, whether each one in the report holds the truth."""
     hits, tables, figures = {}, found["tables"], found["figures"]
-    reach = figures.get("se_to_margin") or (student_95(world.units - 1) if world.units else Z_95)
+    reach = figures.get("se_to_margin") or (student_95(world.clusters - 1) if world.clusters else Z_95)
     for (table, key), truth in world.truth.items():
         rows = [(row, truth[next(iter(row.values()))]) for row in tables[table] if row["se"]]
         shift = mean(row[key] - x for row, x in rows) if table == "items" else 0
@@ -47,7 +51,7 @@ def covered(found, world, ladders):
     if world.side is not None:
         hits["side"] = [abs(figures["side"] - world.side) < figures["side_margin"]]
     if world.logit:
-        truth = true_gains(ladders[0], lambda *row: sigmoid(world.logit(*row)))
+        truth = true_gains(comparisons[0], lambda *row: sigmoid(world.logit(*row)))
         rows = [row for row in tables["sources"] if row["gain"] is not None]
         hits["gain"] = [row["low"] <= truth[row["source"]] <= row["high"] for row in rows]
     return hits
@@ -56,14 +60,14 @@ def covered(found, world, ladders):
 def try_world(job):
     """The verdict on one world of one kind, and its intervals' hits."""
     name, seed = job
-    world, ladders = KINDS[name].make(random.Random(seed)), []
+    world, comparisons = KINDS[name].make(random.Random(seed)), []
 
     def watched(*arguments):
-        ladder, rulings = until_sure(*arguments)
-        ladders.append(ladder)
-        return ladder, rulings
+        comparison, conclusions = with_enough_folds(*arguments)
+        comparisons.append(comparison)
+        return comparison, conclusions
 
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(testing, "until_sure", watched):
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(testing, "with_enough_folds", watched):
         flags = list(world.flags)
         for flag, text in ("--data", world.text), ("--features", world.features):
             if text:
@@ -71,28 +75,43 @@ def try_world(job):
                 path.write_text(text)
                 flags += [flag, path]
         found = results(int(name[:2]), *flags)
-    if any("did not converge" in notice for notice in found["notices"]):
+    if any("converge" in notice for notice in found["notices"]):
         raise AssertionError(f"A fit did not converge on world {seed} of {name}")
-    return found["verdict"] | (world.check(found) if world.check else {}), covered(found, world, ladders)
+    return found["verdict"] | (world.check(found) if world.check else {}), covered(found, world, comparisons)
 
 
-def judge(name, outcomes):
-    """One line on a kind of world, and whether it meets its rates."""
-    parts, met = [], True
-    for key, (value, low, high) in KINDS[name].rates.items():
-        count = sum(verdict[key] == value for verdict, _ in outcomes)
-        ok = low <= count / len(outcomes) <= high
-        parts.append(f"{key} {value} {count}/{len(outcomes)}" + ("" if ok else " MISS"))
-        met &= ok
+def counts_of(values):
+    """How many are true, false and null; and then any other value."""
+    counts = Counter({True: 0, False: 0, None: 0} if set(values) <= {True, False, None} else {})
+    counts.update(values)
+    return ", ".join(f"{json.dumps(value)} {count}" for value, count in counts.items())
+
+
+def share_right(name, key, outcomes):
+    return mean(verdict[key] in KINDS[name].rates[key].right for verdict, _ in outcomes)
+
+
+def coverage(outcomes):
+    """For each kind of interval, whether each one held the truth."""
     hits = defaultdict(list)
     for _, own in outcomes:
         for key in own:
             hits[key] += own[key]
-    for key, own in hits.items():
-        ok = mean(own) >= (0.9 if len(own) >= 200 else 0.85)
-        parts.append(f"{key} covered {mean(own):.1%} of {len(own)}" + ("" if ok else " MISS"))
-        met &= ok
-    return f"{name}: " + "; ".join(parts), met
+    return hits
+
+
+def judge(name, outcomes):
+    """A row of the table in docs/verdicts.md, and whether this kind of world meets its rates."""
+    verdicts, intervals = [], []
+    for key, (least, right) in KINDS[name].rates.items():
+        miss = " MISS" * (share_right(name, key, outcomes) < least)
+        wanted, counts = " or ".join(map(json.dumps, right)), counts_of([x[key] for x, _ in outcomes])
+        verdicts.append(f"`{key}`, rightly {wanted}: {counts}{miss}")
+    for key, own in coverage(outcomes).items():
+        miss = " MISS" * (mean(own) < (0.9 if len(own) >= 200 else 0.85))
+        intervals.append(f"{key} {mean(own):.1%} of {len(own):,}{miss}")
+    row = f"| {name} | {'; '.join(verdicts)} | {'; '.join(intervals)} |"
+    return row, "MISS" not in row
 
 
 if __name__ == "__main__":

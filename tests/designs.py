@@ -5,7 +5,7 @@ from itertools import combinations
 
 from factor_models import correlation, mean, sigmoid
 from tests.support import as_csv, column
-from tests.worlds import CARELESS, NO_TASTE, Kind, World, mostly, named, responses, seldom
+from tests.worlds import CARELESS, NO_TASTE, Kind, World, mostly, named, responses, absent
 from toy_world import flip, normals, taste_world
 
 
@@ -95,11 +95,11 @@ def lenient_group(rng, items, overlap):
 
 def tastes_and_prompts(rng):
     world = taste_world(rng, 24, 8, 1)
-    quirks = [normals(rng, 8, 0.7) for _ in range(80)]
+    effects = [normals(rng, 8, 0.7) for _ in range(80)]
 
     def scores(i):
         prompt = rng.randrange(80)
-        return plus(plus(world.z, quirks[prompt]), [v for (v,) in world.V], 0.7 * world.U[i][0]), prompt
+        return plus(plus(world.z, effects[prompt]), [v for (v,) in world.V], 0.7 * world.U[i][0]), prompt
 
     return duels_of(rng, 24, 80, scores, ",prompt")
 
@@ -226,14 +226,16 @@ def one_order_each(rng):
     return World(as_csv("participant,a,b,same", rows), features=features)
 
 
-NO_DIFFERENCE = {**NO_TASTE, "reliability": seldom()}
-UNNAMED = {"named": seldom(), "covered": mostly(0.85)}
+NOT_TRUE = mostly(0.9, False, None)
+# Something makes a user's rows predict one another, and the file cannot show what.
+CONFOUNDED = {"taste": mostly(0.8, None), "reliability": NOT_TRUE, "main": mostly(0.9, None)}
+UNNAMED = {"named": absent(), "covered": mostly(0.85)}
 PLACED = {"placed": mostly(0.85)}
 DESIGNS = {
     "01 two stages": Kind(two_stages, {"fits": mostly(0.9, None)}),
     "01 stop at three misses": Kind(three_misses, {"fits": mostly(0.9, None)}),
-    "01 skewed appetites, 2PL": Kind(lambda r: skewed(r, "2pl"), {"discrimination": seldom()}),
-    "01 skewed appetites, 3PL": Kind(lambda r: skewed(r, "3pl"), {"guessing": seldom()}),
+    "01 skewed appetites, 2PL": Kind(lambda r: skewed(r, "2pl"), {"discrimination": NOT_TRUE}),
+    "01 skewed appetites, 3PL": Kind(lambda r: skewed(r, "3pl"), {"guessing": NOT_TRUE}),
     "02 a tenth opposed": Kind(opposed_raters, {"main": mostly(0.8, "taste")}),
     "02 taste, and a quarter careless": Kind(tastes_and_care, {"taste": mostly(0.4)}),
     "02 taste, 10 rows a user": Kind(
@@ -250,19 +252,21 @@ DESIGNS = {
     "03 two chambers, one shared member": Kind(
         lambda r: terms_of_office(r, 2, 19), {"oriented": mostly(0.9, False)}
     ),
-    "05 best of four": Kind(lambda r: decisions(r, 5, ranked=False), NO_DIFFERENCE),
-    "05 three rankings of four": Kind(lambda r: decisions(r, 3, ranked=True), NO_DIFFERENCE),
-    "05 topics": Kind(lambda r: topics(r, 20), NO_DIFFERENCE),
+    "05 best of four": Kind(lambda r: decisions(r, 5, ranked=False), CONFOUNDED),
+    "05 three rankings of four": Kind(lambda r: decisions(r, 3, ranked=True), CONFOUNDED),
+    "05 topics": Kind(lambda r: topics(r, 20), CONFOUNDED),
     "05 topics, one user a prompt": Kind(lambda r: topics(r, 10**9), {"taste": mostly(0.9, None)}),
-    "05 drift": Kind(drifting, NO_DIFFERENCE),
+    "05 drift": Kind(drifting, CONFOUNDED),
     "05 taste, and prompts at random": Kind(tastes_and_prompts, {"taste": mostly(0.8)}),
     "05 a tenth opposed": Kind(lambda r: a_minority(r, 4, -1), {"main": mostly(0.8, "taste")}),
     "05 a fifth careless": Kind(
         lambda r: a_minority(r, 8, 0), {**CARELESS, "main": mostly(0.8, "reliability")}
     ),
-    "05 readiness to tie": Kind(ready_to_tie, {**NO_DIFFERENCE, "main": mostly(0.7, "ties")}),
-    "05 a few busy users": Kind(a_few_busy_users, {"leader_clear": seldom()}),
-    "05 an upset": Kind(an_upset, {"one_ranking": mostly(0.8, False), "leader_clear": seldom(most=0.2)}),
-    "06 one bell, sharp notes": Kind(sharp_notes, {"camps": seldom(most=0.15)}),
-    "07 one order a participant": Kind(one_order_each, {"asymmetric": seldom()}),
+    "05 readiness to tie": Kind(
+        ready_to_tie, {**NO_TASTE, "reliability": mostly(0.7, None), "main": mostly(0.7, "ties")}
+    ),
+    "05 a few busy users": Kind(a_few_busy_users, {"leader_clear": absent()}),
+    "05 an upset": Kind(an_upset, {"one_ranking": mostly(0.8, False), "leader_clear": absent(0.8)}),
+    "06 normal stances, sharp notes": Kind(sharp_notes, {"camps": absent(0.85)}),
+    "07 one order a participant": Kind(one_order_each, {"asymmetric": absent()}),
 }

@@ -8,7 +8,6 @@ from factor_extras.demos.tversky import feature_names
 from tests.support import ROOT, as_csv, handed_to_run, lesson
 from toy_world import flip
 
-
 SENTENCES = [
     "Start with the simplest case.",
     "Write down what you know.",

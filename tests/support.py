@@ -8,6 +8,7 @@ import io
 import json
 import os
 import random
+import re
 import runpy
 import shutil
 import subprocess
@@ -104,6 +105,19 @@ def results(n, *flags):
     return parsed(out)
 
 
+def counts_read(found):
+    """The numbers of rows, of users if there are any, and of items, with which the account opens."""
+    return [int(x.replace(",", "")) for x in re.findall(r"\d[\d,]*", found["notices"][0])]
+
+
+def unused(found):
+    return [row["column"] for row in found["tables"]["columns"] if row["role"] == "unused"]
+
+
+def values_read(found):
+    return {row["value"]: (row["meaning"], row["count"]) for row in found["tables"]["values"]}
+
+
 def column(found, table, key, by="item"):
     return {row[by]: row[key] for row in found["tables"][table]}
 
@@ -158,5 +172,5 @@ class Case(unittest.TestCase):
             self.assertIn(word, " ".join(message.split()))
 
     def assert_says(self, found, *words):
-        """One notice has all these words."""
+        """One notice has all these names or figures. A test pins no sentence."""
         self.assertTrue(any(all(w in x for w in words) for x in found["notices"]), found["notices"])

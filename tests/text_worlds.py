@@ -7,7 +7,7 @@ import random
 from factor_models import columns, correlation, procrustes, transform
 from tests.designs import as_world, table_of
 from tests.support import column
-from tests.worlds import NO_TASTE, Kind, World, mostly, seldom
+from tests.worlds import NO_TASTE, Kind, World, mostly, absent
 from toy_world import flip, normals
 
 WORDS = ["river", "stone", "paper", "cloud", "lamp", "garden", "window", "signal"]
@@ -81,7 +81,7 @@ def usual(i, x):
 
 def identical(rng):
     truth = {"length": 0.8, "length_squared": 0, "headings": 0, "lists": 0.5, "bold": 0, "code": -0.4}
-    return of_rows(text_pairs(rng, usual), truth={("weights", "weight"): truth}, units=20)
+    return of_rows(text_pairs(rng, usual), truth={("weights", "weight"): truth}, clusters=20)
 
 
 def peaked(i, x):
@@ -129,8 +129,8 @@ def in_a_plane(rng, second, sharpness=lambda rng: 1, users=60, items=80):
     return as_world(cells, check=check)
 
 
-ALIKE, NO_PEAK = {**NO_TASTE, "reliability": seldom()}, {"best_length": seldom()}
-NO_SECOND = {"second_dimension": seldom()}
+ALIKE, NO_PEAK = {**NO_TASTE, "reliability": absent()}, {"best_length": absent()}
+NO_SECOND = {"second_dimension": absent()}
 TEXTS = {
     "05 texts, identical annotators": Kind(identical, ALIKE | NO_PEAK),
     "05 texts, the longer always wins": Kind(

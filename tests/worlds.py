@@ -15,16 +15,21 @@ class World(NamedTuple):
     truth: dict = {}  # for a (table, column), the true value of each row
     logit: object = None  # the true logit of (user, item) or (user, item, item)
     side: object = None
-    units: int = 0  # behind the standard errors, if they are few enough to need Student's t
+    clusters: int = 0  # behind the standard errors, if they are few enough to need Student's t
     features: str = ""
     flags: tuple = ()
     ending: str = ""  # of the file's name
     check: object = None  # gives further keys for the verdict, from all that --json has
 
 
+class Rate(NamedTuple):
+    least: float
+    right: tuple
+
+
 class Kind(NamedTuple):
     make: object
-    rates: dict  # for a key of the verdict: a value, and the least and the greatest share of worlds with it
+    rates: dict  # for each key of the verdict that is checked, its Rate
 
 
 def named(values):
@@ -42,7 +47,7 @@ def responses(rng, world, share=0.6, appeals=False):
     return World(as_csv("user,item,response", cells), truth)
 
 
-def laddered(rng, world, share=0.6):
+def with_true_logits(rng, world, share=0.6):
     cells = observe(rng, world, share)
     return World(
         as_csv("user,item,response", cells), logit=world.logit if whole(cells, world.shape) else None
@@ -81,7 +86,7 @@ def three_votes_an_item(rng):
 
 def faint_taste(rng):
     world = taste_world(rng, 200, 60)
-    return laddered(rng, world._replace(U=[[0.45 * u for u in U_i] for U_i in world.U]), 0.5)
+    return with_true_logits(rng, world._replace(U=[[0.45 * u for u in U_i] for U_i in world.U]), 0.5)
 
 
 def two_traits(rng):
@@ -152,21 +157,21 @@ def population_scores(rng, world):
 def varied_tastes(rng, users, m):
     world = taste_world(rng, users, 12)
     truth = {("items", "score"): population_scores(rng, world)}
-    return comparisons(rng, world, m)._replace(truth=truth, units=users)
+    return comparisons(rng, world, m)._replace(truth=truth, clusters=users)
 
 
 def fixed_order(rng, shared, personal):
     """The item with the lower number is always shown first."""
-    world, habits = taste_world(rng, 30, 12, 0), [rng.gauss(shared, personal) for _ in range(30)]
+    world, biases = taste_world(rng, 30, 12, 0), [rng.gauss(shared, personal) for _ in range(30)]
     shown = [(i, *sorted(rng.sample(range(12), 2))) for i in range(30) for _ in range(100)]
     rows = [
-        (i, j, k, "model_a" if flip(rng, habits[i] + world.margin(i, j, k)) else "model_b")
+        (i, j, k, "model_a" if flip(rng, biases[i] + world.margin(i, j, k)) else "model_b")
         for i, j, k in shown
     ]
     text = as_csv("judge,model_a,model_b,winner", rows)
     if personal:
-        return World(text, logit=lambda i, j, k: habits[i] + world.margin(i, j, k))
-    return World(text, {("items", "score"): named(world.z)}, side=shared, units=30)
+        return World(text, logit=lambda i, j, k: biases[i] + world.margin(i, j, k))
+    return World(text, {("items", "score"): named(world.z)}, side=shared, clusters=30)
 
 
 def rankings_as_pairs(rng):
@@ -177,14 +182,14 @@ def rankings_as_pairs(rng):
     return World(as_winners(duels))
 
 
-def quirky_prompts(rng):
+def prompt_effects(rng):
     """No taste, but each prompt suits other items, and each user judges just three prompts."""
-    z, quirks = normals(rng, 8), [normals(rng, 8) for _ in range(60)]
+    z, effects = normals(rng, 8), [normals(rng, 8) for _ in range(60)]
     rows = []
     for i in range(30):
         for prompt in rng.sample(range(60), 3):
             for j, k in (rng.sample(range(8), 2) for _ in range(25)):
-                y = flip(rng, z[j] + quirks[prompt][j] - z[k] - quirks[prompt][k])
+                y = flip(rng, z[j] + effects[prompt][j] - z[k] - effects[prompt][k])
                 rows.append((i, j, k, prompt) if y else (i, k, j, prompt))
     return World(as_csv("user,winner,loser,prompt", rows))
 
@@ -214,38 +219,40 @@ def judgments(rng, alpha, beta, item_sd):
         )
     true = {"theta": 1, "alpha": alpha, "beta": beta, "intercept": 0}
     tags = as_csv("item,feature", [(j, n) for j, garment in enumerate(garments) for n in garment])
-    return World(as_csv("a,b,same", rows), {("parameters", "estimate"): true}, units=60, features=tags)
+    return World(as_csv("a,b,same", rows), {("parameters", "estimate"): true}, clusters=60, features=tags)
 
 
-def seldom(value=True, most=0.1):
-    return value, 0, most
+def mostly(least, *right):
+    """At least this share of the worlds must give one of the right values, by default true."""
+    return Rate(least, right or (True,))
 
 
-def mostly(least, value=True):
-    return value, least, 1
+def absent(least=0.9):
+    """The file can tell that it is not there, so null is no right answer."""
+    return mostly(least, False)
 
 
-NO_TASTE, TASTE = {"taste": seldom()}, {"taste": mostly(0.9)}
-CARELESS = {"taste": seldom(), "reliability": mostly(0.8)}
+NO_TASTE, TASTE = {"taste": absent()}, {"taste": mostly(0.9)}
+CARELESS = {"taste": absent(), "reliability": mostly(0.8)}
 KINDS = {
-    "01 Rasch": Kind(
-        lambda r: responses(r, taste_world(r, 200, 20, 0), 1, True), {"fits": seldom(False, 0.125)}
-    ),
-    "01 Rasch, two groups": Kind(rasch_with_groups, {"fits": seldom(False, 0.125)}),
+    "01 Rasch": Kind(lambda r: responses(r, taste_world(r, 200, 20, 0), 1, True), {"fits": mostly(0.875)}),
+    "01 Rasch, two groups": Kind(rasch_with_groups, {"fits": mostly(0.875)}),
     "01 two opposed camps": Kind(
         lambda r: responses(r, two_camps(r, 200, 20, 1), 1), {"fits": mostly(0.9, False)}
     ),
     "01 two traits": Kind(two_traits, {"fits": mostly(0.9, False)}),
-    "01 520 items matched to levels": Kind(matched, {"fits": seldom(False, 0.125)}),
+    "01 520 items matched to levels": Kind(matched, {"fits": mostly(0.875)}),
     "02 Rasch": Kind(
-        lambda r: laddered(r, taste_world(r, 200, 40, 0)), {**NO_TASTE, "reliability": seldom()}
+        lambda r: with_true_logits(r, taste_world(r, 200, 40, 0)), {**NO_TASTE, "reliability": absent()}
     ),
-    "02 2PL": Kind(lambda r: laddered(r, two_pl(r, 200, 40)), {**NO_TASTE, "discrimination": mostly(0.5)}),
-    "02 a fifth at random": Kind(lambda r: laddered(r, careless(r, 40, 100), 1), CARELESS),
-    "02 unequal sharpness": Kind(lambda r: laddered(r, uneven(r, 40, 100), 1), CARELESS),
-    "02 taste": Kind(lambda r: laddered(r, taste_world(r, 200, 40)), TASTE),
+    "02 2PL": Kind(
+        lambda r: with_true_logits(r, two_pl(r, 200, 40)), {**NO_TASTE, "discrimination": mostly(0.5)}
+    ),
+    "02 a fifth at random": Kind(lambda r: with_true_logits(r, careless(r, 40, 100), 1), CARELESS),
+    "02 unequal sharpness": Kind(lambda r: with_true_logits(r, uneven(r, 40, 100), 1), CARELESS),
+    "02 taste": Kind(lambda r: with_true_logits(r, taste_world(r, 200, 40)), TASTE),
     "02 taste, just not thin": Kind(
-        lambda r: laddered(r, taste_world(r, 200, 40), 0.39), {"taste": mostly(0.8)}
+        lambda r: with_true_logits(r, taste_world(r, 200, 40), 0.39), {"taste": mostly(0.8)}
     ),
     "02 faint taste": Kind(faint_taste, {"main": mostly(0.9, "leniency")}),
     "02 two camps, 3 votes an item": Kind(three_votes_an_item, {"taste": mostly(0.7)}),
@@ -254,20 +261,20 @@ KINDS = {
     ),
     "02 taste, 30 by 15": Kind(lambda r: responses(r, taste_world(r, 30, 15)), {"thin": mostly(1)}),
     "03 coin flips": Kind(
-        lambda r: responses(r, sharpened(taste_world(r, 50, 30, 0), [0] * 50), 1), {"line": seldom(most=0.05)}
+        lambda r: responses(r, sharpened(taste_world(r, 50, 30, 0), [0] * 50), 1), {"line": absent(0.95)}
     ),
-    "03 Rasch": Kind(lambda r: responses(r, taste_world(r, 50, 30, 0), 1), {"line": seldom(most=0.05)}),
+    "03 Rasch": Kind(lambda r: responses(r, taste_world(r, 50, 30, 0), 1), {"line": absent(0.95)}),
     "03 roll calls": Kind(roll_calls, {"line": mostly(1)}),
-    "05 one noiseless ranking": Kind(one_ranking, {**NO_TASTE, "reliability": seldom()}),
-    "05 wide scores": Kind(wide_scores, {**NO_TASTE, "reliability": seldom()}),
+    "05 one noiseless ranking": Kind(one_ranking, {**NO_TASTE, "reliability": absent()}),
+    "05 wide scores": Kind(wide_scores, {**NO_TASTE, "reliability": absent()}),
     "05 a fifth at random": Kind(lambda r: comparisons(r, careless(r, 30, 20), 100), CARELESS),
     "05 unequal noise": Kind(lambda r: comparisons(r, uneven(r, 30, 20), 100), CARELESS),
     "05 every row twice": Kind(lambda r: comparisons(r, taste_world(r, 30, 20, 0), 50, 2), NO_TASTE),
-    "05 side habits, fixed order": Kind(
-        lambda r: fixed_order(r, 0, 0.8), {"taste": seldom(most=0.2), "side": mostly(0.9)}
+    "05 position biases, fixed order": Kind(
+        lambda r: fixed_order(r, 0, 0.8), {"taste": absent(0.8), "side": mostly(0.9)}
     ),
     "05 side of 0.4, fixed order": Kind(lambda r: fixed_order(r, 0.4, 0), NO_TASTE),
-    "05 quirky prompts": Kind(quirky_prompts, NO_TASTE),
+    "05 prompt effects": Kind(prompt_effects, NO_TASTE),
     "05 rankings as pairs": Kind(rankings_as_pairs, {"taste": mostly(1, None)}),
     "05 taste, 5 users by 300": Kind(
         lambda r: comparisons(r, taste_world(r, 5, 20), 300), {"taste": mostly(0.8)}
@@ -279,10 +286,10 @@ KINDS = {
         lambda r: notes(r, lambda r: [r.gauss(1 if r.random() < 0.7 else -1, 0.4)]),
         {"camps": mostly(0.9), "one_line": mostly(0.9)},
     ),
-    "06 one bell": Kind(lambda r: notes(r, lambda r: [r.gauss(0, 1)]), {"camps": seldom()}),
+    "06 normal stances": Kind(lambda r: notes(r, lambda r: [r.gauss(0, 1)]), {"camps": absent()}),
     "06 three camps": Kind(
-        lambda r: notes(r, corner, 2), {"one_line": mostly(0.9, False), "camps": seldom()}
+        lambda r: notes(r, corner, 2), {"one_line": mostly(0.9, False), "camps": absent()}
     ),
     "07 asymmetric": Kind(lambda r: judgments(r, 0.6, 0.2, 0), {"asymmetric": mostly(0.9)}),
-    "07 symmetric, item effects": Kind(lambda r: judgments(r, 0.4, 0.4, 0.5), {"asymmetric": seldom()}),
+    "07 symmetric, item effects": Kind(lambda r: judgments(r, 0.4, 0.4, 0.5), {"asymmetric": absent()}),
 }

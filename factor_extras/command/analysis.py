@@ -18,7 +18,7 @@ def last_part(path: str) -> str:
 
 def analyse(page: Page, work: Work, topic: str, given: Mapping[str, Any]) -> None:
     """`given` has the flags, by the names of their arguments."""
-    page.subject = last_part(given["data"])
+    page.subject, page.quoting = last_part(given["data"]), False
     work.begin("reading", "读入文件")
     source = Source(**{name: given[name] for name in arguments(FILE_FLAGS) if name in given})
     own = {name: given[name] for name in arguments(OPTIONS[topic].of_report) if name in given}

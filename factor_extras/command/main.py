@@ -14,7 +14,7 @@ from typing import Any, Callable
 from factor_extras.command.analysis import analyse, last_part
 from factor_extras.command.flags import arguments, read_flags
 from factor_extras.command.options import FILE_FLAGS, Options, flags_of, options_of
-from factor_extras.command.worlds import all_demos, teach
+from factor_extras.command.worlds import all_demos, run_demos
 from factor_extras.output.records import as_json
 from factor_extras.reading.table import PATHS
 from factor_extras.scripts import load
@@ -23,7 +23,7 @@ from factor_extras.work import Work
 from toy_world import WIDTH, Lesson, Page, cell_width, command_line, discard_output, printable, t, wrap
 
 
-def obey(lesson: Lesson, words: Sequence[str]) -> None:
+def main(lesson: Lesson, words: Sequence[str]) -> None:
     usual = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that workers and a save are tidied
     try:
         carry_out(lesson, words)
@@ -60,7 +60,7 @@ def carry_out(lesson: Lesson, words: Sequence[str]) -> None:
         if on_a_file:
             analyse(page, work, lesson.extras, given)
         else:
-            teach(page, work, lesson, given, options.knobs)
+            run_demos(page, work, lesson, given, options.knobs)
     if folder:
         folder.save(page, title, command_line(shlex.join(without_folders(words))))
     print(as_json(page.blocks) if "json" in given else "", flush=True)

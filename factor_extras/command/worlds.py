@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from factor_extras.blocks import Summaries, Summary, Tally
 from factor_extras.command.flags import Flag, knobs_of
-from factor_extras.methods.numerics import quantile
+from factor_extras.methods.numerics.distributions import quantile
 from factor_extras.output.records import figures_in
 from factor_extras.scripts import load
 from factor_extras.wording import Problem, listing, spelt
@@ -43,7 +43,9 @@ def all_demos(lesson: Lesson) -> list[Demo]:
     return [*lesson.demos, *further]
 
 
-def teach(page: Page, work: Work, lesson: Lesson, given: Mapping[str, Any], knobs: Sequence[Flag]) -> None:
+def run_demos(
+    page: Page, work: Work, lesson: Lesson, given: Mapping[str, Any], knobs: Sequence[Flag]
+) -> None:
     """Run the lecture's demos, or those of --demo. One world needs no other process."""
     wanted, seed = given.get("demo"), given.get("seed", lesson.seed)
     demos = lesson.demos if wanted in [None, *range(len(lesson.demos) + 1)] else all_demos(lesson)
@@ -91,7 +93,7 @@ def many_worlds(page: Page, work: Work, first: Run, count: int, knob: str) -> No
     jobs = [
         first._replace(seed=seed, given={**first.given, knob: value}) for value in values for seed in seeds
     ]
-    everything = work.spread(Run.blocks, jobs)
+    everything = work.map(Run.blocks, jobs)
     at = {value: everything[n * count : (n + 1) * count] for n, value in enumerate(values)}
     summaries = [summary for value in at for summary in summarise(value, at[value])]
     page.add(Summaries(first.number, spelt(knob) if knob else "", summaries))

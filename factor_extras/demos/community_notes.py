@@ -6,12 +6,12 @@ from random import Random
 from typing import Any
 
 from factor_extras.blocks import curves_of
-from factor_extras.methods.bridging import SQUARED, core_penalty, enough_ratings, status
-from factor_extras.methods.starts import fit_line
+from factor_extras.methods.ideal_points.community_notes import core_penalty, enough_ratings, fit_least_squares
+from factor_extras.methods.ideal_points.community_notes import status
 from factor_extras.reading.data import numbering
 from factor_extras.scripts import script
 from factor_extras.wording import status_name, titled
-from factor_models import Cell, Factors, Vector, fit_mf, mean, random_start, shifted
+from factor_models import TOL, Cell, Factors, Vector, fit_mf, mean, random_start, shifted
 from toy_world import Page, Value, label, observe, t, top
 
 bridging = script(6)
@@ -57,7 +57,7 @@ def majority_sweep(page: Page, rng: Random, users: int = RATERS, items: int = NO
 
 
 def explain_sweep(page: Page, even: Any, tau: dict[float, dict[str, float]]) -> None:
-    centres = even.camps or bridging.Camps(math.nan, math.nan)
+    centres = even.camps
     half_gap = (centres.high - centres.low) / 2
     page.figure("even_half_gap", half_gap, "At 50%: half the camps' gap", "各占一半时：两派间距的一半", 0.72)
     page.figure(
@@ -163,7 +163,7 @@ def published(
         page.notice("Too few ratings pass its filter (10 a rater).", "通过筛选（每人 10 条评价）的数据太少。")
         return
     kept = [(raters[u], notes[n], y) for u, n, y in kept]
-    core = bridging.oriented(fit_line(kept, core_penalty(kept), SQUARED, tries=1), +1)
+    core = bridging.oriented(fit_least_squares(kept, 1, core_penalty(kept), tol=TOL / 10), +1)
     page.check(lectures, core)
     show_bridging(page, world, cells, core, list(notes))
     core_zero = zero_at(bridging.stances(core), [world.U[u][0] for u in raters])

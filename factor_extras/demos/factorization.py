@@ -8,7 +8,7 @@ from random import Random
 from factor_extras.blocks import curves_of
 from factor_extras.scripts import script
 from factor_extras.wording import titled
-from factor_models import Cell, Factors, Matrix, Vector, cell_loss, choose_l2, columns, dot, fit_mf, log_loss
+from factor_models import Cell, Factors, Matrix, Vector, cell_loss, columns, dot, fit_mf, log_loss
 from factor_models import logreg_newton, mean, newton_step, random_start, transform
 from toy_world import Page, flip, normals, observe, split, t, taste_world
 
@@ -45,7 +45,7 @@ def validating(page: Page, rng: Random, users: int = 200, items: int = 40, obser
     choices = {}
     for k, start in starts.items():
         fit = partial(fit_mf, train, k)  # fit_mf, with l2 left to be filled in
-        choices[k] = choose_l2(fit, start, judge=partial(cell_loss, cells=validation))
+        choices[k] = script(5).choose_l2(fit, start, judge=partial(cell_loss, cells=validation))
         page.check(choices[k].model)
     settings = {"best_l2": t("Best λ", "最优的 λ"), "validation_loss": t("Validation loss", "验证损失")}
     rows = [(factorization.name_of(k), choice.l2, choice.loss) for k, choice in choices.items()]

@@ -9,8 +9,8 @@ from random import Random
 from typing import Any, Callable
 
 from factor_extras.blocks import curves_of
-from factor_extras.methods.active_ranking import rank_by_asking
-from factor_extras.methods.numerics import log_sum_exp, mean_and_variance, softmax
+from factor_extras.demos.active_ranking import rank_by_asking
+from factor_extras.methods.numerics.distributions import log_sum_exp, mean_and_variance, softmax
 from factor_extras.scripts import script
 from factor_models import Matrix, Vector, columns, concordance, descend, log_loss, logreg_newton, mean
 from toy_world import Page, label, t
@@ -84,7 +84,7 @@ def integrated_loglik(users: Sequence[Ratings], c: float) -> float:
         bell_mean, bell_variance = mean_and_variance(softmax(bell(centre, variance)), APPETITES)
         return [[centre + data_mean - bell_mean, within_reach(variance + data_variance - bell_variance)]]
 
-    return -loss(descend(improve, loss, [[1.0, 0.5]], tol=1e-3).blocks)
+    return -loss(descend(improve, loss, [[1.0, 0.5]], tol=1e-3)[0])
 
 
 def within_reach(variance: float) -> float:
@@ -94,7 +94,7 @@ def within_reach(variance: float) -> float:
 
 def maximised_loglik(users: Sequence[Ratings], c: float) -> float:
     """The log-likelihood of c with each user's best a and u, as in demo 1."""
-    return math.fsum(found.loglik for found in ideal.fit_peaks(users, c))
+    return math.fsum(ideal.fit_peak(ratings, c).loglik for ratings in users)
 
 
 def walk_uphill(height: Callable[[int], float], c: int) -> dict[int, float]:
@@ -241,6 +241,10 @@ def the_price(
 Method = Callable[[Ratings], UserCurve]  # one user's ratings give that user's curve
 
 
+def peak_of(c: float, ratings: Any) -> Any:
+    return ideal.fit_peak(ratings, c).peak
+
+
 def best_method(options: Sequence[Method], validation: list[Any], n: int) -> Method:
     """The option that best predicts the validation users' test ratings, from their first n."""
 
@@ -263,7 +267,7 @@ def tuned_models(validation: list[Any], others: list[Any], n: int) -> Curvesets:
     options: dict[str, list[Method]] = {
         "linear": [partial(ideal.fit_polynomial, degree=1, l2=l2) for l2 in strengths],
         "quadratic": [partial(ideal.fit_polynomial, degree=2, l2=l2) for l2 in strengths],
-        "ideal_point": [partial(ideal.peak_of, c=c) for c in (4, 8, 16, 24)],
+        "ideal_point": [partial(peak_of, c) for c in (4, 8, 16, 24)],
     }
     methods = {name: best_method(own, validation, n) for name, own in options.items()}
     return {name: [method(user.train[:n]) for user in others] for name, method in methods.items()}

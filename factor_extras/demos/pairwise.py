@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from factor_extras.methods.evidence import Gain
-from factor_extras.methods.folds import make_trial
-from factor_extras.methods.ladder import climb
-from factor_extras.methods.numerics import log_sum_exp, softmax
-from factor_extras.methods.variational import fit_variational
+from factor_extras.demos.variational_bt import fit_variational
+from factor_extras.methods.model_comparison.cross_validation import cross_validation
+from factor_extras.methods.model_comparison.forward_selection import compare_models
+from factor_extras.methods.model_comparison.gains import Gain
+from factor_extras.methods.models.factor_model import ComparisonModel
+from factor_extras.methods.numerics.distributions import log_sum_exp, softmax
 from factor_extras.scripts import script
 from factor_extras.wording import titled
 from factor_models import SEARCH_TOL, Duel, Factors, Matrix, Shape, Vector, centred, dot, duel_loss
@@ -51,10 +52,11 @@ def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, com
     for half, m in ("a", PLENTY), ("b", comparisons):
         for name, duels in zip(names, [compare(rng, varied, m), with_careless(rng, compare(rng, alike, m))]):
             # As the report on a file does. With plenty of pairs, the penalty hardly matters.
-            gains = climb(make_trial(rng, duels, varied.shape), ks=[2], l2=3 * (m == PLENTY)).sources()
+            cv = cross_validation(rng, duels, ComparisonModel.blank(varied.shape, user_bias=""))
+            gains = compare_models(cv, ks=[2], l2=3 * (m == PLENTY)).sources()
             reliability = gains["reliability"].mean if "reliability" in gains else math.nan
             tastes.append(gains["taste"])
-            verdict = label("shown", "发现了") if gains["taste"].shown else label("not shown", "未发现")
+            verdict = label("shown", "发现了") if gains["taste"].significant else label("not shown", "未发现")
             case = label(f"({half}) {name}", f"({half}) {name}", f"({half}) {name.key}")
             rows.append((case, m, reliability, *gains["taste"][:3], verdict))
     head = {
@@ -69,14 +71,14 @@ def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, com
 
 def explain_enough(page: Page, varied: Gain, alike: Gain, varied_few: Gain, alike_few: Gain) -> None:
     page.observe(
-        varied.shown,
+        varied.significant,
         f"With plenty of pairs, the test shows taste where tastes differ (a gain of {varied.mean:.3f}). A"
         " user's own comparisons help to predict their others, which no shared ranking can do.",
         f"比较的次数充足时，口味不同就能检验出来（收益 {varied.mean:.3f}）。"
         "一个人的比较能帮助预测他的其他比较，这是共用一个排序做不到的。",
     )
     page.observe(
-        not (alike.shown or alike_few.shown),
+        not (alike.significant or alike_few.significant),
         "It shows none where everyone has one ranking. Careless users differ from the rest too,"
         " but reliability explains that, and leaves the factors nothing.",
         "所有人的排序相同时，检验没有误报口味。乱答的人虽然也与众不同，但“可靠程度”已经能解释，轮不到因子。",

@@ -5,9 +5,10 @@ from collections import Counter
 from random import Random
 
 from factor_extras.blocks import curves_of
-from factor_extras.methods.conditional import appeal_errors, fit_conditional
-from factor_extras.methods.marginal import Curves, ItemCurve, fit_curves, grid_for, marginal_loglik
-from factor_extras.methods.patterns import Pattern
+from factor_extras.methods.item_response.conditional_ml import appeal_errors, fit_conditional
+from factor_extras.methods.item_response.marginal_ml import Curves, ItemCurve, fit_curves, grid_for
+from factor_extras.methods.item_response.marginal_ml import marginal_loglik
+from factor_extras.methods.item_response.patterns import Pattern
 from factor_extras.scripts import script
 from factor_extras.wording import titled
 from factor_models import Vector, centred, columns, fit_mf, mean, newton_step
@@ -183,7 +184,7 @@ def interview(rng: Random, bank: Vector, true_a: float, adaptive: bool, question
         asked.append(bank[j])
         ys.append(flip(rng, true_a + bank[j]))
         for _ in range(2):  # the last estimate is close, so two Newton steps are plenty
-            (a,) = newton_step([a], [], asked, ys, l2=[1.0], bias=True)
+            (a,) = newton_step([a], [[1.0] * len(ys)], asked, ys, l2=[1.0])
         estimates.append(a)
     return estimates
 

@@ -4,7 +4,7 @@ import math
 from random import Random
 from typing import Any, Callable, NamedTuple
 
-from factor_extras.methods.clicks import Visitors, als, convolved, cosines, item_cf, simrank
+from factor_extras.demos.collaborative_filtering import Visitors, als, convolved, cosines, item_cf, simrank
 from factor_extras.scripts import script
 from factor_models import Matrix, count_below, mean
 from toy_world import Page, label, show_all, t, thirds

@@ -1,1 +1,1 @@
-"""Mathematics beyond the lecture. Nothing here prints, translates or takes a page."""
+"""The statistics behind the reports, in a folder for each subject. It prints nothing, and returns records."""

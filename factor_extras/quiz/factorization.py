@@ -92,7 +92,7 @@ def why_a_random_start() -> Question:
 def two_against_eight(rng: Random) -> Outcome:
     world = taste_world(rng, 200, 40)
     train, test = factorization.responses(rng, world, 0.6)
-    two, eight = (factorization.marks(fit_mf(train, k, 1, tol=0.01), train, test) for k in (2, 8))
+    two, eight = (factorization.metrics(fit_mf(train, k, 1, tol=0.01), train, test) for k in (2, 8))
     figures = t(
         f"From K = 2 to K = 8, the training loss went from {two.training_loss:.3f} to"
         f" {eight.training_loss:.3f}, and the test loss from {two.test_loss:.3f} to {eight.test_loss:.3f}.",
@@ -129,7 +129,9 @@ def too_many_dimensions(rng: Random) -> Question:
 
 def few_against_many(rng: Random) -> Outcome:
     world = taste_world(rng, 200, 40)
-    few, many = (factorization.contest(rng, world, share, factorization.L2).gain for share in (0.15, 0.9))
+    few, many = (
+        factorization.cold_start_at(rng, world, share, factorization.L2).gain for share in (0.15, 0.9)
+    )
     figures = t(
         f"Personalizing saved {show(few)} of test loss with 5 answers a user, and {many:.3f} with 29.",
         f"每人 5 条数据时，个性化使测试损失降低 {show(few)}；每人 29 条时降低 {many:.3f}。",

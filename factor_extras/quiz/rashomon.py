@@ -137,7 +137,7 @@ def two_good_models(rng: Random) -> Outcome:
     train, test = split(rng, observe(rng, taste_world(rng, 200, 40), 0.6), 0.8)
     models = [fit_mf(train, k, l2, tol=0.005) for k, l2 in ((2, 4), (3, 3))]
     one, other = (cell_loss(model, test) for model in models)
-    picks = [rashomon.first_picks(model, range(40)) for model in models]
+    picks = [rashomon.first_picks(model) for model in models]
     moved = mean(j != k for j, k in zip(*picks))
     figures = t(
         f"Their test losses were {one:.3f} and {other:.3f}, and {moved:.0%} of the users got"

@@ -77,7 +77,7 @@ def why_not_a_distance() -> Question:
 
 def alpha_from_choices(rng: Random) -> Outcome:
     garments, truth = tversky.make_world(rng, 80, alpha=0.1, beta=0.2)
-    fit = tversky.fit_contrast(tversky.Design(tversky.ask(rng, garments, truth, 3000, 3), tversky.FEATURES))
+    fit = tversky.fit_contrast(tversky.ask(rng, garments, truth, 3000, 3), tversky.FEATURES)
     figures = t(
         f"The fit gave θ = {fit.theta:.2f} and α = {fit.alpha:.2f}.",
         f"拟合的结果是 θ = {fit.theta:.2f}，α = {fit.alpha:.2f}。",

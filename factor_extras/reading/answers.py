@@ -11,7 +11,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from factor_extras.links import linked_sets
+from factor_extras.links import connected
 from factor_extras.reading.layouts import MT_BENCH
 from factor_extras.reading.measures import Measures, together
 from factor_extras.reading.roles import Roles, text_columns
@@ -133,7 +133,7 @@ def judged_turns(roles: Roles, rows: Sequence[TextPair]) -> list[int]:
     if "turn" not in roles.at or max(counts) < 2:
         return []
     title, turns = roles.title("turn"), list(map(number, roles.cells("turn")))
-    if "turn" not in roles.wishes.named:
+    if "turn" not in roles.options.named:
         is_last = [turn >= count for turn, count in zip(turns, counts)]
         if ARENA_COLUMNS & set(map(letters, roles.header)) or (all(is_last) and len(set(turns)) > 1):
             return []
@@ -166,6 +166,6 @@ def inferred_prompts(
         keys: list[Hashable] = [opening[:2]] if opening else [source, *texts]
         links += [(first_with.setdefault(key, n), n) for key in keys]
     # In the order of their texts, so that neither the order of the rows nor their form matters.
-    sets = sorted(linked_sets(len(pairs), links), key=lambda own: min(sorted(pairs[n]) for n in own))
+    sets = sorted(connected(len(pairs), links), key=lambda own: min(sorted(pairs[n]) for n in own))
     prompt = {n: str(place) for place, own in enumerate(sets) for n in own}
     return [prompt[n] for n in range(len(pairs))]

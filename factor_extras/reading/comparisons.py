@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from factor_extras.reading.account import account_of, skipped
-from factor_extras.reading.counts import doubt_counts, is_summary, row_counts
+from factor_extras.reading.counts import check_counts, is_summary, row_counts
 from factor_extras.reading.data import Comparisons, Responses, numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, PAIRED, TIES
 from factor_extras.reading.names import names_in, one_spelling, whole_ids
@@ -51,7 +51,7 @@ def either_from(source: Source) -> Responses | Comparisons:
 def comparisons_in(source: Source, roles: Roles, models_first: bool = True) -> Comparisons:
     read = read_texts(roles) if not (models_first and model_roles(roles)) and holds_texts(roles) else None
     roles = read.roles if read else as_items(roles)
-    if roles.wishes.numbers and not read:
+    if roles.options.numbers and not read:
         raise roles.problem(
             "--columns numbers= is for pairs of texts.", "--columns numbers= 只用于成对的文本。"
         )
@@ -103,7 +103,7 @@ def named_sides(roles: Roles, rows: list[int], found: Outcomes) -> Sides:
     firsts, seconds = both[: len(rows)], both[len(rows) :]
     spelling, notices = one_spelling(both, zip(rows + rows, both))
     cells = [roles.cells(role) for role in pair]
-    doubt_counts(
+    check_counts(
         roles, lambda: is_summary(roles, list(map(frozenset, zip(*cells))), list(zip(*cells, found.ys)))
     )
     if roles.kind == "duels" and 2 * sum(len(name) > LONGEST_NAME for name in spelling) > len(spelling):

@@ -33,9 +33,9 @@ def row_counts(roles: Roles, weights: Iterable[int]) -> list[int]:
     return [int(times[cell]) for cell in cells]
 
 
-def doubt_counts(roles: Roles, look_summed: Callable[[], bool]) -> None:
+def check_counts(roles: Roles, look_summed: Callable[[], bool]) -> None:
     """Refuse to drop a column that may count the rows: by its name, or as the rows look summed up."""
-    if "count" in roles.at or "count" in roles.wishes.named:
+    if "count" in roles.at or "count" in roles.options.named:
         return
     doubtful = [roles.header[n] for n in roles.unused() if could_count(roles, n)]
     spaced = {name: re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).casefold() for name in doubtful}

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from factor_extras.reading.account import Account
 from factor_extras.wording import Problem, listing
@@ -57,6 +57,9 @@ class Responses(People):
     positions: dict[str, float]  # each item's, if the file gives them and they were asked for
     passed: set[tuple[str, str]] = field(compare=False)  # each user and item with neither a yes nor a no
     periods: list[int] = field(compare=False)  # each cell's, if the file has times
+    paired: ClassVar[bool] = False
+    prompts: ClassVar[Sequence[int]] = ()
+    texts: ClassVar[None] = None
 
     @property
     def rows(self) -> list[Cell]:
@@ -91,6 +94,7 @@ class Comparisons(People):
     sided: bool = field(compare=False)  # whether a duel's first item is the one that was shown first
     periods: list[int] = field(compare=False)  # each duel's, if the file has times
     texts: Texts | None = None
+    paired: ClassVar[bool] = True
 
     @property
     def rows(self) -> list[Duel]:

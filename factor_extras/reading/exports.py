@@ -55,7 +55,7 @@ def as_qualtrics(roles: Roles) -> Roles:
     column = {letters(name): n for n, name in enumerate(ids)}
     if not first and not re.search(r"\d|^$", table.columns[column["startdate"]][0]):
         first = 1  # labels, in whatever language
-    if "recordid" in column and "user" not in roles.wishes.named:
+    if "recordid" in column and "user" not in roles.options.named:
         roles = roles.giving("user", column["recordid"])
     if first:
         roles = replace(roles, labels=[cells[0] for cells in table.columns])
@@ -89,7 +89,7 @@ def as_quiz(roles: Roles, yes: Listed) -> Roles:
     if not names:
         return roles
     meanings = {token(cell): marked(cell) for n in names for cell in set(columns[n]) if cell}
-    ignored = set(map(letters, roles.wishes.ignored))
+    ignored = set(map(letters, roles.options.ignored))
     items = {n for n, name in names.items() if letters(name) not in ignored}
     layout = roles.layout._replace(name=QUIZ, meanings={**ANSWERS, **meanings})
     return replace(roles, layout=layout, not_items=set(range(len(columns))) - items)
@@ -123,7 +123,7 @@ def has_reversed_signs(roles: Roles) -> bool:
     return misses("-1") < misses("1")
 
 
-def doubt_signs(roles: Roles) -> None:
+def check_signs(roles: Roles) -> None:
     """In Polis, a statement's first vote is its author's, who agrees with it."""
     times = {cell: moment(cell, "ymd") for cell in set(roles.cells("time"))}
     votes = zip(roles.cells("time"), roles.cells("response"), roles.cells("item"))

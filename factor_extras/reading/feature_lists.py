@@ -56,7 +56,7 @@ def are_present(roles: Roles) -> list[bool]:
                 row,
             )
         return [presence(cell) != 0 for cell in cells]
-    for n in roles.unused() if "present" not in roles.wishes.named else ():
+    for n in roles.unused() if "present" not in roles.options.named else ():
         title, cells = roles.header[n], list(roles.table.columns[n])
         values = [presence(cell) for cell in cells if cell]
         if title and values.count(0) > 1 and not any(map(math.isnan, values)):

@@ -13,16 +13,8 @@ from typing import Any
 from factor_extras.reading.conversations import is_conversation
 from factor_extras.reading.nested import is_list, nested
 from factor_extras.reading.spellings import tidy
-from factor_extras.reading.table import (
-    BATCH,
-    FileTable,
-    IsHeader,
-    Needed,
-    Needs,
-    SparseColumn,
-    check_size,
-    tidied,
-)
+from factor_extras.reading.table import BATCH, FileTable, IsHeader, Needed, Needs, SparseColumn, check_size
+from factor_extras.reading.table import tidied
 
 Key = tuple[str, ...]  # of a column: a record's key, and perhaps then a key of the object under it
 

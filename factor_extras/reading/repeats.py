@@ -33,7 +33,7 @@ def latest(roles: Roles, votes: Votes) -> dict[tuple[str, str], float]:
     ]
     unordered = len(contested) - len({(time, key) for time, _, key, _ in contested})
     mostly_unordered = unordered >= 5 and 2 * unordered >= len(changed)
-    if mostly_unordered and replaced >= len(votes.ys) / 5 and "time" not in roles.wishes.named:
+    if mostly_unordered and replaced >= len(votes.ys) / 5 and "time" not in roles.options.named:
         raise many_replaced(roles, votes, replaced)
     if "time" in roles.at:
         last.update(by_time(roles, contested))

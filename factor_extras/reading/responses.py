@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from factor_extras.reading.account import account_of
-from factor_extras.reading.counts import count_or_not, doubt_counts, row_counts
+from factor_extras.reading.counts import check_counts, count_or_not, row_counts
 from factor_extras.reading.data import Responses, numbering
-from factor_extras.reading.exports import as_exported, doubt_signs, has_reversed_signs, question_in
+from factor_extras.reading.exports import as_exported, check_signs, has_reversed_signs, question_in
 from factor_extras.reading.layouts import ANSWERS, MISSING, POLIS, SKIPPED
 from factor_extras.reading.names import names_in, one_spelling
 from factor_extras.reading.repeats import Votes, latest, periods_of, unread_times
@@ -22,7 +22,7 @@ from toy_world import t
 UNPAIRED = ["long", "wide"]  # the kinds of file that hold responses
 
 
-class Ballots(NamedTuple):
+class RawResponses(NamedTuple):
     """Every response of a file, repeats included, and how it was read."""
 
     roles: Roles
@@ -43,10 +43,12 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
         roles = roles.without("position")
     roles = as_exported(roles, Listed(source.yes))
     codes = Codes(source.yes, source.no, roles.layout.meanings)
-    ballots = (
-        wide_ballots(with_items(roles, codes), codes) if roles.kind == "wide" else long_ballots(roles, codes)
+    raw = (
+        wide_responses(with_items(roles, codes), codes)
+        if roles.kind == "wide"
+        else long_responses(roles, codes)
     )
-    roles, votes, notices = ballots.roles, ballots.votes, list(ballots.notices)
+    roles, votes, notices = raw.roles, raw.votes, list(raw.notices)
     last = latest(roles, votes)
     if replaced := len(votes.ys) - len(last):
         notices.append(
@@ -56,11 +58,11 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
     last = {key: y for key, y in last.items() if y != SKIPPED}
     groups = groups_of(source, roles, votes.users, votes.rows)
     answered = {user for user, _ in last}
-    users = [user for user in ballots.order if user in answered] or sorted(answered, key=natural)
+    users = [user for user in raw.order if user in answered] or sorted(answered, key=natural)
     items = sorted({item for _, item in last}, key=natural)
     periods = periods_of(roles, len(users))
     notices += groups.notices + unread_times(roles, periods)
-    account = account_of(roles, ballots.counted, notices, len(last), users, items)
+    account = account_of(roles, raw.counted, notices, len(last), users, items)
     if min(len(users), len(items)) < 2:
         how = " ".join(account.sentences[1:3])[:250]
         raise roles.problem(
@@ -86,7 +88,7 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
     return Responses(users, items, in_groups, account, cells, places, passed, periods)
 
 
-def long_ballots(roles: Roles, codes: Codes) -> Ballots:
+def long_responses(roles: Roles, codes: Codes) -> RawResponses:
     cells = helpfulness(roles) if "notes" in roles.kind else roles.cells("response")
     users = roles.cells("user")
     if len(set(users)) == len(users) >= 8 and len(set(roles.cells("item"))) > 1:
@@ -100,12 +102,12 @@ def long_ballots(roles: Roles, codes: Codes) -> Ballots:
         )
     meanings = decode(roles, codes, [cells])
     if roles.layout.meanings == POLIS and not codes.given:
-        doubt_signs(roles)
+        check_signs(roles)
     rows = [row for row, cell in enumerate(cells) if cell in meanings.of]
     users, items = names_in(roles, "user", rows), names_in(roles, "item", rows)
     spelling, notices = one_spelling(items, zip(users, items))
     votes = Votes(users, [spelling[item] for item in items], [meanings.of[cells[row]] for row in rows], rows)
-    return Ballots(roles, votes, meanings.counted, notices)
+    return RawResponses(roles, votes, meanings.counted, notices)
 
 
 def helpfulness(roles: Roles) -> list[str]:
@@ -166,14 +168,14 @@ def people_a_row(roles: Roles, answers: Sequence[Sequence[tuple[str, float]]]) -
     patterns = set(zip(roles.cells("group"), map(tuple, answers)))
     all_differ = len(patterns) == len(answers)
     most_patterns_occur = len(answers) > 4 and 2 * len(answers) >= 2 ** len(roles.items)
-    doubt_counts(roles, lambda: all_differ and most_patterns_occur and not names_its_users(roles))
+    check_counts(roles, lambda: all_differ and most_patterns_occur and not names_its_users(roles))
     rows_are_named = "item" in roles.at or ("user" in roles.at and not all_differ)
-    if "count" in roles.at and "count" not in roles.wishes.named and rows_are_named:
+    if "count" in roles.at and "count" not in roles.options.named and rows_are_named:
         raise count_or_not(roles, [roles.title("count")])
     return row_counts(roles, map(len, answers))
 
 
-def wide_ballots(roles: Roles, codes: Codes) -> Ballots:
+def wide_responses(roles: Roles, codes: Codes) -> RawResponses:
     notices = []
     if not codes.given and has_reversed_signs(roles):
         codes = Codes("", "", {**codes.usual, "1": 0.0, "-1": 1.0})
@@ -213,11 +215,11 @@ def wide_ballots(roles: Roles, codes: Codes) -> Ballots:
             votes.ys.append(y)
             votes.rows.append(row)
     if role == "item":  # a group would be the items'
-        return Ballots(
+        return RawResponses(
             roles.without("group"), votes._replace(users=votes.items, items=votes.users), counted, notices
         )
     if role in roles.at:
-        return Ballots(roles, votes, counted, notices)
+        return RawResponses(roles, votes, counted, notices)
     groups = roles.cells("group")
     people.sort(key=lambda person: (answers[person[0]], groups[person[0]]))
-    return Ballots(roles, votes, counted, notices, order=[name for _, name in people])
+    return RawResponses(roles, votes, counted, notices, order=[name for _, name in people])

@@ -67,18 +67,18 @@ class Reading(NamedTuple):
     unclear: list[str]  # the roles that several columns claim
 
 
-def wished(text: str) -> list[tuple[str, str]]:
+def named_roles(text: str) -> list[tuple[str, str]]:
     """Each ROLE=NAME of --columns."""
     parts = (part.partition("=") for part in re.split(r"[,，](?= *\w+ *=)", text.strip(", ")) if part)
     return [(role.strip().lower(), name.strip()) for role, _, name in parts]
 
 
-class Wishes:
+class ColumnOptions:
     """What --columns says. For a second file, `like` is the data's title for the column that joins them."""
 
     def __init__(self, text: str, kinds: Sequence[str], leave: Sequence[str], like: str = "") -> None:
         self.like = like
-        pairs = wished(text)
+        pairs = named_roles(text)
         single = {pair: None for pair in pairs if pair[0] not in ("ignore", "keep", "numbers", "assistant")}
         if twice := listing(
             [role for role, times in Counter(role for role, _ in single).items() if times > 1]
@@ -138,7 +138,7 @@ class Roles:
     """A table whose kind and columns have been found."""
 
     table: FileTable
-    wishes: Wishes
+    options: ColumnOptions
     layout: Layout
     at: Mapping[str, list[int]]  # each role's column, or the columns that are joined for it
     labels: Sequence[str]  # what each column asks, if a row under the header says; or else its name
@@ -187,7 +187,7 @@ class Roles:
     def unused(self) -> list[int]:
         """The columns with no role, and not dismissed by --columns ignore=."""
         used = {n for columns in self.at.values() for n in columns}.union(self.items)
-        used.update(n for name in self.wishes.ignored for n in columns_called(self.header, name))
+        used.update(n for name in self.options.ignored for n in columns_called(self.header, name))
         return [n for n, column in enumerate(self.table.columns) if n not in used and has_cells(column)]
 
     def is_background(self, n: int) -> bool:
@@ -198,10 +198,10 @@ class Roles:
 
 def read_roles(source: Source, kinds: Sequence[str], leave: Sequence[str] = (), like: str = "") -> Roles:
     """Steps 1 and 2, for a file of one of these kinds. `leave` has the roles that are another file's."""
-    wishes = Wishes(source.columns, kinds, leave, like)
+    options = ColumnOptions(source.columns, kinds, leave, like)
 
     def knows(row: list[str]) -> bool:
-        found = wishes.best_reading(list(dict.fromkeys(row[:200])), kinds)
+        found = options.best_reading(list(dict.fromkeys(row[:200])), kinds)
         if found is None:
             return False
         needs = KINDS[found.layout.kind][0].split()
@@ -210,38 +210,38 @@ def read_roles(source: Source, kinds: Sequence[str], leave: Sequence[str] = (), 
         return set(roles_of(found.layout.kind)) <= set(found.at) and all(map(math.isnan, map(number, row)))
 
     def needed(header: list[str]) -> Needs:
-        found = wishes.best_reading(header, kinds)
+        found = options.best_reading(header, kinds)
         if found and "notes" in found.layout.kind:  # these exports have dozens of other columns
             return Needs(list({n for columns in found.at.values() for n in columns}))
         if not found:
             return Needs(range(len(header)))
         texts, prompt = text_columns(found.layout.kind, found.at), found.at.get("prompt", [None])[-1]
-        return Needs(range(len(header)), texts, prompt, wishes.assistants)
+        return Needs(range(len(header)), texts, prompt, options.assistants)
 
     table = load_table(source, knows, needed)
     if not table.header:
         raise table.problem("the file is empty.", "文件是空的。")
-    for name in wishes.ignored + wishes.kept if set(leave) <= {"group", "label"} else ():
+    for name in options.ignored + options.kept if set(leave) <= {"group", "label"} else ():
         if not columns_called(table.header, name):
             some = listing(table.header, 12)
             raise table.problem(
                 f"--columns names '{name}', but the columns are {some}.",
                 f"--columns 里的“{name}”不存在，文件的各列是 {some}。",
             )
-    layout, at, unclear = recognise(table, wishes, kinds)
-    for role in unclear + [role for role, name in wishes.named.items() if name and role not in at]:
+    layout, at, unclear = recognise(table, options, kinds)
+    for role in unclear + [role for role, name in options.named.items() if name and role not in at]:
         among = listing([table.header[n] for n in at.get(role, range(len(table.header)))], 12)
         raise table.problem(
             f"which of {among} is the {role}? Use --columns {role}=NAME.",
             f"{among}中哪一列是 {role}？请用 --columns {role}=列名。",
         )
-    return trimmed(Roles(table, wishes, layout, at, labels=table.header))
+    return trimmed(Roles(table, options, layout, at, labels=table.header))
 
 
-def recognise(table: FileTable, wishes: Wishes, kinds: Sequence[str]) -> Reading:
+def recognise(table: FileTable, options: ColumnOptions, kinds: Sequence[str]) -> Reading:
     """The header's best reading. A plain wide one fits any header, so it must pass some checks."""
     header = table.header
-    found = wishes.best_reading(header, kinds)
+    found = options.best_reading(header, kinds)
     if found and (found.layout.kind != "wide" or found.layout.marks):
         return found
     named = [kind for kind in kinds if not re.search("wide|one_hot|notes", kind)]
@@ -253,7 +253,7 @@ def recognise(table: FileTable, wishes: Wishes, kinds: Sequence[str]) -> Reading
             f"没有表头：第一行就是数据。请在最前面加一行列名，例如 {usual}。",
         )
     others = [kind for kind in KINDS if kind not in (*kinds, "wide", "features") and KINDS[kind][0]]
-    if found and (wishes.named or not Wishes("", others, ()).best_reading(header, others)):
+    if found and (options.named or not ColumnOptions("", others, ()).best_reading(header, others)):
         return found
     raise table.problem(
         f"there is no header with the columns {usual}; it has {listing(header)}. If they have other"

@@ -11,7 +11,7 @@ from factor_extras.reading.account import describe_columns
 from factor_extras.reading.data import numbering
 from factor_extras.reading.layouts import ANSWERS, MISSING
 from factor_extras.reading.names import Groups, groups_in, names_in
-from factor_extras.reading.roles import Roles, claims, joined, read_roles, wished
+from factor_extras.reading.roles import Roles, claims, joined, named_roles, read_roles
 from factor_extras.reading.spellings import decimal_mark, folded, letters, measurement, natural, token
 from factor_extras.reading.spellings import without_point
 from factor_extras.reading.table import Source
@@ -67,7 +67,7 @@ def groups_of(source: Source, roles: Roles, users: Sequence[str], rows: Sequence
     """Each user's group: from the file itself, or else from the second file of --groups."""
     if not source.groups:
         return groups_in(roles, users, rows)
-    named, known = roles.wishes.left.get("group"), set(users)
+    named, known = roles.options.left.get("group"), set(users)
     file = Source(source.groups, f"group={named}" if named else "", encoding=source.encoding)
     second = joined_to(file, "groups", "user", roles.title("user"), known)
     if "group" not in second.at:
@@ -167,7 +167,7 @@ def read_labels(source: Source, items: Names, users: Names) -> tuple[str, dict[s
 
     If no column is named as the label, it is the one with the most text.
     """
-    named = dict(wished(source.columns)).get("label")
+    named = dict(named_roles(source.columns)).get("label")
     file = Source(source.labels, f"label={named}" if named else "", encoding=source.encoding)
     role, roles = labelled_role(read_roles(file, ["labels"], like=items.title), items, users)
     names = items.names if role == "item" else users.names

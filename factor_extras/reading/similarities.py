@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from itertools import groupby
 
 from factor_extras.reading.account import account_of, skipped
-from factor_extras.reading.counts import doubt_counts, is_summary, row_counts
+from factor_extras.reading.counts import check_counts, is_summary, row_counts
 from factor_extras.reading.data import Similarities, numbering
 from factor_extras.reading.feature_lists import read_features
 from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, SKIPPED
@@ -28,8 +28,8 @@ def similarities_from(source: Source, features: str) -> Similarities:
     if not features:
         raise Problem("Add --features FILE, with item,feature.", "请加上 --features 文件（item,feature）。")
     lists, of_features = read_features(source._replace(data=features))
-    doubt_n(roles)
-    doubt_counts(roles, lambda: "total" not in roles.at and is_summary(roles, *questions_and_answers(roles)))
+    check_column_n(roles)
+    check_counts(roles, lambda: "total" not in roles.at and is_summary(roles, *questions_and_answers(roles)))
     found, counted = shares(roles, Codes(source.yes, source.no, ANSWERS))
     answers = {row: share for row, share in found.items() if share[1]}
     slots = ("target", "chosen", "other") if roles.kind == "choices" else ("a", "b")
@@ -67,9 +67,9 @@ def similarities_from(source: Source, features: str) -> Similarities:
     return Similarities(list(feature), judgments, shown, [by_user[user] for user in users], account)
 
 
-def doubt_n(roles: Roles) -> None:
+def check_column_n(roles: Roles) -> None:
     called_n = (
-        "total" in roles.at and "total" not in roles.wishes.named and letters(roles.title("total")) == "n"
+        "total" in roles.at and "total" not in roles.options.named and letters(roles.title("total")) == "n"
     )
     if called_n and set(map(token, roles.cells("same"))) <= set(ANSWERS):
         raise roles.problem(

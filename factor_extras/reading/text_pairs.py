@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import statistics
+from array import array
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from factor_extras.reading.spellings import natural, number
 from factor_extras.reading.table import tidied
 from factor_extras.reading.text_forms import STRINGS, form_name
 from factor_extras.wording import listing
-from factor_models import Vector, packed
+from factor_models import Vector
 from toy_world import t
 
 LONGEST_NAME = 80  # characters
@@ -34,7 +35,7 @@ def model_roles(roles: Roles) -> tuple[str, str] | None:
 def holds_texts(roles: Roles) -> bool:
     """Texts are long, or else have several words and seldom recur on other prompts."""
     columns = [roles.table.columns[n] for n in text_columns(roles.kind, roles.at)]
-    if not columns or any(roles.wishes.named.get(role) for role in TEXT_ROLES) or roles.wishes.numbers:
+    if not columns or any(roles.options.named.get(role) for role in TEXT_ROLES) or roles.options.numbers:
         return bool(columns)
     if roles.table.texts and not set(roles.table.texts.forms) <= {"", STRINGS}:
         return True
@@ -107,14 +108,14 @@ def read_texts(roles: Roles) -> ReadTexts:
 def named_numbers(roles: Roles) -> tuple[Roles, dict[str, list[Vector]]]:
     """The pairs of columns that --columns numbers= names, each under what their two titles share."""
     found: dict[str, list[Vector]] = {}
-    for wish in roles.wishes.numbers:
-        columns = joined(roles.header, wish)
+    for pair in roles.options.numbers:
+        columns = joined(roles.header, pair)
         if len(columns) != 2:
             among = listing(roles.header, 12)
             raise roles.problem(
-                f"numbers= takes two columns, as in numbers=score_a+score_b, not '{wish}'. There are"
+                f"numbers= takes two columns, as in numbers=score_a+score_b, not '{pair}'. There are"
                 f" {among}.",
-                f"numbers= 要写两列，如 numbers=score_a+score_b，而不是“{wish}”。文件的各列是 {among}。",
+                f"numbers= 要写两列，如 numbers=score_a+score_b，而不是“{pair}”。文件的各列是 {among}。",
             )
         sides = [list(map(number, roles.table.columns[n])) for n in columns]
         for n, values in zip(columns, sides):
@@ -125,7 +126,7 @@ def named_numbers(roles: Roles) -> tuple[Roles, dict[str, list[Vector]]]:
                 )
         one, other = (re.split(r"[\W_]+", roles.header[n]) for n in columns)
         name = "_".join(word for word in one if word in other)
-        name = name if name and name not in (*found, *FEATURES, "user", "bias", "side") else wish
+        name = name if name and name not in (*found, *FEATURES, "user", "bias", "side") else pair
         found[name] = sides
         roles = replace(roles, at={**roles.at, "numbers": [*roles.at.get("numbers", []), *columns]})
     return roles, found
@@ -159,7 +160,7 @@ def texts_of(items: Sequence[Text], numbers: Sequence[str]) -> Texts:
     rows = [text.measures.features() | dict(zip(numbers, text.numbers)) for text in items]
     models = sorted({text.model for text in items}, key=natural)
     author = numbering(models)
-    features = {name: packed(row[name] for row in rows) for name in rows[0]}
+    features = {name: array("d", (row[name] for row in rows)) for name in rows[0]}
     return Texts(
         features, [author[text.model] for text in items], models, [text.measures.characters for text in items]
     )

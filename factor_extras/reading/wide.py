@@ -17,13 +17,13 @@ from factor_extras.wording import listing
 
 def with_items(roles: Roles, codes: Codes) -> Roles:
     roles = with_row_names(roles, codes)
-    kept = {n for name in roles.wishes.kept for n in columns_called(roles.header, name)}
+    kept = {n for name in roles.options.kept for n in columns_called(roles.header, name)}
     items = [n for n in roles.unused() if n in kept or is_item(roles, codes, n)]
     people = [n for n in items if ONE_USER.fullmatch(roles.header[n])]
-    if 2 * len(people) > len(items) > 1 and not ("user" in roles.wishes.named or names_its_users(roles)):
+    if 2 * len(people) > len(items) > 1 and not ("user" in roles.options.named or names_its_users(roles)):
         roles, items = with_rows_as_items(roles), [n for n in items if n in kept or n in people]
-    doubt_wide(replace(roles, items=items))
-    doubt_shared_name(roles)
+    check_wide(replace(roles, items=items))
+    check_shared_name(roles)
     if not items:  # then the message shows the values of the columns that look most like responses
         sizes = {n: len(set(roles.table.columns[n])) for n in roles.unused() if not roles.is_background(n)}
         least = min((size for size in sizes.values() if size > 1), default=1)
@@ -45,7 +45,7 @@ def holds_responses(column: Sequence[str], codes: Codes) -> bool:
 
 def with_row_names(roles: Roles, codes: Codes) -> Roles:
     """Find the column that names the rows. One that only holds responses is an item, whatever its name."""
-    named, first = roles.wishes.named, roles.table.columns[0]
+    named, first = roles.options.named, roles.table.columns[0]
     for role in {"time", "count"}.intersection(roles.at).difference(named):
         if holds_responses(roles.cells(role), codes) and len(set(roles.cells(role))) > 1:
             roles = roles.without(role)
@@ -80,9 +80,9 @@ def row_names(roles: Roles) -> Sequence[str]:
     return index if len(set(index)) == len(roles.table) else [str(n + 1) for n in range(len(roles.table))]
 
 
-def doubt_shared_name(roles: Roles) -> None:
+def check_shared_name(roles: Roles) -> None:
     """Many rows under one name, such as Anonymous, may be different people."""
-    if "user" in roles.at and "user" not in roles.wishes.named:
+    if "user" in roles.at and "user" not in roles.options.named:
         ((name, times),) = Counter(roles.cells("user")).most_common(1)
         if name and times >= 5 and len(set(roles.cells("user"))) > times:
             raise roles.problem(
@@ -119,9 +119,9 @@ def names_its_users(roles: Roles) -> bool:
     return bool(claims([roles.title("user")], "wide", "user")) and len(set(users)) == len(users)
 
 
-def doubt_wide(roles: Roles) -> None:
+def check_wide(roles: Roles) -> None:
     """Columns of responses, beside two that cross like users and items, are a long file."""
-    is_sure = roles.layout.name or "user" in roles.wishes.named or names_its_users(roles)
+    is_sure = roles.layout.name or "user" in roles.options.named or names_its_users(roles)
     if is_sure or len(roles.table) < 8:
         return
     candidates = [*roles.at.get("user", []), *roles.at.get("item", []), *roles.unused()][:12]

@@ -7,25 +7,27 @@ from functools import partial
 from typing import Any
 
 from factor_extras.blocks import Findings, Strips, Unprinted, caption, give_answer, section
-from factor_extras.methods.bridging import HELPFUL_FROM, SQUARED, core_objective, core_penalty, enough_ratings
-from factor_extras.methods.bridging import has_two_peaks, intercept_errors, share_between, status
-from factor_extras.methods.evidence import Rows
-from factor_extras.methods.folds import call, is_thin
-from factor_extras.methods.ladder import Ladder, beyond_a_line
-from factor_extras.methods.numerics import Z_95
-from factor_extras.methods.rungs import FINE_TOL
-from factor_extras.methods.starts import fit_line
+from factor_extras.methods.ideal_points.bimodality import has_two_peaks, share_between
+from factor_extras.methods.ideal_points.community_notes import HELPFUL_FROM, LEAST_SQUARES, core_objective
+from factor_extras.methods.ideal_points.community_notes import core_penalty, enough_ratings, intercept_errors
+from factor_extras.methods.ideal_points.community_notes import status
+from factor_extras.methods.ideal_points.multistart import fit_one_dimension
+from factor_extras.methods.model_comparison.cross_validation import has_little_data
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison, second_dimension_gain
+from factor_extras.methods.model_comparison.tuning import FINE_TOL
+from factor_extras.methods.numerics.distributions import Z_95
+from factor_extras.parallel import Rows, call
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import by_group, largest_set, name_extremes, show_account
-from factor_extras.reports.sections.testing import LEAST_ROWS, climb_file, in_words, judge_ladder, or_else
+from factor_extras.reports.sections.testing import LEAST_ROWS, compare_on_file, conclude, in_words, or_else
 from factor_extras.reports.sections.testing import show_method, too_thin, unless_clear
 from factor_extras.scripts import script
 from factor_extras.wording import listing, status_name, titled
 from factor_extras.work import Work
-from factor_models import Cell, Factors, auc
+from factor_models import Cell, Factors, auc, mean
 from toy_world import Page, Series, t, top
 
 bridging = script(6)
@@ -38,22 +40,25 @@ def report(page: Page, work: Work, source: Source) -> None:
     name_extremes(page, data)
     data = largest_set(page, data)
     kept = data.only(enough_ratings(data.cells))
-    fitting = fit_both(work, data.cells, kept.cells)  # on other cores, while the ladder gets going
-    ladder = climb_file(work, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
+    fitting = fit_both(work, data.cells, kept.cells)  # on other cores, while the model comparison gets going
+    comparison = compare_on_file(work, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
     stance = None
-    if ladder:
-        extended, rulings = judge_ladder(work, data, ladder)  # any further folds are for the sides alone
-        stance = rulings["taste"]
+    if comparison:
+        extended, conclusions = conclude(work, data, comparison)  # any further folds are for the sides alone
+        stance = conclusions["taste"]
         show_method(page, extended, k_wanted=2)
         page.say(
             "The raters have sides if a factor then predicts better than leniency and carelessness do.",
             "加入因子之后，预测若好于只考虑宽严和粗心的模型，才算评价者有立场之分。",
         )
-    two_sides = bool(stance and stance.shown and stance.gain.shown)  # a few contrarians are no side
+    two_sides = bool(stance and stance.verdict and stance.gain.significant)  # a few contrarians are no side
     work.begin("fitting all the rows", "用全部数据拟合")
     fits = [bridging.oriented(fit, -1) for fit in fitting]
     page.check(*fits)
-    found = bridging.study(data.cells, fits[0], two_sides)
+    found = bridging.study(data.cells, fits[0])
+    if not two_sides:
+        del found.rankings["midpoint_intercept"]
+        found = found._replace(camps=None)
     first = show_rankings(page, data, found)
     on_items = t(
         f"{first} ranks first, but the ratings are too few to trust: none passes the published core's"
@@ -63,7 +68,7 @@ def report(page: Page, work: Work, source: Source) -> None:
     )
     if kept.cells:
         on_items = show_core(page, kept, fits[1])
-    on_raters, findings = describe_raters(page, work, data, found, ladder)
+    on_raters, findings = describe_raters(page, work, data, found, comparison)
     plain = t(
         "No difference of stance is shown, so nothing is known to be bridged.",
         "没有显示出立场上的分歧，也就谈不上桥接。",
@@ -78,25 +83,27 @@ def report(page: Page, work: Work, source: Source) -> None:
 
 def fit_both(work: Work, cells: list[Cell], kept: list[Cell]) -> Iterator[Factors]:
     """The lecture's model of all the ratings; then the core's of those that pass its filter, if any do."""
-    jobs = [partial(fit_line, Rows(cells), bridging.PENALTY, tol=FINE_TOL)]
+    jobs = [partial(fit_one_dimension, Rows(cells), bridging.PENALTY, tol=FINE_TOL)]
     if kept:  # its numbers are shares, not logits, and so need more decimals
-        jobs.append(partial(fit_line, Rows(kept), core_penalty(kept), SQUARED, tol=FINE_TOL / 2))
+        jobs.append(partial(fit_one_dimension, Rows(kept), core_penalty(kept), FINE_TOL / 2, LEAST_SQUARES))
     work.start(len(cells))
     return work.stream(call, jobs)
 
 
 def describe_raters(
-    page: Page, work: Work, data: Responses, found: Any, ladder: Ladder | None
+    page: Page, work: Work, data: Responses, found: Any, comparison: ModelComparison | None
 ) -> tuple[list[str], Findings]:
     """Are there two camps, and is one line enough to hold the disagreement?"""
-    if ladder is None or not found.camps:
-        thin = too_thin() if ladder is None or is_thin(ladder.trial) else ""
-        return [thin], {"camps": False if ladder else None, "one_line": None}
-    second = beyond_a_line(ladder, work.stream) if 2 in ladder.factors else None
+    if comparison is None or not found.camps:
+        thin = too_thin() if comparison is None or has_little_data(comparison.cv) else ""
+        return [thin], {"camps": False if comparison else None, "one_line": None}
+    second = second_dimension_gain(comparison, work.stream) if 2 in comparison.factors else None
     camps = has_two_peaks(data.cells, found.model)
-    if camps and second and second.shown:  # on the line, two of three camps can hide one behind the other
+    if (
+        camps and second and second.significant
+    ):  # on the line, two of three camps can hide one behind the other
         sides = [f_u > found.camps.midpoint for f_u in bridging.stances(found.model)]
-        camps = share_between(ladder.factors[2].models[0].factors.U, sides) > 1 / 2
+        camps = share_between(comparison.factors[2].models[0].factors.U, sides) > 1 / 2
     sentences = [t("The raters' stances have two peaks: two camps.", "评价者的立场有两个峰：分成两派。")]
     if not camps:
         en = "The stances are not shown to have two peaks and no more, so these are sides, and not camps."
@@ -104,14 +111,14 @@ def describe_raters(
     if second is None:
         return sentences, {"camps": camps, "one_line": None}
     page.check(second)
-    if second.shown:
+    if second.significant:
         warning = t(
             f"A second factor predicts clearly better, by {in_words(second)}: a third camp, off this"
             " line, may be overruled.",
             f"再加一个因子，预测明显更好，收益 {in_words(second)}：不在这条线上的第三派可能被压过。",
         )
         sentences.append(warning)
-    return [*sentences, unless_clear(second)], {"camps": camps, "one_line": not second.shown}
+    return [*sentences, unless_clear(second)], {"camps": camps, "one_line": not second.significant}
 
 
 def show_rankings(page: Page, data: Responses, found: Any) -> str:
@@ -133,8 +140,14 @@ def show_rankings(page: Page, data: Responses, found: Any) -> str:
     section(page, "Where do the raters stand?", "评价者站在哪里？")
     caption(page, "The raters' stances.", "评价者的立场。")
     page.add(Strips(t("raters' factors", "评价者的因子"), by_group(data, f_u)))
-    bridging.show_camps(page, found, lecture={})
-    if found.camps:
+    if not found.camps:
+        page.figure("rater_mean", mean(f_u), "Mean of all raters", "全体评价者的平均立场")
+        page.notice(
+            "The raters show no two opposed sides, so there is no midpoint.",
+            "评价者没有显示出互相对立的两方，所以没有中点。",
+        )
+    else:
+        bridging.show_camps(page, found)
         n = min(8, len(data.items))
         same = len(set(top(found.rankings["intercept"], n)) & set(order[:n]))
         page.figure(

@@ -2,7 +2,7 @@
 
 from factor_extras.blocks import Findings, Unprinted, caption, give_answer, section
 from factor_extras.links import item_sets
-from factor_extras.methods.ladder import job_on_all_rows
+from factor_extras.methods.model_comparison.forward_selection import job_on_all_rows
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
@@ -35,7 +35,7 @@ def report(
     asked = Asked(k, l2, known_numbers(page, source, features, data), curve)
     study = study_tastes(page, work, data, try_tastes(work, data, (), asked), asked)
     if asker is not None:
-        recommend(page, data, sets, study.model or job_on_all_rows(study.ladder, 0)().factors, asker)
+        recommend(page, data, sets, study.model or job_on_all_rows(study.comparison, 0)().factors, asker)
     give_answer(page, leniency_or_taste(study.findings), study.sentences, study.findings)
 
 

@@ -7,13 +7,13 @@ from functools import partial
 from typing import NamedTuple
 
 from factor_extras.blocks import give_answer
-from factor_extras.methods.evidence import Rows
-from factor_extras.methods.ladder import with_next_k
-from factor_extras.methods.numerics import Z_95
-from factor_extras.methods.roll_calls import Dimension, across, classified, last_dimension, loose_parts
-from factor_extras.methods.roll_calls import majority_rate, vote_penalty
-from factor_extras.methods.rungs import FINE_TOL
-from factor_extras.methods.starts import fit_line, fit_wider
+from factor_extras.methods.ideal_points.multistart import fit_one_dimension, fit_wider
+from factor_extras.methods.ideal_points.roll_calls import Dimension, classified, last_dimension, loose_parts
+from factor_extras.methods.ideal_points.roll_calls import majority_rate, rotated_from, vote_penalty
+from factor_extras.methods.model_comparison.forward_selection import with_next_k
+from factor_extras.methods.model_comparison.tuning import FINE_TOL
+from factor_extras.methods.numerics.distributions import Z_95
+from factor_extras.parallel import Rows
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
@@ -24,7 +24,7 @@ from factor_extras.reports.sections.points import show_ends, show_points
 from factor_extras.reports.sections.single_peaks import compare_curves
 from factor_extras.wording import Problem, cannot_tell, listing
 from factor_extras.work import Work
-from factor_models import LOG_LOSS, Factors, Penalty, fit_mf, mean
+from factor_models import Factors, Penalty, fit_mf, mean
 from toy_world import Page, t
 
 
@@ -75,18 +75,20 @@ class VoteFits(NamedTuple):
 
 def fit_votes(page: Page, work: Work, data: Responses, line: Line, k: int) -> VoteFits:
     """Another core chooses the penalty and fits the line, while this one sees to the second dimension."""
-    choosing = work.aside(partial(vote_penalty, line.ladder, len(data.cells) / len(data.users)))
-    wider = with_next_k(line.ladder, 0, work.stream) if line.ladder and line.shown and k != 1 else None
+    choosing = work.aside(partial(vote_penalty, line.comparison, len(data.cells) / len(data.users)))
+    wider = (
+        with_next_k(line.comparison, 0, work.stream) if line.comparison and line.shown and k != 1 else None
+    )
     penalty = choosing()
     work.begin("placing the voters", "给投票者定位")
-    fitting = work.aside(partial(fit_line, Rows(data.cells), penalty))
+    fitting = work.aside(partial(fit_one_dimension, Rows(data.cells), penalty))
     second = judge_second(page, work, line, wider)
     if second.plane:
         start = second.plane._replace(mu=0.0, z=[second.plane.mu + z for z in second.plane.z])
         plane = fit_mf(data.cells, 2, penalty, start=start, tol=FINE_TOL)
         return VoteFits(penalty, fitting(), second, plane)
     model = fitting()
-    asked_for = fit_wider(data.cells, penalty, LOG_LOSS, FINE_TOL, model) if k == 2 else None
+    asked_for = fit_wider(data.cells, penalty, model, FINE_TOL) if k == 2 else None
     return VoteFits(penalty, model, second, asked_for)
 
 
@@ -102,7 +104,9 @@ def place_voters(
     parts = loose_parts(cells, first.points) if line.ordering else []
     oriented = len(parts) < 2
     axes = [first if line.shown and oriented else without_errors(first)]
-    if fits.plane and (other := last_dimension(across(fits.plane, first.points), cells, penalty, anchor)):
+    if fits.plane and (
+        other := last_dimension(rotated_from(fits.plane, first.points), cells, penalty, anchor)
+    ):
         axes.append(other if fits.second.shown and oriented else without_errors(other))
     show_points(page, data, axes, penalty, anchor)
     rates = show_rates(page, data, fits)

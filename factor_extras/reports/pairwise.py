@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from factor_extras.blocks import Findings, UnprintedFigure, caption, give_answer, section
-from factor_extras.methods.folds import Rung
-from factor_extras.methods.ladder import Ladder
+from factor_extras.methods.model_comparison.cross_validation import ValidatedModel
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison
 from factor_extras.reading.comparisons import comparisons_from
 from factor_extras.reading.data import Comparisons
 from factor_extras.reading.table import Source
@@ -15,7 +15,7 @@ from factor_extras.reports.sections.account import show_account
 from factor_extras.reports.sections.reward_model import Shared, show_reward, with_measures
 from factor_extras.reports.sections.standings import Standings, show_leaderboard, start_standings
 from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes, try_tastes
-from factor_extras.reports.sections.testing import hit_rate, prompts_are_own, rows_by_group, units_of
+from factor_extras.reports.sections.testing import clusters_of, hit_rate, prompts_are_own, rows_by_group
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, cannot_tell, everyone, titled
 from factor_extras.work import Work
@@ -40,14 +40,14 @@ def report(
     show_account(page, data.account)
     data = items_or_texts(page, data, features, measures)
     asked = Asked(k, l2, known_numbers(page, source, features, data), curve)
-    units, obstacle = units_of(data)
+    clusters, obstacle = clusters_of(data)
     work.alone |= len(data.duels) > MOST_SHARED
     if not obstacle:
         work.start(len(data.duels))
     named = data.among_models(data.texts) if data.texts else data
     standings = start_standings(work, named) if named.duels else None
-    tested = None if obstacle else try_tastes(work, data, units, asked)
-    sentences, found = show_shared(page, work, data, standings, tested and tested.ladder)
+    tested = None if obstacle else try_tastes(work, data, clusters, asked)
+    sentences, found = show_shared(page, work, data, standings, tested and tested.comparison)
     findings = {
         **dict.fromkeys(["leader_clear", "one_ranking", "side", "reliability", "taste", "prompt", "main"]),
         **found,
@@ -56,7 +56,7 @@ def report(
         give_answer(page, plain_answer(findings, data), [*sentences, obstacle], findings)
         return
     study = study_tastes(page, work, data, tested, asked)
-    personal = show_accuracy(page, data, study.ladder)
+    personal = show_accuracy(page, data, study.comparison)
     if data.texts and study.findings["taste"]:
         study.sentences.append(
             t(
@@ -101,11 +101,11 @@ def items_or_texts(page: Page, data: Comparisons, features: str, measures: str) 
 
 
 def show_shared(
-    page: Page, work: Work, data: Comparisons, standings: Standings | None, ladder: Ladder | None
+    page: Page, work: Work, data: Comparisons, standings: Standings | None, comparison: ModelComparison | None
 ) -> tuple[list[str], Findings]:
     """One model for everyone: the texts' weights, and the items' or the models' scores."""
     sentences, findings, scores = (
-        show_reward(page, data, data.texts, ladder) if data.texts else Shared([], {}, [])
+        show_reward(page, data, data.texts, comparison) if data.texts else Shared([], {}, [])
     )
     on_items, found = show_leaderboard(page, work, standings, scores) if standings else ([], {})
     return [*sentences, *on_items], {**findings, **found}
@@ -135,29 +135,29 @@ def plain_answer(findings: Findings, data: Comparisons) -> str:
     return t("Yes, as far as this file shows.", "从这份数据看是够的。")
 
 
-def show_accuracy(page: Page, data: Comparisons, ladder: Ladder) -> float:
+def show_accuracy(page: Page, data: Comparisons, comparison: ModelComparison) -> float:
     """§6.3: how each model serves the mainstream, the niche and each group. Return the personal accuracy."""
-    tested, personal = ladder.trial.tested(), ladder.factors[ladder.shown_k]
+    tested, personal = comparison.cv.tested(), comparison.factors[comparison.reported_k]
 
-    def hits(rung: Rung, positions: Sequence[int]) -> float:
-        return hit_rate((rung.logits[n] for n in positions), (tested[n][-1] for n in positions))
+    def hits(validated: ValidatedModel, positions: Sequence[int]) -> float:
+        return hit_rate((validated.logits[n] for n in positions), (tested[n][-1] for n in positions))
 
     third_of_row = []  # a row's user is placed by the model that has not seen that row
     for fold, model in enumerate(personal.models):
         third_of = {i: n for n, who in enumerate(thirds(pairwise.distances_from_mean(model.U))) for i in who}
-        third_of_row += [third_of[duel[0]] for duel in ladder.trial.test(fold)]
-    everything = list(range(ladder.trial.once))
+        third_of_row += [third_of[duel[0]] for duel in comparison.cv.test(fold)]
+    everything = list(range(len(tested)))
     parts = [(everyone(), everything)]
     for third, name in enumerate(pairwise.third_names()):
         parts.append((name, [n for n in everything if third_of_row[n] == third]))
-    parts += rows_by_group(data, ladder.trial).items()
+    parts += rows_by_group(data, comparison.cv).items()
     section(page, "Whom does one model serve worst?", "共用的模型对谁最差？")
     page.say(
         "Held-out accuracy, ties left out. The thirds are by fitted distance from the mean taste.",
         "留出数据上的正确率（不含平局）。三组用户按拟合的口味离平均口味的远近划分。",
     )
     head = titled("users", "rows", "global") | {"factor": t("Factor", "因子 BT")}
-    rows = [(name, len(own), hits(ladder.plain, own), hits(personal, own)) for name, own in parts]
+    rows = [(name, len(own), hits(comparison.plain, own), hits(personal, own)) for name, own in parts]
     caption(
         page,
         "Held-out accuracy of the shared model and the personal one.",

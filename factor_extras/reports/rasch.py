@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 from factor_extras.blocks import Findings, Strips, caption, give_answer, section
 from factor_extras.links import item_sets
-from factor_extras.methods.adaptive import is_adaptive
-from factor_extras.methods.conditional import appeal_errors, fit_conditional
-from factor_extras.methods.item_fit import Shuffled, item_fits, shuffle_test
-from factor_extras.methods.marginal import FOR_A_GUESS, FOR_A_SLOPE, FURTHEST, STEEPEST, Curves, affordable
-from factor_extras.methods.marginal import fit_curves, fit_marginal, posterior_appetites, richer_curves
-from factor_extras.methods.numerics import Z_95, chi_square_p
-from factor_extras.methods.patterns import Estimate, Pattern, comparable, ml_appetites, patterns_of
+from factor_extras.methods.item_response.adaptive_testing import is_adaptive
+from factor_extras.methods.item_response.conditional_ml import appeal_errors, fit_conditional
+from factor_extras.methods.item_response.goodness_of_fit import Shuffled, item_fits, shuffle_test
+from factor_extras.methods.item_response.marginal_ml import FOR_A_GUESS, FOR_A_SLOPE, FURTHEST, STEEPEST
+from factor_extras.methods.item_response.marginal_ml import Curves, affordable, fit_curves, fit_marginal
+from factor_extras.methods.item_response.marginal_ml import posterior_appetites, richer_curves
+from factor_extras.methods.item_response.patterns import Estimate, Pattern, comparable, ml_appetites
+from factor_extras.methods.item_response.patterns import patterns_of
+from factor_extras.methods.numerics.distributions import Z_95, chi_square_p
 from factor_extras.reading.data import People, Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source

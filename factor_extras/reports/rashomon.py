@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from factor_extras.blocks import Findings, Strips, Unprinted, caption, give_answer, section
-from factor_extras.links import linked_sets
-from factor_extras.methods.causes import rulings
-from factor_extras.methods.evidence import stakes
-from factor_extras.methods.folds import Rung
-from factor_extras.methods.ladder import Ladder
-from factor_extras.methods.near_best import candidates
+from factor_extras.links import connected
+from factor_extras.methods.model_comparison.confounders import conclusions
+from factor_extras.methods.model_comparison.cross_validation import ValidatedModel
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison
+from factor_extras.methods.model_comparison.rashomon_set import candidates, regrets
 from factor_extras.reading.comparisons import either_from
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
-from factor_extras.reports.sections.testing import Data, climb_file, or_else, show_method, units_of
+from factor_extras.reports.sections.testing import Data, clusters_of, compare_on_file, or_else, show_method
 from factor_extras.reports.sections.testing import with_other_causes
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, cannot_tell, titled
@@ -34,7 +33,7 @@ MANY = 0.05  # a larger share of users with such a pick is a good deal
 def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) -> None:
     page.heading("how much depends on the model? (§5.3)", "结果有多依赖选了哪个模型？（§5.3）")
     data = with_titles(source, either_from(source))
-    if isinstance(data, Comparisons) and data.texts:
+    if data.texts:
         raise Problem(
             "These are pairs of texts, which have no items to recommend. Script 05 reads them. If they name"
             " items, use --columns winner=NAME,loser=NAME.",
@@ -45,26 +44,31 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
     if isinstance(data, Responses):
         name_extremes(page, data)
         data = largest_set(page, data)
-    units, obstacle = units_of(data)
+    clusters, obstacle = clusters_of(data)
     if not obstacle:
-        ladder = climb_file(work, data, units, ks=[k] if k else (1, 2, 3), rivals=(), l2=l2)
-        taste = rulings(with_other_causes(work, data, ladder))["taste"]
+        comparison = compare_on_file(work, data, clusters, ks=[k] if k else (1, 2, 3), slopes=(), l2=l2)
+        taste = conclusions(with_other_causes(work, data, comparison))["taste"]
         obstacle = or_else(taste) if taste.instead == "decision" else ""
     if obstacle:
         so = t("So there are no personal models to compare.", "所以没有个性化的模型可比。")
         give_answer(page, cannot_tell(), [obstacle, so], {"multiple": None})
         return
-    show_method(page, ladder, k or 3)
-    (plain, *sentences), findings = show_rashomon(page, work, data, ladder)
+    show_method(page, comparison, k or 3)
+    (plain, *sentences), findings = show_rashomon(page, work, data, comparison)
     give_answer(page, plain, [*sentences, or_else(taste)], findings)
 
 
-def show_rashomon(page: Page, work: Work, data: Data, ladder: Ladder) -> tuple[list[str], Findings]:
+def show_rashomon(
+    page: Page, work: Work, data: Data, comparison: ModelComparison
+) -> tuple[list[str], Findings]:
     """The models around the best, and then those within 1% of it."""
     work.begin("the models around the best", "最好模型附近的模型")
-    found = candidates(ladder, MARGIN, work.spread)
-    rivals = [rashomon.Rival(rung.loss, k, rung.l2, list(map(sigmoid, rung.logits)), []) for k, rung in found]
-    page.check(*(rung for _, rung in found))
+    found = candidates(comparison, MARGIN, work.map)
+    rivals = [
+        rashomon.Rival(validated.loss, k, validated.l2, list(map(sigmoid, validated.logits)), [])
+        for k, validated in found
+    ]
+    page.check(*(validated for _, validated in found))
     best, different = min(rival.loss for rival in rivals), rashomon.distinct(rivals)
     page.say(
         "Each K, from 0, has its own best λ; those near the top are also fitted"
@@ -73,23 +77,23 @@ def show_rashomon(page: Page, work: Work, data: Data, ladder: Ladder) -> tuple[l
     )
     rows = [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in different]
     caption(page, "The different models, best first.", "各个不同的模型，从好到差。")
-    page.table("models", rashomon.rivals_head(), rows)
+    page.table("models", titled("k", "l2", "validation_loss", "percent_above_best"), rows)
     good = [rival for rival in different if rival.loss <= best * (1 + MARGIN)]
-    return show_range(page, data, ladder, [found[rivals.index(rival)] for rival in good])
+    return show_range(page, data, comparison, [found[rivals.index(rival)] for rival in good])
 
 
 def show_range(
-    page: Page, data: Data, ladder: Ladder, good: list[tuple[int, Rung]]
+    page: Page, data: Data, comparison: ModelComparison, good: list[tuple[int, ValidatedModel]]
 ) -> tuple[list[str], Findings]:
     """How far the good models disagree in each fold. Each comes with its K."""
-    rungs = [rung for _, rung in good]
+    models = [validated for _, validated in good]
     menu = menu_of(data)
-    each_fold = [fold_range(menu, ladder, rungs, fold) for fold in range(len(ladder.trial.folds))]
+    each_fold = [fold_range(menu, comparison, models, fold) for fold in range(len(comparison.cv.folds))]
     flips = [mean(own.flips) for own, _ in each_fold]
     moved = [mean(own.moved) for own, _ in each_fold]
     matter = [mean(stake > MATTERS for stake in own) for _, own in each_fold]
     gaps = [gap for own, _ in each_fold for gap in own.gaps]
-    head = titled("within", "models") | rashomon.range_head() | titled("users_moved_far")
+    head = titled("within", "models", "cells_flipped", "largest_gap", "users_moved", "users_moved_far")
     row = f"{MARGIN:.0%}", len(good), mean(flips), max(gaps), mean(moved), mean(matter)
     section(page, "How far do the good models disagree?", "好模型之间的分歧有多大？")
     caption(
@@ -108,7 +112,12 @@ def show_range(
             f"第一推荐只在回答人数最多的 {MENU} 个选项中选。",
         )
     show_touched(
-        page, data, ladder, gaps, [flip for own, _ in each_fold for flip in own.flips], printed=len(good) > 1
+        page,
+        data,
+        comparison,
+        gaps,
+        [flip for own, _ in each_fold for flip in own.flips],
+        printed=len(good) > 1,
     )
     sentences = among_several(len(good), flips, moved, matter) if len(good) > 1 else only_one(good[0][0])
     return sentences, {"multiple": len(good) > 1}
@@ -145,18 +154,21 @@ def menu_of(data: Data) -> list[int]:
     counts = Counter(j for row in data.rows for j in row[1:-1])
     linked = sorted(counts)
     if isinstance(data, Comparisons):
-        linked = linked_sets(len(data.items), tally(data.duels))[0]
+        linked = connected(len(data.items), tally(data.duels))[0]
     return sorted(sorted(linked, key=lambda j: -counts[j])[:MENU])
 
 
-def fold_range(menu: list[int], ladder: Ladder, rungs: list[Rung], fold: int) -> tuple[Any, list[float]]:
+def fold_range(
+    menu: list[int], comparison: ModelComparison, good: list[ValidatedModel], fold: int
+) -> tuple[Any, list[float]]:
     """The good models' disagreement on one fold, and what is at stake in each user's first pick."""
-    test, models = ladder.trial.test(fold), [rung.models[fold] for rung in rungs]
-    picks = [rashomon.first_picks(model.factors, menu) for model in models]
+    test, models = comparison.cv.test(fold), [validated.models[fold] for validated in good]
+    picks = []
+    for factors in (model.factors for model in models):
+        on_menu = factors._replace(z=[factors.z[j] for j in menu], V=[factors.V[j] for j in menu])
+        picks.append([menu[n] for n in rashomon.first_picks(on_menu)])
     ps = [list(map(sigmoid, model.predict(test))) for model in models]
-    return rashomon.disagreement(ps, picks), stakes(
-        [model.factors for model in models], picks, ladder.trial.paired
-    )
+    return rashomon.disagreement(ps, picks), regrets(models, picks)
 
 
 def over_folds(shares: Sequence[float]) -> str:
@@ -170,17 +182,17 @@ def over_folds(shares: Sequence[float]) -> str:
 
 
 def show_touched(
-    page: Page, data: Data, ladder: Ladder, gaps: list[float], flips: list[bool], printed: bool
+    page: Page, data: Data, comparison: ModelComparison, gaps: list[float], flips: list[bool], printed: bool
 ) -> None:
     """Rank the users, and the items, by the good models' disagreement on their test rows."""
     of_user, of_item = defaultdict(list), defaultdict(list)
-    for n, (i, *items, _) in enumerate(ladder.trial.tested()):
+    for n, (i, *items, _) in enumerate(comparison.cv.tested()):
         of_user[data.users[i]].append(n)
         for j in items:
             of_item[data.items[j]].append(n)
     if printed:
         section(page, "On which users and items, most of all?", "分歧最大的是哪些用户、哪些选项？")
-    head = titled("test_cells", "mean_gap") | {"cells_flipped": rashomon.range_head()["cells_flipped"]}
+    head = titled("test_cells", "mean_gap", "cells_flipped")
     for name, first, owners in (("users", titled("user"), of_user), ("items", titled("item"), of_item)):
         gap = {owner: mean(gaps[n] for n in own) for owner, own in owners.items()}
         order = sorted(owners, key=lambda owner: -gap[owner])

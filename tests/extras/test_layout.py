@@ -17,7 +17,7 @@ class Layout(Case):
                 self.assertEqual(set(imported) & {*FLOW[n + 1 :], "real_world"}, set(), path)
 
     def test_the_mathematics_has_no_words_and_no_page(self):
-        for path in ROOT.glob("factor_extras/methods/*.py"):
+        for path in ROOT.glob("factor_extras/methods/**/*.py"):
             self.assertNotRegex(path.read_text(encoding="utf-8"), r"toy_world|wording|print\(|\n +global ")
 
     def test_the_mathematics_loads_no_command_line_and_no_processes(self):

@@ -3,7 +3,7 @@
 import pickle
 from unittest import mock
 
-from factor_extras.methods.evidence import Rows
+from factor_extras.parallel import Rows
 from factor_extras.work import Work
 from tests.support import Case
 
@@ -20,6 +20,6 @@ class Jobs(Case):
         work = Work(steps=3)
         with mock.patch("factor_extras.work.cores", return_value=1):
             work.begin("fitting", "拟合")
-            seen = work.spread(lambda job: work.how_far(), range(2))
+            seen = work.map(lambda job: work.how_far(), range(2))
         self.assertEqual(seen, ["step 1/3: fitting  .......... 0/2", "step 1/3: fitting  #####..... 1/2"])
         self.assertEqual(work.how_far(), "step 1/3: fitting")

@@ -22,26 +22,26 @@ def process_id(_):
 
 
 class Processes(Case):
-    def spread(self, function, jobs):
+    def mapped(self, function, jobs):
         with mock.patch("factor_extras.work.cores", return_value=2), contextlib.closing(Work()) as work:
-            return work.spread(function, jobs)
+            return work.map(function, jobs)
 
     def test_a_killed_worker_ends_the_run_with_one_line(self):
         with self.assertRaises(SystemExit) as stop:
-            self.spread(die, range(4))
+            self.mapped(die, range(4))
         self.assertRegex(stop.exception.code, r"\A.*(killed|终止).*\Z")
         self.assertEqual(multiprocessing.active_children(), [])
 
     def test_workers_need_no_semaphore(self):
         with mock.patch("_multiprocessing.SemLock", side_effect=OSError):
-            self.assertNotIn(os.getpid(), self.spread(process_id, range(4)))
+            self.assertNotIn(os.getpid(), self.mapped(process_id, range(4)))
 
     def test_without_processes_the_jobs_are_done_here(self):
         with mock.patch("multiprocessing.context.SpawnProcess.start", side_effect=OSError):
-            self.assertEqual(self.spread(process_id, range(4)), [os.getpid()] * 4)
+            self.assertEqual(self.mapped(process_id, range(4)), [os.getpid()] * 4)
 
     def test_a_jobs_error_is_raised_here(self):
-        self.assertRaisesRegex(ValueError, "two", self.spread, int, ["1", "two"])
+        self.assertRaisesRegex(ValueError, "two", self.mapped, int, ["1", "two"])
 
     def test_out_of_memory_is_one_line(self):
         with mock.patch("factor_extras.reading.loading.contents", side_effect=MemoryError):

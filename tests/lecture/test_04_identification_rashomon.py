@@ -27,10 +27,10 @@ class Identification(Case):
         L = cholesky(information(columns(J), [1] * 20, [0] * 18))
         self.assertEqual(sum(1e-4 < row[-1] < math.inf for row in L), (5 + 4) * 2 - 2**2)
 
-    def test_a_first_pick_is_the_best_on_the_menu(self):
-        world, menu = taste_world(random.Random(0), 20, 9), [1, 4, 5, 8]
-        best = [max(menu, key=lambda j, i=i: world.logit(i, j)) for i in range(20)]
-        self.assertEqual(rashomon.first_picks(world, menu), best)
+    def test_a_first_pick_is_the_best_item(self):
+        world = taste_world(random.Random(0), 20, 9)
+        best = [max(range(9), key=lambda j, i=i: world.logit(i, j)) for i in range(20)]
+        self.assertEqual(rashomon.first_picks(world), best)
 
     def test_the_set_counts_a_repeated_model_once(self):
         rivals = [

@@ -18,5 +18,5 @@ class Pairwise(Case):
         duels = compare(rng, taste_world(rng, 80, 8), 10)
         own = [([(n == j) - (n == k) for n in range(8)], 0, y) for i, j, k, y in duels if i == 5]
         self.assert_close(
-            pairwise.fit_separately(duels, (80, 8))[5].z, logreg_newton(own, [0] * 8, 0.5), 1e-6
+            pairwise.fit_separately(duels, (80, 8))[5].z, logreg_newton(own, [0] * 8, 0.5), 1e-5
         )

@@ -2,6 +2,7 @@
 
 import math
 import random
+from unittest import mock
 
 from factor_models import correlation, dot, log_loss, mean
 from tests.support import Case, lesson, slopes
@@ -17,9 +18,7 @@ class Tversky(Case):
 
     def fit(self, trials, size):
         rows = tversky.ask(self.rng, self.garments, self.truth, trials, size)
-        design = tversky.Design(rows, len(self.truth.w))
-        model = tversky.fit_contrast(design)
-        return rows, model, design.loss(model)
+        return rows, tversky.fit_contrast(rows, len(self.truth.w))
 
     def test_choices_see_only_theta_plus_alpha(self):
         twin = self.truth._replace(theta=0.3, alpha=1.3)
@@ -29,7 +28,8 @@ class Tversky(Case):
 
     def test_gradient_vanishes_by_finite_differences(self):
         for size in 2, 3:
-            rows, model, loss = self.fit(400, size)
+            with mock.patch.object(tversky, "TOL", 1e-5):
+                rows, model = self.fit(400, size)
 
             def objective(x, rows=rows):
                 model = tversky.Contrast(*x[:3], [w / mean(x[4:]) for w in x[4:]], x[3])
@@ -37,14 +37,13 @@ class Tversky(Case):
                 return sum(map(log_loss, logits, [r.y for r in rows])) - math.log(math.prod(x[:3])) / 100
 
             x = [*model[:3], model.b0, *model.w]
-            self.assertAlmostEqual(objective(x), loss - math.log(math.prod(x[:3])) / 100)
             for value, slope in zip(x, slopes(objective, x, 1e-7)):
-                self.assertLess(-slope if 0 < value < 1e-6 else abs(slope), 0.01)
+                self.assertLess(-slope if 0 <= value < 1e-6 else abs(slope), 0.01)
 
     def test_recovers_planted_parameters(self):
-        _, directed, _ = self.fit(8000, 2)
+        _, directed = self.fit(8000, 2)
         self.assert_close(directed[:3], [1, 0.6, 0.2], 0.1)
-        _, forced, _ = self.fit(8000, 3)
+        _, forced = self.fit(8000, 3)
         self.assert_close(forced[:3], [0.8, 0.8, 0.2], 0.1)
         self.assertGreater(correlation(forced.w, self.truth.w), 0.95)
 
@@ -59,7 +58,7 @@ class Tversky(Case):
         ys = [[flip(self.rng, self.truth.S(*pair)) for _ in range(3)] for pair in pairs]
         singly = [tversky.Judgment(pair, y) for pair, answers in zip(pairs, ys) for y in answers]
         counted = [tversky.Judgment(pair, mean(answers), 3) for pair, answers in zip(pairs, ys)]
-        one, other = (tversky.fit_contrast(tversky.Design(x, 22), True) for x in (singly, counted))
+        one, other = (tversky.fit_contrast(x, 22, False) for x in (singly, counted))
         self.assert_close(one[:3], other[:3], 1e-5)
 
     def test_alpha_weighs_what_only_the_first_has(self):

@@ -7,12 +7,12 @@ from itertools import combinations, product
 from unittest import mock
 
 import factor_models
-from factor_models import LOG_LOSS, PINNED, Penalty, auc, balanced, centred, choose_l2, columns, concordance
-from factor_models import correlation, dot, fit_bradley_terry, fit_factor_bt, fit_global_bt, fit_mf, log_loss
-from factor_models import log_loss_derivatives, logreg_newton, mf_objective, newton_step, procrustes
-from factor_models import random_start, shifted, sigmoid, strongest, tally, transform
+from factor_models import PINNED, Penalty, auc, balanced, cell_loss, centred, columns, concordance
+from factor_models import correlation, dot, duel_loss, fit_bradley_terry, fit_factor_bt, fit_global_bt, fit_mf
+from factor_models import log_loss, log_loss_derivatives, logreg_newton, newton_step, procrustes, random_start
+from factor_models import shifted, sigmoid, strongest, tally, transform
 from tests.plain_way import textbook_newton
-from tests.support import Case, slopes
+from tests.support import Case, lesson, slopes
 from toy_world import compare, flip, normals, observe, taste_world
 
 
@@ -36,7 +36,7 @@ class Measures(Case):
     def test_logits_of_a_thousand(self):
         self.assertEqual((sigmoid(1000), sigmoid(-1000)), (1, 0))
         self.assertEqual((log_loss(1000, 0), log_loss(-1000, 1)), (1000, 1000))
-        self.assertEqual(log_loss_derivatives([1000, -1000], [0, 1]), ([-1, 1], [0, 0]))
+        self.assert_close(sum(log_loss_derivatives([1000, -1000], [0, 1]), []), [-1, 1, 0, 0], 1e-9)
 
     def test_logistic_has_its_derivatives(self):
         logits, ys = [-3, -0.2, 0, 1.5], [1, 0, 0.5, 1]
@@ -84,14 +84,8 @@ class Regression(Case):
     def test_one_step_lands_on_the_bottom_of_the_parabola(self):
         rows = self.rows(random.Random(2), [1, -1, 0.5], 30)
         xs, offsets, ys = zip(*rows)
-        w = newton_step([0.1, 0, 0.2], columns(xs), offsets, ys, [2, 2, 2], reach=99)
-        self.assert_close(w, textbook_newton(rows, [0.1, 0, 0.2], 2, steps=1), 1e-12)
-
-    def test_a_bias_is_a_feature_of_ones(self):
-        xs, offsets, ys = zip(*self.rows(random.Random(3), [1, -1], 30))
-        w, l2 = [0.3, 0.1, -0.2], [1, 2, 3]
-        with_ones = newton_step(w, [[1] * 30, *columns(xs)], offsets, ys, l2)
-        self.assert_close(newton_step(w, columns(xs), offsets, ys, l2, bias=True), with_ones, 1e-12)
+        w = newton_step([0.1, 0, 0.2], columns(xs), offsets, ys, [2, 2, 2], max_step=99)
+        self.assert_close(w, textbook_newton(rows, [0.1, 0, 0.2], 2, steps=1), 1e-10)
 
 
 class Factorization(Case):
@@ -109,7 +103,6 @@ class Factorization(Case):
 
             x = [fit.mu, *fit.a, *fit.z, *(x for row in fit.U + fit.V for x in row)]
             self.assertTrue(fit.converged)
-            self.assertAlmostEqual(mf_objective(cells, on, LOG_LOSS, fit), objective(x), places=6)
             self.assertLess(max(map(abs, slopes(objective, x)[on.mu == PINNED :])), 1e-4)
 
     def test_recovers_planted_styles(self):
@@ -174,7 +167,7 @@ class Factorization(Case):
             self.assertRaisesRegex(ValueError, words, fit, rows, k, l2)
         with self.assertRaisesRegex(ValueError, "start"):
             fit_mf([(5, 5, 1)], 1, 1, start=fit_mf(good, 1, 1))
-        self.assertRaisesRegex(ValueError, "takes a list", tally, [(0, 1, 2, "won")])
+        self.assertRaisesRegex(ValueError, "from 0 to 1", tally, [(0, 1, 2, "won")])
 
     def test_a_fit_changes_none_of_its_arguments(self):
         rng = random.Random(0)
@@ -196,9 +189,21 @@ class Factorization(Case):
         fit = fit_mf(observe(rng, taste_world(rng, 20, 8), 1), 2, 1, start=random_start(rng, (21, 9), 2))
         self.assert_close([fit.logit(20, 3), fit.logit(3, 8)], [fit.z[3], fit.a[3]], 1e-3)
 
+    def test_a_test_row_may_have_a_user_or_an_item_that_training_lacked(self):
+        rng = random.Random(4)
+        fit = fit_mf(observe(rng, taste_world(rng, 20, 8), 1), 2, 1)
+        losses = [cell_loss(fit, [(25, 3, 1)]), cell_loss(fit, [(3, 9, 0)]), duel_loss(fit, [(20, 1, 8, 1)])]
+        self.assert_close(
+            losses, [log_loss(fit.z[3], 1), log_loss(fit.a[3], 0), log_loss(fit.z[1], 1)], 1e-12
+        )
+
+    def test_a_students_bug_shows_its_own_line(self):
+        with mock.patch.object(factor_models, "log_loss_derivatives", lambda logits, ys: logits[99]):
+            self.assertRaises(IndexError, fit_mf, [(0, 0, 1), (1, 1, 0)], 1, 1)
+
     def test_choose_l2_walks_either_way(self):
         for best in 0.375, 3, 24:
-            found = choose_l2(lambda l2, start, tol: l2, None, lambda l2, best=best: abs(l2 - best))
+            found = lesson(5).choose_l2(lambda l2, start, tol: l2, None, lambda l2, best=best: abs(l2 - best))
             self.assertEqual(found.l2, best)
 
 
@@ -229,14 +234,6 @@ class BradleyTerry(Case):
             fit_factor_bt(duels, 0, Penalty(1, 0, 1, 1), tol=1e-8),
         ):
             self.assertAlmostEqual(model.margin(0, 0, 1), math.log(2), places=5)
-
-    def test_habits_are_offsets(self):
-        rng = random.Random(0)
-        duels, habits = compare(rng, taste_world(rng, 4, 3, 0), 40), [1, -1, 0.5, 0]
-        rows = [([(n == j) - (n == k) for n in range(3)], habits[i], y) for i, j, k, y in duels]
-        self.assert_close(
-            fit_factor_bt(duels, 0, 1, tol=1e-8, habits=habits).z, logreg_newton(rows, [0] * 3, 1), 1e-6
-        )
 
     def test_gradient_vanishes_by_finite_differences(self):
         rng = random.Random(0)

@@ -1,9 +1,11 @@
 """The reports against established tools, on the larger files."""
 
-from factor_extras.methods.leaderboard import SidedBT, as_units, score_variances, unit_ways
+from factor_extras.methods.regression.bradley_terry import fit_scores, score_variances
+from factor_extras.methods.regression.cluster_robust import Clusters, clusterings_of
 from factor_models import auc, correlation, mean
 from real_world import read_comparisons
 from tests.extras.reports.test_references import at_hand, data_file, reference, report
+from tests.support import values_read
 from tests.support import SHARED, Case, column, needs_shared, results
 
 
@@ -59,12 +61,12 @@ class References(Case):
     def test_errors_by_user_and_by_prompt_against_statsmodels(self):
         data = read_comparisons(data_file("llmfao"))
         for entry, sided in ("llmfao", False), ("llmfao_with_side", True):
-            theirs, fit = reference("clustered_errors")[entry], SidedBT(data.duels, 59, sided)
-            ways = {**unit_ways(data.duels, data.prompts), "row": as_units(range(len(data.duels)))}
-            self.assert_close(fit.x[:59], [theirs["score"][item] for item in data.items], 1e-4)
-            for unit, units in ways.items():
-                alike = as_units(range(len(units.leverages))).leverages  # as a plain sandwich takes them
-                variances, _ = score_variances(fit, [units._replace(leverages=alike)], list(range(59)))
+            theirs, fit = reference("clustered_errors")[entry], fit_scores(data.duels, 59, 0, sided)
+            ways = {**clusterings_of(data.duels, data.prompts), "row": Clusters(range(len(data.duels)))}
+            self.assert_close(fit.scores, [theirs["score"][item] for item in data.items], 1e-4)
+            for unit, clusters in ways.items():
+                clusters.leverages = Clusters(range(clusters.count)).leverages  # as a plain sandwich has them
+                variances, _ = score_variances(fit, [clusters], list(range(59)))
                 self.assert_close(
                     [x**0.5 for x in variances], [theirs[f"se_by_{unit}"][item] for item in data.items], 1e-4
                 )
@@ -91,7 +93,7 @@ class References(Case):
                 [{**x, "item": "c" + x["item"]} for x in raw["tables"][table]], tidy["tables"][table]
             )
         self.assert_says(raw, "Replaced", "9")
-        self.assert_says(raw, "0 = skipped")
+        self.assertEqual(values_read(raw)["0"][0], "skipped")
 
     @needs_shared
     def test_both_polis_exports_agree(self):

@@ -1,38 +1,26 @@
-"""The reports on one world of each hard kind."""
+"""The reports on ten worlds of each kind."""
 
 from concurrent.futures import ProcessPoolExecutor
 
-from tests import calibration, designs, text_worlds, worlds
+from factor_models import mean
+from tests import calibration
 from tests.extras.reading.cases import case
 from tests.support import Case
 
-
-def is_right(name, seed):
-    verdict, _ = calibration.try_world((name, seed))
-    return all(
-        (verdict[key] == value) == (least > 0)
-        for key, (value, least, _) in calibration.KINDS[name].rates.items()
-    )
-
-
-def is_usually_right(name):
-    """Among so many tests at 5%, some must fail. Then the next two worlds must both pass."""
-    return is_right(name, 0) or (is_right(name, 1) and is_right(name, 2))
+WORLDS, NEEDED = 10, 0.8  # a coin gets that many right 5% of the time
 
 
 class Worlds(Case):
-    def test_one_world_of_each_hard_kind(self):
-        names = [
-            *(name for name in worlds.KINDS if name[:2] in ("01", "03", "06", "07") and "520" not in name),
-            *("02 a fifth at random", "02 2PL", "02 faint taste", "02 taste, 30 by 15", "05 every row twice"),
-            *("05 side habits, fixed order", "05 quirky prompts", "05 taste, 5 users by 300"),
-            *(name for name in designs.DESIGNS if "weak" not in name),
-            *text_worlds.TEXTS,
-        ]
+    def test_the_verdicts_are_right_and_the_intervals_cover(self):
         with ProcessPoolExecutor() as pool:
-            self.assertEqual(
-                [name for name, right in zip(names, pool.map(is_usually_right, names)) if not right], []
-            )
+            for name, kind in calibration.KINDS.items():
+                keys = [key for key, rate in kind.rates.items() if rate.least >= NEEDED]
+                outcomes = list(pool.map(calibration.try_world, [(name, n) for n in range(WORLDS) if keys]))
+                with self.subTest(name):
+                    for key in keys:
+                        self.assertGreaterEqual(calibration.share_right(name, key, outcomes), NEEDED, key)
+                    for key, hits in calibration.coverage(outcomes).items():
+                        self.assertGreaterEqual(mean(hits), 0.9 if len(hits) >= 200 else NEEDED, key)
 
     def test_raters_in_overlapping_cohorts_lie_on_one_line(self):
         self.assertIs(case(6, "cohorts.csv")["verdict"]["one_line"], True)

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from factor_extras.blocks import Intervals, caption, section
-from factor_extras.methods.evidence import margin_of_mean
-from factor_extras.methods.ladder import Ladder
-from factor_extras.methods.meaning import Leniencies, departures, group_leniencies
+from factor_extras.methods.interpretation.group_differences import Leniencies, departures, group_leniencies
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison
+from factor_extras.methods.regression.cluster_robust import Clusters, margin_of_mean
 from factor_extras.reading.data import Comparisons, numbering
 from factor_extras.reports.sections.account import SMALL_GROUP, group_rates, sizeable_groups
 from factor_extras.reports.sections.sources import model_name
@@ -23,24 +23,24 @@ def with_margin(
     """A mean over rows, and the ends of its 95% interval by user. Too few users give no interval."""
     if len(set(users)) < SMALL_GROUP:
         return mean(values), math.nan, math.nan
-    average, margin = mean(values), margin_of_mean(values, users)
+    average, margin = mean(values), margin_of_mean(values, Clusters(users))
     return average, max(least, average - margin), average + margin
 
 
-def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
+def show_groups(page: Page, data: Data, comparison: ModelComparison) -> None:
     """§6.3: how well the shared and the personal model serve each group, and how the group differs."""
     if not any(data.groups):
         return
-    tested, personal_k = ladder.trial.tested(), ladder.shown_k
-    rungs = {0: ladder.plain, personal_k: ladder.factors[personal_k]}
-    saved = shifted(ladder.plain.losses, rungs[personal_k].losses, -1)
+    tested, personal_k = comparison.cv.tested(), comparison.reported_k
+    models = {0: comparison.plain, personal_k: comparison.factors[personal_k]}
+    saved = shifted(comparison.plain.losses, models[personal_k].losses, -1)
     rows, points = [], []
-    for group, own in rows_by_group(data, ladder.trial).items():
+    for group, own in rows_by_group(data, comparison.cv).items():
         users = [tested[n][0] for n in own]
-        for k, rung in rungs.items():
-            loss = with_margin([rung.losses[n] for n in own], users, least=0)
-            area = loss_and_auc(ladder, rung, own)[1]
-            rows.append((group, model_name(ladder, k), len(own), *loss, area))
+        for k, validated in models.items():
+            loss = with_margin([validated.losses[n] for n in own], users, least=0)
+            area = loss_and_auc(comparison, validated, own)[1]
+            rows.append((group, model_name(comparison, k), len(own), *loss, area))
         if len(set(users)) >= SMALL_GROUP:
             points.append((group, *with_margin([saved[n] for n in own], users)))
     section(page, "How does each group fare?", "各群体被照顾得怎样？")
@@ -57,23 +57,23 @@ def show_groups(page: Page, data: Data, ladder: Ladder) -> None:
         title = t("what the personal model saves each group", "个性化的模型使各群体的损失降低了多少")
         caption(page, "Who gains from personalizing.", "谁从个性化中得益。")
         page.add(Intervals(title, points))
-    show_profiles(page, data, ladder)
+    show_profiles(page, data, comparison)
 
 
-def show_profiles(page: Page, data: Data, ladder: Ladder) -> None:
-    members, paired, rows = data.members(), ladder.trial.paired, []
+def show_profiles(page: Page, data: Data, comparison: ModelComparison) -> None:
+    members, paired, rows = data.members(), data.paired, []
     large = numbering(sizeable_groups(data))
     group_of = [large.get(group, len(large)) for group in data.groups]  # everyone else comes last
     names, features = data.items, []
     if isinstance(data, Comparisons):
-        shared, rates = Leniencies({}, ladder.plain.models[0].predict(data.duels)), {}
+        shared, rates = Leniencies({}, comparison.plain.models[0].predict(data.duels)), {}
         if data.texts:
             names = [name for name in data.texts.features if name != "length_squared"]
             features = [data.texts.features[name] for name in names]
     else:
         shared, rates = group_leniencies(data.cells, group_of, len(data.items)), group_rates(data)
     positions = defaultdict(list)
-    for n, row in enumerate(ladder.trial.rows):
+    for n, row in enumerate(comparison.cv.rows):
         positions[group_of[row[0]]].append(n)
     for group, who in members.items():
         own = positions[large[group]] if group in large else []

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from factor_extras.blocks import Strips, caption, section
-from factor_extras.methods.roll_calls import Dimension
+from factor_extras.methods.ideal_points.roll_calls import Dimension
 from factor_extras.reading.data import People, Responses
 from factor_extras.reports.sections.account import by_group
 from factor_extras.wording import listing, titled

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from factor_extras.blocks import section
-from factor_extras.methods.item_fit import Shuffled, andersen_test
-from factor_extras.methods.patterns import Pattern
+from factor_extras.methods.item_response.goodness_of_fit import Shuffled, andersen_test
+from factor_extras.methods.item_response.patterns import Pattern
 from factor_extras.reading.data import People, Responses
 from factor_extras.reports.sections.account import sizeable_groups
 from factor_extras.wording import listing

@@ -7,26 +7,27 @@ import re
 from dataclasses import replace
 from random import Random
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from factor_extras.blocks import Findings, Strips, Unprinted, UnprintedFigure, caption, section
-from factor_extras.links import linked_sets, strong_sets
-from factor_extras.methods.evidence import first_folds
-from factor_extras.methods.ladder import Ladder
-from factor_extras.methods.leaderboard import FEW_UNITS, WEAK_L2
-from factor_extras.methods.numerics import Z_95, quantile
-from factor_extras.methods.parts import item_values
-from factor_extras.methods.rewards import Rewards, gap_sizes
-from factor_extras.methods.weights import Features, Reward, Weights, best_length, fit_weights
-from factor_extras.methods.weights import held_out_margins, shared_reward, typical_length, usable
+from factor_extras.methods.model_comparison.cross_validation import first_folds
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison
+from factor_extras.methods.models.personal_rewards import TextModel, gap_sizes
+from factor_extras.methods.numerics.distributions import Z_95, quantile
+from factor_extras.methods.regression.bradley_terry import score_penalty
+from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS
+from factor_extras.methods.regression.logistic_regression import WEAK_L2, Regression
+from factor_extras.methods.regression.reward_model import Features, Reward, best_length, fit_weights
+from factor_extras.methods.regression.reward_model import held_out_margins, shared_reward, typical_length
+from factor_extras.methods.regression.reward_model import usable
 from factor_extras.reading.data import Comparisons, Texts
 from factor_extras.reading.measures import FEATURES
 from factor_extras.reading.titles import titles_of
 from factor_extras.reports.sections.account import by_group
 from factor_extras.reports.sections.standings import what_se_counts
-from factor_extras.reports.sections.testing import LEAST_ROWS, hit_rate
+from factor_extras.reports.sections.testing import LEAST_ROWS, Data, hit_rate
 from factor_extras.wording import Problem, listing, titled
-from factor_models import Vector, dot, mean, tally
+from factor_models import Duel, Vector, dot, mean
 from toy_world import Page, Series, label, t
 
 
@@ -52,7 +53,7 @@ class Shared(NamedTuple):
     scores: Vector  # the models', with the features held equal
 
 
-def show_reward(page: Page, data: Comparisons, texts: Texts, ladder: Ladder | None) -> Shared:
+def show_reward(page: Page, data: Comparisons, texts: Texts, comparison: ModelComparison | None) -> Shared:
     section(page, "What does everyone reward?", "大家共同看重什么？")
     page.say(
         "A text's reward is the sum of its features times their weights, and the higher reward is the"
@@ -64,11 +65,9 @@ def show_reward(page: Page, data: Comparisons, texts: Texts, ladder: Ladder | No
     reward = shared_reward(data.duels, texts.features, data.prompts, data.sided)
     joint = None
     if len(texts.models) > 1:
-        wins = tally(data.among_models(texts).duels)
-        finite = len(strong_sets(len(texts.models), wins)) == len(linked_sets(len(texts.models), wins))
-        l2 = reward.l2 if finite else WEAK_L2
-        joint = fit_weights(data.duels, list(reward.gaps.values()), texts.authors, l2)
-    page.check(reward, *filter(None, [joint]))
+        l2 = max(reward.fit.l2[0], score_penalty(data.among_models(texts).duels, len(texts.models)))
+        joint = fit_weights(data.duels, reward.gaps, texts.authors, l2)
+    page.check(reward.fit, *filter(None, [joint]))
     show_weights(page, reward, texts.features, joint)
     if {"length", "length_squared"} <= set(reward.gaps):
         show_slope(page, reward, texts.features)
@@ -76,27 +75,29 @@ def show_reward(page: Page, data: Comparisons, texts: Texts, ladder: Ladder | No
     if peak:
         page.figure("best_length", round(peak), "Best length, in characters", "最佳长度（字符数）")
     draw_lengths(page, data, texts.lengths)
-    sentences = [on_weights(reward, peak), on_length(reward, peak), show_hits(page, data, texts, ladder)]
+    sentences = [on_weights(reward, peak), on_length(reward, peak), show_hits(page, data, texts, comparison)]
     findings = {"best_length": bool(peak) if {"length", "length_squared"} <= set(texts.features) else None}
     return Shared(sentences, findings, joint.scores if joint else [])
 
 
-def show_weights(page: Page, reward: Reward, features: Features, joint: Weights | None) -> None:
+def show_weights(page: Page, reward: Reward, features: Features, joint: Regression | None) -> None:
     rows, errors = [], []
     for name in reward.gaps:
         # The fit squares length around its typical value, and the table around 0.
         mix = {name: 1, "length_squared": -2 * typical_length(features)} if name == "length" else {name: 1.0}
-        (value, margin), by_unit = reward.estimate(mix)
-        adjusted = [dot(joint.w, (mix.get(x, 0) for x in reward.gaps))] if joint else []
+        (value, margin), errors_by = reward.interval(mix), reward.standard_errors(mix)
+        adjusted = [dot(joint.w, reward.contrast(mix))] if joint else []
         rows.append(
-            (feature_name(name), value, max(by_unit.values()), value - margin, value + margin, *adjusted)
+            (feature_name(name), value, max(errors_by.values()), value - margin, value + margin, *adjusted)
         )
-        errors.append((feature_name(name), *by_unit.values()))
+        errors.append((feature_name(name), *errors_by.values()))
     head = titled("feature", "weight", "se", "low", "high") | (titled("weight_adjusted") if joint else {})
     caption(page, "The shared weights, in logits, with 95% intervals.", "共用的权重（logit）及其 95% 区间。")
     page.table("weights", head, rows)
-    page.add(Unprinted("weight_errors", titled("feature") | {f"se_by_{x}": x for x in reward.ways}, errors))
-    page.notice(what_se_counts(reward.ways))
+    page.add(
+        Unprinted("weight_errors", titled("feature") | {f"se_by_{x}": x for x in reward.clusterings}, errors)
+    )
+    page.notice(what_se_counts(reward.clusterings))
     if reward.penalised:
         page.notice(
             f"The choices follow some feature almost without exception, so a weak penalty, λ = {WEAK_L2},"
@@ -180,7 +181,7 @@ def on_length(reward: Reward, peak: float | None) -> str:
     return t("No best length is shown.", "没有发现最佳长度。") if "length_squared" in reward.gaps else ""
 
 
-def show_hits(page: Page, data: Comparisons, texts: Texts, ladder: Ladder | None) -> str:
+def show_hits(page: Page, data: Comparisons, texts: Texts, comparison: ModelComparison | None) -> str:
     """How much the features alone predict, on prompts that the weights have not seen."""
     surface = t("These features are a text's surface, not what it says", "这些特征只是文本的表面，不涉及内容")
     if not set(texts.features) <= set(FEATURES):
@@ -190,16 +191,16 @@ def show_hits(page: Page, data: Comparisons, texts: Texts, ladder: Ladder | None
         )
     if sum(duel[-1] != 0.5 for duel in data.duels) < LEAST_ROWS:
         return surface + t(", and the rows are too few to test them.", "；数据太少，无法检验它们。")
-    if ladder and len(texts.models) == 1:  # then its lowest rung is this very model
-        tested, margins = ladder.trial.tested()[: ladder.trial.once], ladder.rivals["popularity"].logits
+    if comparison and len(texts.models) == 1:  # then its simplest model is this very model
+        tested, margins = comparison.cv.tested(), comparison.baselines["popularity"].logits
     else:
-        units = data.prompts if len(set(data.prompts)) >= FEW_UNITS else range(len(data.duels))
-        folds = first_folds(Random(0), units)
+        clusters = data.prompts if len(set(data.prompts)) >= LEAST_CLUSTERS else range(len(data.duels))
+        folds = first_folds(Random(0), clusters)
         tested = [data.duels[n] for fold in folds for n in fold]
         margins = held_out_margins(data.duels, texts.features, folds)
     ys = [duel[-1] for duel in tested]
     ours = hit_rate(margins, ys)
-    longer = hit_rate(item_values(texts.lengths, tested), ys)
+    longer = hit_rate([texts.lengths[j] - texts.lengths[k] for _, j, k, _ in tested], ys)
     page.figure("reward_accuracy", ours, "Held-out accuracy of these features", "这些特征的留出正确率")
     page.figure(
         "longer_accuracy", longer, "The same, if the longer one always wins", "总猜较长的一方的正确率"
@@ -211,13 +212,13 @@ def show_hits(page: Page, data: Comparisons, texts: Texts, ladder: Ladder | None
     )
 
 
-def show_own_weights(page: Page, data: Comparisons, texts: Texts, model: Rewards, shown: bool) -> str:
+def show_own_weights(page: Page, data: Data, texts: Texts, model: TextModel, shown: bool) -> str:
     """Each user's weights, and a sentence on the features on which they differ."""
-    sizes = gap_sizes(texts.features, data.duels)
+    sizes = gap_sizes(texts.features, cast(list[Duel], data.rows))
     page.check(model)
-    alike = [0.0] * len(data.users)
+    alike, own = [0.0] * len(data.users), dict(zip(model.personal, model.u))
     weights = {
-        name: [(model.size * model.w[name] + u) / size for u in model.own.get(name, alike)]
+        name: [(model.size * model.w[name] + u) / size for u in own.get(name, alike)]
         for name, size in sizes.items()
     }
     section(page, "On what do users differ?", "用户在哪些特征上不同？")
@@ -231,7 +232,7 @@ def show_own_weights(page: Page, data: Comparisons, texts: Texts, model: Rewards
         f" weight of length is the slope at a typical length.{doubt}",
         f"每个用户自己的权重都向大家的权重收缩，数据越少收缩越多。这里长度的权重是典型长度处的斜率。{doubt}",
     )
-    rows = [(feature_name(x), *(quantile(weights[x], share) for share in (0.1, 0.5, 0.9))) for x in model.own]
+    rows = [(feature_name(x), *(quantile(weights[x], share) for share in (0.1, 0.5, 0.9))) for x in own]
     caption(page, "How the users' own weights are spread.", "各用户自己的权重的分布。")
     points = {
         "low": t("10% point", "10% 分位"),
@@ -239,7 +240,7 @@ def show_own_weights(page: Page, data: Comparisons, texts: Texts, model: Rewards
         "high": t("90% point", "90% 分位"),
     }
     page.table("differences", titled("feature") | points, rows)
-    first = next(iter(model.own))
+    first = next(iter(own))
     caption(page, "The users, on the feature on which they differ most.", "各用户在分歧最大的特征上的权重。")
     page.add(Strips(t("own weight: ", "自己的权重：") + feature_name(first), by_group(data, weights[first])))
     head = titled("user") | {name: feature_name(name) for name in weights} | titled("bias")
@@ -248,5 +249,5 @@ def show_own_weights(page: Page, data: Comparisons, texts: Texts, model: Rewards
             "user_vectors", head, list(zip(data.users, *weights.values(), (model.mu + a for a in model.a)))
         )
     )
-    names = listing([feature_name(name) for name in model.own], 12)
+    names = listing([feature_name(name) for name in own], 12)
     return t(f"Users differ on {names}.", f"用户对{names}的偏好不同。") if shown else ""

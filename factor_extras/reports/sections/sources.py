@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 from factor_extras.blocks import Findings, Strips, Unprinted, caption, section
-from factor_extras.methods.causes import IMITATED, Ruling, tie_rates
-from factor_extras.methods.folds import Rung, is_thin
-from factor_extras.methods.ladder import Ladder
-from factor_extras.methods.numerics import quantile
-from factor_extras.methods.spreads import spreads
+from factor_extras.methods.model_comparison.confounders import Conclusion, tie_rates
+from factor_extras.methods.model_comparison.cross_validation import has_little_data
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison, Name
+from factor_extras.methods.model_comparison.variance_components import standard_deviations
+from factor_extras.methods.numerics.distributions import quantile
 from factor_extras.reports.sections.account import by_group, explain_dashes
 from factor_extras.reports.sections.testing import Data, in_words, loss_and_auc, or_else, too_thin
 from factor_extras.reports.sections.testing import unless_clear
@@ -25,42 +25,43 @@ def source_name(source: str) -> str:
     return label(source, chinese[source])
 
 
-def model_name(ladder: Ladder, rung: str | int) -> str:
-    if rung == 0:
-        rung = list(ladder.biases)[-1]
-    if isinstance(rung, int):
-        return f"K = {rung}"
-    if rung == "popularity" and ladder.trial.paired:
-        return label("one BT", "全局 BT")
-    return "Rasch" if rung == "leniency" else source_name(rung)
+def model_name(comparison: ModelComparison, name: Name) -> str:
+    name = name or list(comparison.biases)[-1]
+    if isinstance(name, int):
+        return f"K = {name}"
+    names = {
+        "leniency": "Rasch",
+        "combined": label("reliability + K = 1", "可靠程度 + K = 1"),
+        "by prompt": label("scores by prompt", "各提示的分数"),
+        "by user": label("scores by user", "各用户的分数"),
+    }
+    if comparison.cv.blank.items_per_row == 2:
+        names["popularity"] = label("one BT", "全局 BT")
+    return names.get(name) or source_name(name)
 
 
-def show_models(page: Page, ladder: Ladder) -> None:
-    rungs: list[tuple[str | int, Rung]] = [*ladder.rivals.items(), *ladder.factors.items()]
-    named = [(model_name(ladder, name), rung) for name, rung in rungs]
-    if ladder.nested:
-        named.append((label("reliability + K = 1", "可靠程度 + K = 1"), ladder.nested))
-    for owner, rung in ladder.quirks.items():
-        named.append(
-            (label(f"scores by {owner}", "各提示的分数" if owner == "prompt" else "各用户的分数"), rung)
-        )
+def show_models(page: Page, comparison: ModelComparison) -> None:
+    in_order = dict.fromkeys([*comparison.baselines, *comparison.factors, *comparison.models])
+    named = [(model_name(comparison, name), comparison.models[name]) for name in in_order]
     page.say(
         "Every model gets the λ that suits it best. Lower loss is better; a coin scores 0.693.",
         "每个模型各选各的 λ。损失越小越好，抛硬币是 0.693。",
     )
-    everything = range(len(ladder.plain.losses))
-    rows = [(name, rung.l2, *loss_and_auc(ladder, rung, everything)) for name, rung in named]
+    everything = range(len(comparison.plain.losses))
+    rows = [
+        (name, validated.l2, *loss_and_auc(comparison, validated, everything)) for name, validated in named
+    ]
     caption(page, "Every model that was tested.", "参加检验的各个模型。")
     page.table("models", titled("model", "l2", "test_loss", "auc"), rows)
     explain_dashes(page, [rows[0][-1]])
-    k = ladder.best_k
-    total = ladder.trial.gain(ladder.plain, ladder.factors[k])
+    k = comparison.best_k
+    total = comparison.cv.gain(comparison.plain, comparison.factors[k])
     head = titled("model", "against", "gain", "low", "high")
-    page.add(Unprinted("gains", head, [(model_name(ladder, k), model_name(ladder, 0), *total[:3])]))
+    page.add(Unprinted("gains", head, [(model_name(comparison, k), model_name(comparison, 0), *total[:3])]))
 
 
-def meaning_of(source: str, ladder: Ladder) -> str:
-    if source == "taste" and ladder.trial.known:
+def meaning_of(source: str, comparison: ModelComparison) -> str:
+    if source == "taste" and comparison.cv.blank.known_features:
         return t("users put their own weights on K of the features", "用户对其中 K 个特征各有各的权重")
     return {
         "leniency": t("some users accept more than others", "有的用户更爱接受"),
@@ -75,16 +76,16 @@ def meaning_of(source: str, ladder: Ladder) -> str:
 
 
 def show_sources(
-    page: Page, data: Data, ladder: Ladder, found: dict[str, Ruling]
+    page: Page, data: Data, comparison: ModelComparison, found: dict[str, Conclusion]
 ) -> tuple[list[str], Findings]:
-    """What each rung adds, and the sentences that sum it up."""
-    by_ties = any(ruling.instead == "ties" for ruling in found.values())
-    aside = [x for x in (["reliability"] if ladder.trial.paired else IMITATED) if x not in found]
-    spread = spreads(
-        ladder, [x for x in found if x != "prompt" and (found[x].shown or found[x].instead == "ties")]
+    """What each model adds, and the sentences that sum it up."""
+    by_ties = any(conclusion.instead == "ties" for conclusion in found.values())
+    aside = [x for x in comparison.cv.blank.slopes if x not in found]
+    spread = standard_deviations(
+        comparison, [x for x in found if x != "prompt" and (found[x].verdict or found[x].instead == "ties")]
     )
     section(page, "How do users differ?", "用户之间有什么不同？")
-    legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meaning_of(x, ladder) for x in found)
+    legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meaning_of(x, comparison) for x in found)
     page.say(
         "Each rung adds one way in which users can differ, and its gain is the test loss that it saves"
         f" over the best rung before it, with a 95% interval. The rungs are {legend}. Where a difference is"
@@ -101,45 +102,45 @@ def show_sources(
             "A rung with dashes is left out: some items or users run in reverse, and it would imitate that.",
             "整行是横线的一级不参加比较：有些选项或用户的方向与其余的相反，它只会模仿这一点。",
         )
-    if found.get("leniency") and found["leniency"].shown:
+    if found.get("leniency") and found["leniency"].verdict:
         caption(
             page,
             "The users' leniencies in the Rasch model, in logits.",
             "Rasch 模型里各用户的宽严（logit）。",
         )
-        page.add(Strips(source_name("leniency"), by_group(data, ladder.plain.models[0].a)))
+        page.add(Strips(source_name("leniency"), by_group(data, comparison.plain.models[0].a)))
 
     names = {
         x: "ties" if x == "reliability" and by_ties else x for x in sorted(spread, key=lambda x: -spread[x])
     }
-    thin = is_thin(ladder.trial)
-    findings: dict[str, bool | str | None] = {x: found[x].shown for x in found} | dict.fromkeys(aside)
+    thin = has_little_data(comparison.cv)
+    findings: dict[str, bool | str | None] = {x: found[x].verdict for x in found} | dict.fromkeys(aside)
     findings |= {
         "main": next(iter(names.values()), None),
         "thin": thin,
         "borderline": found["taste"].borderline,
     }
-    sentences = [sizes(names, spread, found), on_ties(ladder) if by_ties else "", *on_taste(found, thin)]
-    return [*sentences, *other_rankings(data, ladder, found)], findings
+    sentences = [sizes(names, spread, found), on_ties(comparison) if by_ties else "", *on_taste(found, thin)]
+    return [*sentences, *other_rankings(data, comparison, found)], findings
 
 
-def other_rankings(data: Data, ladder: Ladder, found: dict[str, Ruling]) -> list[str]:
+def other_rankings(data: Data, comparison: ModelComparison, found: dict[str, Conclusion]) -> list[str]:
     """The users, and the prompts, that are shown not to follow the shared ranking."""
     sentences = []
-    if against := listing([data.users[i] for i in ladder.contrarians], 4):
+    if against := listing([data.users[i] for i in comparison.contrarians], 4):
         en = f"These users' answers clearly run against the shared ranking: {against}."
         sentences.append(t(en, f"这些用户的回答明显与共用的排序相反：{against}。"))
-    if "prompt" in found and found["prompt"].shown:
+    if "prompt" in found and found["prompt"].verdict:
         size = in_words(found["prompt"].gain)
         en = f"The ranking depends on the prompt: scores for each prompt gain {size}."
         sentences.append(t(en, f"排序随提示而变：每个提示各用一套分数，收益 {size}。"))
     return sentences
 
 
-def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Ruling]) -> str:
-    """The differences that are shown, largest first. `names` has what each source's rung turned out to be."""
+def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Conclusion]) -> str:
+    """The differences that are shown, largest first. `names` has what each source turned out to be."""
     if not names:
-        if any(ruling.instead for ruling in found.values()):
+        if any(conclusion.instead for conclusion in found.values()):
             return ""
         return t("No difference between users is shown.", "没有发现用户之间的差别。")
     main, *others = names
@@ -158,8 +159,8 @@ def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Ruli
     )
 
 
-def on_ties(ladder: Ladder) -> str:
-    low, high = (quantile(tie_rates(ladder.trial.rows).values(), share) for share in (0.1, 0.9))
+def on_ties(comparison: ModelComparison) -> str:
+    low, high = (quantile(tie_rates(comparison.cv.rows).values(), share) for share in (0.1, 0.9))
     return t(
         f"Most users give half a point, or a tie, on {low:.0%} to {high:.0%} of their rows. That makes some"
         " seem less sharp, so reliability cannot be told from it.",
@@ -168,9 +169,9 @@ def on_ties(ladder: Ladder) -> str:
     )
 
 
-def on_taste(found: dict[str, Ruling], thin: bool) -> list[str]:
+def on_taste(found: dict[str, Conclusion], thin: bool) -> list[str]:
     taste, sentences = found["taste"], list(dict.fromkeys(map(or_else, found.values())))
-    if taste.shown is False:
+    if taste.verdict is False:
         sentences.append(t("Taste is not shown.", "没有发现口味上的差别。"))
         could = t(
             "One as strong as the lecture's would usually show in this many rows; a weak one may not.",

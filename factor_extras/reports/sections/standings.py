@@ -5,10 +5,11 @@ from functools import partial
 from typing import Callable, NamedTuple
 
 from factor_extras.blocks import Findings, Intervals, caption, section
-from factor_extras.links import linked_sets, strong_sets
-from factor_extras.methods.evidence import Rows
-from factor_extras.methods.head_to_head import Meeting, upsets
-from factor_extras.methods.leaderboard import WEAK_L2, Board, rank_each_set
+from factor_extras.links import connected, strongly_connected
+from factor_extras.methods.regression.bradley_terry import Leaderboard, rank_each_set
+from factor_extras.methods.regression.logistic_regression import WEAK_L2
+from factor_extras.methods.regression.sign_test import Meeting, upsets
+from factor_extras.parallel import Rows
 from factor_extras.reading.data import Comparisons, People
 from factor_extras.reports.sections.account import name_sets
 from factor_extras.wording import listing, show_p, titled
@@ -22,11 +23,11 @@ class Standings(NamedTuple):
 
     data: Comparisons
     sets: list[list[int]]
-    boards: Callable[[], list[Board]]
+    boards: Callable[[], list[Leaderboard]]
 
 
 def start_standings(work: Work, data: Comparisons) -> Standings:
-    sets = linked_sets(len(data.items), {duel[1:3] for duel in data.duels})
+    sets = connected(len(data.items), {duel[1:3] for duel in data.duels})
     sets = [members for members in sets if len(members) > 1]  # a model may have met only itself
     return Standings(
         data, sets, work.aside(partial(rank_each_set, Rows(data.duels), sets, data.prompts, data.sided))
@@ -58,13 +59,13 @@ def show_leaderboard(
     findings = {
         "leader_clear": clear,
         "one_ranking": not against,
-        "side": board.side.clear if board.side else None,
+        "side": board.position_bias.significant if board.position_bias else None,
     }
     return [where + on_leader, name_upsets(against, names), side_advantage(page, board)], findings
 
 
 def show_scores(
-    page: Page, data: Comparisons, sets: list[list[int]], boards: list[Board], adjusted: Sequence[float]
+    page: Page, data: Comparisons, sets: list[list[int]], boards: list[Leaderboard], adjusted: Sequence[float]
 ) -> None:
     rows = []
     for n, (members, board) in enumerate(zip(sets, boards), 1):
@@ -80,15 +81,19 @@ def show_scores(
 
 def what_se_counts(ways: Collection[str]) -> str:
     words = {"user": t("user", "用户"), "prompt": t("prompt", "提示"), "row": t("row", "行")}
-    units = t(" or each ", "或每个").join(words[unit] for unit in ways)
+    clusters = t(" or each ", "或每个").join(words[cluster] for cluster in ways)
     larger = t(", whichever gives the larger", "，取较大者") if len(ways) > 1 else ""
-    return t(f"The se counts each {units} as one unit{larger}.", f"标准误把每个{units}当作一个单元{larger}。")
+    return t(
+        f"The se counts each {clusters} as one unit{larger}.", f"标准误把每个{clusters}当作一个单元{larger}。"
+    )
 
 
-def draw_board(page: Page, board: Board, names: list[str]) -> None:
+def draw_board(page: Page, board: Leaderboard, names: list[str]) -> None:
     """What the errors mean, and the highest scores with their intervals."""
-    page.say(t("The scores sum to zero. ", "分数之和为 0。") + what_se_counts(board.units))
-    page.figure("se_to_margin", board.reach, "A 95% margin is the se times", "95% 区间的半宽是标准误乘以")
+    page.say(t("The scores sum to zero. ", "分数之和为 0。") + what_se_counts(board.clustered_by))
+    page.figure(
+        "se_to_margin", board.critical_t, "A 95% margin is the se times", "95% 区间的半宽是标准误乘以"
+    )
     if board.seldom and len(names) - len(board.seldom) > 1:
         seldom = listing([names[j] for j in sorted(board.seldom)])
         page.notice(
@@ -98,12 +103,12 @@ def draw_board(page: Page, board: Board, names: list[str]) -> None:
     ranked = [j for j in board.order[:12] if j not in board.seldom]
     if ranked:
         title = t("the highest scores, with 95% intervals", "最高的几个分数及其 95% 区间")
-        z, margins = board.z, scaled(board.se, board.reach)
+        z, margins = board.z, scaled(board.se, board.critical_t)
         caption(page, "The top of the leaderboard.", "排行榜的前列。")
         page.add(Intervals(title, [(names[j], z[j], z[j] - margins[j], z[j] + margins[j]) for j in ranked]))
 
 
-def leader(page: Page, board: Board, names: list[str], against: list[Meeting]) -> tuple[str, bool]:
+def leader(page: Page, board: Leaderboard, names: list[str], against: list[Meeting]) -> tuple[str, bool]:
     """What can be said of the first item, and whether it clearly leads."""
     first, second = (names[j] for j in board.order[:2])
     page.figure("leader_gap", board.lead.value, "Gap between first and second place", "第一名领先第二名")
@@ -121,7 +126,7 @@ def leader(page: Page, board: Board, names: list[str], against: list[Meeting]) -
             f"{first} scores highest, but does not beat all the others.",
             f"{first} 分数最高，但并非胜过所有对手。",
         ), False
-    if board.lead.clear and board.seldom.isdisjoint(board.order[:2]):
+    if board.lead.significant and board.seldom.isdisjoint(board.order[:2]):
         return t(f"{first} leads {second} by {gap} (95%).", f"{first} 领先 {second} {gap}（95%）。"), True
     if sweeps:
         return t(
@@ -143,19 +148,19 @@ def name_upsets(against: list[Meeting], names: list[str]) -> str:
     return t(f"One ranking does not fit: {en}.", f"一个排序不够用：{zh}。") if against else ""
 
 
-def side_advantage(page: Page, board: Board) -> str:
-    if board.side is None:
+def side_advantage(page: Page, board: Leaderboard) -> str:
+    if board.position_bias is None:
         return ""
-    if board.side.margin > 10:
+    if board.position_bias.margin > 10:
         return t(
             "The order of showing is too fixed to tell an advantage of the first slot from the scores.",
             "展示顺序过于固定，分不清靠前位置的优势和选项本身的分数。",
         )
-    page.figure("side", board.side.value, "Advantage of the first slot", "靠前位置的优势")
-    page.figure("side_margin", board.side.margin, "Its 95% margin", "其 95% 区间的半宽")
-    if not board.side.clear:
+    page.figure("side", board.position_bias.value, "Advantage of the first slot", "靠前位置的优势")
+    page.figure("side_margin", board.position_bias.margin, "Its 95% margin", "其 95% 区间的半宽")
+    if not board.position_bias.significant:
         return ""
-    worth = f"{board.side.value:+.2f} +/- {board.side.margin:.2f}"
+    worth = f"{board.position_bias.value:+.2f} +/- {board.position_bias.margin:.2f}"
     return t(
         f"The first slot is worth {worth}, which the scores allow for.",
         f"靠前的位置值 {worth}，分数已扣除这一项。",
@@ -167,7 +172,7 @@ def explain_penalty(page: Page, data: People, wins: ByPair) -> None:
     winners, losers = {j for j, _ in wins}, {k for _, k in wins}
     sets = {t("Unbeaten", "全胜"): winners - losers, t("Winless", "全败"): losers - winners}
     if not any(sets.values()):
-        tiers = strong_sets(len(data.items), wins)
+        tiers = strongly_connected(len(data.items), wins)
         tier = {j: n for n, members in enumerate(tiers) for j in members}
         upper = next(tier[j] for j, k in wins if tier[j] != tier[k])
         sets = {t("Never beaten by those below them", "从未输给排在其后的选项"): set(tiers[upper])}

@@ -12,12 +12,12 @@ from random import Random
 from typing import Any, Callable, NamedTuple
 
 from factor_extras.blocks import Drawn, Findings, Unprinted, caption, section
-from factor_extras.methods.causes import Ruling
-from factor_extras.methods.evidence import FOLDS, Gain
-from factor_extras.methods.folds import thinned
-from factor_extras.methods.ladder import Ladder, gain_with, job_on_all_rows
-from factor_extras.methods.meaning import match, principal
-from factor_extras.reading.data import Comparisons
+from factor_extras.methods.interpretation.permutation_test import alignment_with, principal
+from factor_extras.methods.model_comparison.confounders import Conclusion
+from factor_extras.methods.model_comparison.cross_validation import subsampled
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison, gain_with
+from factor_extras.methods.model_comparison.forward_selection import job_on_all_rows
+from factor_extras.methods.model_comparison.gains import Gain
 from factor_extras.reading.second_files import Numbers, read_item_numbers
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import column_title
@@ -25,7 +25,7 @@ from factor_extras.reports.sections.groups import show_groups
 from factor_extras.reports.sections.points import show_extremes
 from factor_extras.reports.sections.reward_model import show_own_weights
 from factor_extras.reports.sections.sources import show_models, show_sources
-from factor_extras.reports.sections.testing import Data, climb_file, judge_ladder, show_method
+from factor_extras.reports.sections.testing import Data, compare_on_file, conclude, show_method
 from factor_extras.wording import listing, show_p, titled
 from factor_extras.work import Work
 from factor_models import Factors, columns, mean
@@ -42,7 +42,7 @@ class Asked(NamedTuple):
 
 
 class TasteStudy(NamedTuple):
-    ladder: Ladder
+    comparison: ModelComparison
     model: Factors | None  # fitted on all the rows, if taste is shown or was asked for
     sentences: list[str]
     findings: Findings
@@ -59,48 +59,52 @@ def known_numbers(page: Page, source: Source, path: str, data: Data) -> Numbers:
 
 
 class Tested(NamedTuple):
-    """What a ladder found, and the last fit, which another core may still be working on."""
+    """What the model comparison found, and the last fit, which another core may still be working on."""
 
-    ladder: Ladder
-    rulings: dict[str, Ruling]
+    comparison: ModelComparison
+    conclusions: dict[str, Conclusion]
     model: Callable[[], Any] | None  # on all the rows, if taste is shown or was asked for
 
 
-def try_tastes(work: Work, data: Data, units: Sequence[Hashable], asked: Asked) -> Tested:
-    ladder = climb_file(work, data, units, ks=[asked.k] if asked.k else (), l2=asked.l2)
-    ladder, rulings = judge_ladder(work, data, ladder)
-    wanted = rulings["taste"].shown or asked.k or asked.features
-    return Tested(ladder, rulings, work.aside(job_on_all_rows(ladder, ladder.shown_k)) if wanted else None)
+def try_tastes(work: Work, data: Data, clusters: Sequence[Hashable], asked: Asked) -> Tested:
+    comparison = compare_on_file(work, data, clusters, ks=[asked.k] if asked.k else (), l2=asked.l2)
+    comparison, conclusions = conclude(work, data, comparison)
+    wanted = conclusions["taste"].verdict or asked.k or asked.features
+    return Tested(
+        comparison,
+        conclusions,
+        work.aside(job_on_all_rows(comparison, comparison.reported_k)) if wanted else None,
+    )
 
 
 def study_tastes(page: Page, work: Work, data: Data, tested: Tested, asked: Asked) -> TasteStudy:
-    ladder, rulings, on_all_rows = tested
-    show_method(page, ladder, asked.k or 3)
+    comparison, conclusions, on_all_rows = tested
+    show_method(page, comparison, asked.k or 3)
     if asked.k or asked.l2:
         page.notice(
             "The verdict on taste is for the K and λ that you chose.", "关于口味的结论只针对你指定的 K 和 λ。"
         )
-    show_models(page, ladder)
-    sentences, findings = show_sources(page, data, ladder, rulings)
+    show_models(page, comparison)
+    sentences, findings = show_sources(page, data, comparison, conclusions)
     shown, model = bool(findings["taste"]), None
-    best_k = ladder.shown_k if shown else 0
+    best_k = comparison.reported_k if shown else 0
     page.figure("best_k", best_k, "Dimensions of taste that are shown", "发现的口味维数")
-    show_groups(page, data, ladder)
+    show_groups(page, data, comparison)
     work.begin("fitting all the rows", "用全部数据拟合")
-    curve = learning_curve(work, data, ladder, asked.l2) if asked.curve else {}
-    if on_all_rows and isinstance(data, Comparisons) and data.texts:
+    curve = learning_curve(work, data, comparison, asked.l2) if asked.curve else {}
+    if on_all_rows and data.texts:
         on_features = show_own_weights(page, data, data.texts, on_all_rows(), shown)
         sentences.insert(0, "" if asked.k else on_features)  # a K that was asked for was not tested
     elif on_all_rows:
         tastes = on_all_rows()
         page.check(tastes)
-        model = principal(tastes.factors)
-        show_vectors(page, data, model, tastes.habits or model.a, shown)
+        model = principal(tastes.factors._replace(mu=tastes.mu * (not data.paired)))
+        show_vectors(page, data, model, [tastes.mu * data.paired + a for a in tastes.a], shown)
         if asked.features:
             sentences.append(show_alignment(page, work, model, asked.features, shown))
     if curve:
         sentences.append(show_curve(page, curve))
-    return TasteStudy(ladder, model, sentences, findings)
+    return TasteStudy(comparison, model, sentences, findings)
 
 
 def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[float], shown: bool) -> None:
@@ -138,7 +142,7 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Numbers, sh
     work.begin("matching the features", "与已知特征对齐")
     shuffles = min(9999, max(999, 40 * len(features)))
     found = {
-        name: match(Random(0), [model.V[j] for j in values], list(values.values()), shuffles)
+        name: alignment_with(Random(0), [model.V[j] for j in values], list(values.values()), shuffles)
         for name, values in features.items()
     }
     page.say(
@@ -168,19 +172,18 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Numbers, sh
     return t(f"Related to the taste space: {names}.", f"与口味空间有关的特征：{names}。")
 
 
-def learning_curve(work: Work, data: Data, ladder: Ladder, l2: float) -> dict[float, Gain]:
-    """§3.4 on a file: climb the ladder again with less to learn from, and the same rows to predict."""
+def learning_curve(work: Work, data: Data, comparison: ModelComparison, l2: float) -> dict[float, Gain]:
+    """§3.4 on a file: compare the models again with less to learn from, and the same rows to predict."""
     work.begin("the learning curve", "学习曲线")
-    trial = ladder.trial._replace(folds=ladder.trial.folds[:FOLDS])
-    sided = isinstance(data, Comparisons) and data.sided
-    folds = range(len(trial.folds))
+    cv = comparison.cv
+    folds = range(len(cv.folds))
     sizes = {
-        share: [len(thinned(trial, share).train(fold)) for fold in folds] for share in (0.5, 0.25, 0.125)
+        share: [len(subsampled(cv, share).train(fold)) for fold in folds] for share in (0.5, 0.25, 0.125)
     }
     shares = [share for share in sizes if min(sizes[share]) >= 10]
-    gains = dict(zip(shares, work.spread(partial(gain_with, trial, sided, ladder.best_k, l2), shares)))
+    gains = dict(zip(shares, work.map(partial(gain_with, cv, comparison.best_k, l2), shares)))
     at = {mean(sizes[share]) / len(data.users): gains[share] for share in reversed(shares)}
-    at[mean(len(trial.train(fold)) for fold in folds) / len(data.users)] = ladder.sources()["taste"]
+    at[mean(len(cv.train(fold)) for fold in folds) / len(data.users)] = comparison.sources()["taste"]
     return at
 
 
@@ -204,7 +207,7 @@ def show_curve(page: Page, at: dict[float, Gain]) -> str:
 
 def read_curve(at: dict[float, Gain]) -> str:
     """From how many rows a user does personalizing pay?"""
-    lasting = [n for n in at if all(at[more].shown for more in at if more >= n)]
+    lasting = [n for n in at if all(at[more].significant for more in at if more >= n)]
     if not lasting:
         return t(
             "Even all the rows do not show a gain from personalizing.",
@@ -216,7 +219,7 @@ def read_curve(at: dict[float, Gain]) -> str:
             f"Personalizing pays already at {least:.1f} rows a user, the fewest tried.",
             f"每人 {least:.1f} 条数据（试过的最少量）时，个性化就已经有收益。",
         )
-    if any(at[fewer].shown for fewer in at if fewer < least):
+    if any(at[fewer].significant for fewer in at if fewer < least):
         return t(
             f"Personalizing is shown to pay from about {least:.0f} rows a user, but also at a smaller size,"
             " so the curve shows no threshold.",

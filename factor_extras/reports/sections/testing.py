@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from random import Random
 from typing import Union
 
 from factor_extras.blocks import method_section
-from factor_extras.methods.causes import Ruling, may_be_bundled, until_sure
-from factor_extras.methods.evidence import FOLDS, Gain, numbered
-from factor_extras.methods.folds import Rung, Trial, make_trial
-from factor_extras.methods.ladder import Ladder, climb
-from factor_extras.methods.leaderboard import FEW_UNITS
-from factor_extras.methods.rewards import gap_sizes
-from factor_extras.methods.rungs import add_quirks
-from factor_extras.methods.weights import Known
+from factor_extras.methods.model_comparison.confounders import Conclusion, may_be_bundled, with_enough_folds
+from factor_extras.methods.model_comparison.cross_validation import CrossValidation, ValidatedModel
+from factor_extras.methods.model_comparison.cross_validation import cross_validation
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison, compare_models
+from factor_extras.methods.model_comparison.gains import Gain
+from factor_extras.methods.model_comparison.tuning import ADDS, add_random_effects
+from factor_extras.methods.models.factor_model import ComparisonModel, ResponseModel
+from factor_extras.methods.models.interface import Model
+from factor_extras.methods.models.personal_rewards import TextModel, gap_sizes
+from factor_extras.methods.numerics.linear_algebra import packed
+from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS, numbered
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.wording import Problem
 from factor_extras.work import Work
-from factor_models import auc, mean, packed, scaled
+from factor_models import auc, mean, scaled
 from toy_world import Page, show, t
 
 Data = Union[Responses, Comparisons]
@@ -27,69 +30,74 @@ Data = Union[Responses, Comparisons]
 LEAST_ROWS = 20  # fewer cannot be split into folds
 
 
-def units_of(data: Data) -> tuple[Sequence[Hashable], str]:
+def clusters_of(data: Data) -> tuple[Sequence[Hashable], str]:
     """Which rows must share a fold; and why the file cannot test how its users differ, if it cannot.
 
-    A user's duels on one prompt stay together, or that prompt's quirks would pass for their taste.
+    A user's duels on one prompt stay together, or that prompt's effects would pass for their taste.
     """
-    if isinstance(data, Responses):
+    if not data.paired:
         return (), ""
-    users = [duel[0] for duel in data.duels]
-    by_prompt = len(set(data.prompts)) >= FEW_UNITS
-    pairs = ((min(j, k), max(j, k)) for _, j, k, _ in data.duels)
-    units = numbered(zip(users, data.prompts if by_prompt else pairs))
-    user_of_unit = dict(zip(units, users))
-    repeated = [n for n in Counter(user_of_unit.values()).values() if n > 1]
+    users = [row[0] for row in data.rows]
+    by_prompt = len(set(data.prompts)) >= LEAST_CLUSTERS
+    pairs = (frozenset(row[1:-1]) for row in data.rows)
+    clusters = numbered(zip(users, data.prompts if by_prompt else pairs))
+    user_of_cluster = dict(zip(clusters, users))
+    repeated = [n for n in Counter(user_of_cluster.values()).values() if n > 1]
     if len(repeated) < 2 or sum(repeated) < LEAST_ROWS:
         return (), t(
             f"Taste cannot be tested: that needs a user column, and {LEAST_ROWS} comparisons from 2 or more"
             " users who each made several, on different pairs or prompts.",
             f"无法检验口味：这需要用户列，以及至少 2 个用户在不同选项对或不同提示上的 {LEAST_ROWS} 次比较。",
         )
-    return units, ""
+    return clusters, ""
 
 
-def trial_of(work: Work, data: Data, units: Sequence[Hashable] = ()) -> Trial:
-    """Deal the rows into folds. The deals are fixed, so that no seed can change a verdict."""
+def folds_of(work: Work, data: Data, clusters: Sequence[Hashable] = ()) -> CrossValidation:
+    """Split the rows into folds. The split is fixed, so that no seed can change a verdict."""
     rows = data.rows
     if len(rows) < LEAST_ROWS:
         raise Problem(
             f"{len(rows)} observations are too few to hold some out; {LEAST_ROWS} is the least.",
             f"只有 {len(rows)} 条数据，无法留出测试集；至少需要 {LEAST_ROWS} 条。",
         )
-    work.start(len(rows))  # they take a moment, in which the folds can be dealt
-    trial = make_trial(Random(0), rows, data.shape, units)
-    if isinstance(data, Comparisons) and data.texts:
-        features, authors, _, _ = data.texts
-        sizes = gap_sizes(features, data.duels)
-        return trial._replace(
-            known=Known({x: packed(scaled(features[x], 1 / sizes[x])) for x in sizes}, authors)
-        )
-    return trial
+    work.start(len(rows))  # they take a moment, in which the folds can be made
+    return cross_validation(Random(0), rows, blank_model(data), clusters)
 
 
-def climb_file(
+def blank_model(data: Data) -> Model:
+    """The class of model for this kind of data, with every part at 0."""
+    if isinstance(data, Responses):
+        return ResponseModel.blank(data.shape, "leniency")
+    user_bias = "side" if data.sided else ""
+    if not data.texts:
+        return ComparisonModel.blank(data.shape, user_bias)
+    sizes = gap_sizes(data.texts.features, data.duels)
+    features = {name: packed(scaled(data.texts.features[name], 1 / sizes[name])) for name in sizes}
+    return TextModel.blank(data.shape, user_bias, features, data.texts.authors)
+
+
+def compare_on_file(
     work: Work,
     data: Data,
-    units: Sequence[Hashable] = (),
+    clusters: Sequence[Hashable] = (),
     ks: Sequence[int] = (),
-    rivals: Sequence[str] = ("discrimination", "reliability"),
+    slopes: Container[str] = ADDS,
     l2: float = 0,
-) -> Ladder:
-    trial = trial_of(work, data, units)
+) -> ModelComparison:
+    cv = folds_of(work, data, clusters)
     work.begin("cross-validating", "交叉验证")
-    return climb(trial, isinstance(data, Comparisons) and data.sided, ks, rivals, work.stream, l2)
+    return compare_models(cv, ks, slopes, work.stream, l2)
 
 
-def show_folds(page: Page, trial: Trial) -> None:
+def show_folds(page: Page, cv: CrossValidation) -> None:
     """Open the section on the method."""
     method_section(page)
-    page.say(how_tested(trial))
+    page.say(how_tested(cv))
     new = 0
-    for fold in () if trial.known else range(min(FOLDS, len(trial.folds))):
-        train = trial.train(fold)
+    for fold in () if cv.blank.known_features else range(len(cv.folds)):
+        train = cv.train(fold)
         users, items = {row[0] for row in train}, {j for row in train for j in row[1:-1]}
-        new += sum(row[0] not in users or not items.issuperset(row[1:-1]) for row in trial.test(fold))
+        new += sum(row[0] not in users or not items.issuperset(row[1:-1]) for row in cv.test(fold))
     if new:
         page.notice(
             f"Test rows with a user or item unseen in training: {new:,}. They fall back on the biases.",
@@ -97,51 +105,58 @@ def show_folds(page: Page, trial: Trial) -> None:
         )
 
 
-def show_method(page: Page, ladder: Ladder, k_wanted: int = 3) -> None:
-    show_folds(page, ladder.trial)
-    page.check(*ladder.all_rungs())
-    if not ladder.trial.known and (most := max(ladder.factors)) == ladder.trial.most_k < k_wanted:
+def show_method(page: Page, comparison: ModelComparison, k_wanted: int = 3) -> None:
+    show_folds(page, comparison.cv)
+    page.check(*comparison.models.values())
+    if (
+        not comparison.cv.blank.known_features
+        and (most := max(comparison.factors)) == comparison.cv.most_k < k_wanted
+    ):
         page.notice(
             f"K stops at {most}: the users, the items, or a typical one's rows are too few for more.",
             f"K 只试到 {most}：用户、选项或者它们各自的数据太少，不足以拟合更多的维数。",
         )
 
 
-def judge_ladder(work: Work, data: Data, ladder: Ladder) -> tuple[Ladder, dict[str, Ruling]]:
-    return until_sure(with_other_causes(work, data, ladder), work.stream)
+def conclude(
+    work: Work, data: Data, comparison: ModelComparison
+) -> tuple[ModelComparison, dict[str, Conclusion]]:
+    return with_enough_folds(with_other_causes(work, data, comparison), work.stream)
 
 
-def prompts_are_own(data: Comparisons) -> bool:
+def prompts_are_own(data: Data) -> bool:
     """Whether these are texts, mostly on prompts that one user judged. RLHF's data usually are."""
     if not data.texts:
         return False
-    judges = Counter(prompt for prompt, _ in set(zip(data.prompts, (duel[0] for duel in data.duels))))
+    judges = Counter(prompt for prompt, _ in set(zip(data.prompts, (row[0] for row in data.rows))))
     return 2 * sum(judges[prompt] == 1 for prompt in data.prompts) > len(data.prompts)
 
 
-def with_other_causes(work: Work, data: Data, ladder: Ladder) -> Ladder:
+def with_other_causes(work: Work, data: Data, comparison: ModelComparison) -> ModelComparison:
     """Add whatever else, in this file, could make users seem to differ."""
-    prompts = data.prompts if isinstance(data, Comparisons) and not prompts_are_own(data) else []
+    prompts = [] if prompts_are_own(data) else data.prompts
     contexts = {
         name: own for name, own in (("prompt", prompts), ("period", data.periods)) if len(set(own)) > 1
     }
-    trial, owners = ladder.trial._replace(contexts=contexts), []
-    if trial.known:  # quirks are those of items, and no text is met twice
-        return ladder._replace(trial=trial)
-    if 1 < len(set(prompts)) <= max(trial.units):  # some prompt has two units, to learn from and to test
-        owners.append("prompt")
-    unmarked = trial.paired and len(set(prompts)) < FEW_UNITS  # nothing says which rows are one decision
+    cv, owners = comparison.cv._replace(contexts=contexts), []
+    if cv.blank.known_features:  # random effects are those of items, and no text is met twice
+        return comparison._replace(cv=cv)
+    if 1 < len(set(prompts)) <= max(cv.clusters):  # some prompt has two clusters, to learn from and to test
+        owners.append("by prompt")
+    unmarked = data.paired and len(set(prompts)) < LEAST_CLUSTERS  # nothing says which rows are one decision
     if (
         unmarked
-        and any(x.shown or x.borderline for x in ladder.sources().values())
-        and may_be_bundled(trial.rows)
+        and any(x.significant or x.borderline for x in comparison.sources().values())
+        and may_be_bundled(cv.rows)
     ):
-        owners.append("user")
-    quirks = {who: add_quirks(trial, who, ladder.rivals["popularity"], 0, work.stream) for who in owners}
-    return ladder._replace(trial=trial, quirks=quirks)
+        owners.append("by user")
+    random_effects = {
+        who: add_random_effects(cv, who, comparison.baselines["popularity"], 0, work.stream) for who in owners
+    }
+    return comparison._replace(cv=cv).adding(random_effects)
 
 
-def or_else(ruling: Ruling) -> str:
+def or_else(conclusion: Conclusion) -> str:
     """Where the file cannot tell a difference between users from another cause, name both."""
     return {
         "prompt": t(
@@ -164,37 +179,33 @@ def or_else(ruling: Ruling) -> str:
             "可能是用户不同，也可能是一次决定（例如排序或多选一）被拆成了几对比较，它们自然能互相预测。"
             "请指明标记每次决定的列：--columns prompt=列名。",
         ),
-    }.get(ruling.instead, "")
+    }.get(conclusion.instead, "")
 
 
-def loss_and_auc(ladder: Ladder, rung: Rung, positions: Sequence[int]) -> tuple[float, float]:
+def loss_and_auc(
+    comparison: ModelComparison, validated: ValidatedModel, positions: Sequence[int]
+) -> tuple[float, float]:
     """The loss and the AUC on some of the test rows. Ties have no part in an AUC."""
-    tested = ladder.trial.tested()
+    tested = comparison.cv.tested()
     decided = [n for n in positions if tested[n][-1] != 0.5]
-    return mean(rung.losses[n] for n in positions), auc(
-        [rung.logits[n] for n in decided], [tested[n][-1] for n in decided]
+    return mean(validated.losses[n] for n in positions), auc(
+        [validated.logits[n] for n in decided], [tested[n][-1] for n in decided]
     )
 
 
-def rows_by_group(data: Data, trial: Trial) -> dict[str, list[int]]:
+def rows_by_group(data: Data, cv: CrossValidation) -> dict[str, list[int]]:
     """The positions of each group's test rows."""
     parts = defaultdict(list)
-    for n, row in enumerate(trial.tested()[: trial.once]):
+    for n, row in enumerate(cv.tested()):
         parts[data.groups[row[0]]].append(n)
     return {name: parts[name] for name in sorted(parts) if name}
 
 
-def how_tested(trial: Trial) -> str:
-    folds = len(trial.folds)
-    if folds > FOLDS:
-        return t(
-            f"The rows are dealt into five folds, {folds // FOLDS} times over because the case is close, and"
-            " each fold is predicted from the other four.",
-            f"数据分成五折，每一折都由另外四折训练的模型来预测；因为结果很接近，共分了 {folds // FOLDS} 次。",
-        )
+def how_tested(cv: CrossValidation) -> str:
+    folds = len(cv.folds)
     which = (
         t("each", "每一折都")
-        if trial.once == len(trial.rows)
+        if cv.test_size == len(cv.rows)
         else t(f"each of the first {folds}", f"前 {folds} 折各")
     )
     which = t("one", "其中一折") if folds == 1 else which
@@ -209,7 +220,7 @@ def in_words(gain: Gain) -> str:
     return t(f"{average} (95% interval {low} to {high})", f"{average}（95% 区间 {low} 到 {high}）")
 
 
-def unless_clear(found: Gain | Ruling) -> str:
+def unless_clear(found: Gain | Conclusion) -> str:
     if not found.borderline:
         return ""
     return t(

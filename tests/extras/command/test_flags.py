@@ -34,7 +34,7 @@ class Flags(Case):
     def test_the_lecture_is_quoted_at_its_own_settings_only(self):
         self.assertIn("lecture 0.995", run(1, "--demo", 1, "--users", 300)[1])
         self.assertNotIn("lecture", run(1, "--demo", 1, "--users", 301)[1])
-        self.assert_says(results(1, "--demo", 2, "--items", 5), "--items does not change demo 2")
+        self.assert_says(results(1, "--demo", 2, "--items", 5), "--items", "2")
 
     def test_bad_flags(self):
         for flags, word in [

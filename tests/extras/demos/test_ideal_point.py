@@ -23,7 +23,7 @@ class Further(Case):
 
     def test_validation_picks_the_true_curve(self):
         world = ideal.make_world(random.Random(0), 60, 16, 40)
-        options = [lambda ratings, c=c: ideal.peak_of(ratings, c) for c in (1, 16, 80)]
+        options = [lambda ratings, c=c: ideal.fit_peak(ratings, c).peak for c in (1, 16, 80)]
         self.assertIs(further.best_method(options, world, 40), options[1])
 
     def test_the_bell_is_the_best_of_a_grid_of_bells(self):

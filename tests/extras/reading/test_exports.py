@@ -5,6 +5,7 @@ import io
 
 from real_world import read_responses
 from tests.extras.reading.cases import Advice, case, read
+from tests.support import counts_read
 from tests.support import CASES, SHARED, as_csv, column, needs_shared, results
 
 SIX = [f"Q{n}" for n in range(1, 7)]
@@ -57,7 +58,7 @@ class Qualtrics(Exports):
         text = (CASES / "qualtrics_preview.csv").read_text().replace(",preview,", ",,")
         self.assertEqual(len(read_responses(self.write(text.replace("Survey Preview", "1"))).users), 45)
         only_tests = self.write(text.replace("IP Address,192", "Survey Test,192"))
-        self.assert_says(results(1, "--data", only_tests), "Every row is a preview")
+        self.assert_says(results(1, "--data", only_tests), "preview")
 
 
 class Forms(Exports):
@@ -83,7 +84,7 @@ class Forms(Exports):
     def test_a_quiz_without_its_points_is_a_question(self):
         rows = rows_of(CASES / "forms_quiz.csv")
         path = self.write_rows([row[:2] + row[2::3] for row in rows])
-        self.assert_says(results(1, "--data", path, *self.advice(1, path)[0]), "5 items, from Q0 to Q4")
+        self.assertEqual(counts_read(results(1, "--data", path, *self.advice(1, path)[0]))[-1], 5)
 
 
 class Polis(Exports):

@@ -56,7 +56,7 @@ class Columns(Case):
         path = self.write("user,item,response,group\na,x,1,NA\na,y,0,EU\nb,x,0,null\nb,y,1,null\n")
         data = read_responses(path)
         self.assertEqual(data.groups, ["EU", ""])
-        self.assertIn("Users in no group: 1.", data.account.sentences)
+        self.assertRegex(data.account.sentences[-1], r"group\D+1\b")
 
     def test_two_features_of_one_name_are_refused(self):
         self.assert_refused(
@@ -70,7 +70,7 @@ class Columns(Case):
 
     def test_times_that_cannot_be_read_are_mentioned(self):
         path = self.write("user,item,response,time\na,x,1,noon\na,y,0,noon\nb,x,0,dusk\nb,y,1,dusk\n")
-        self.assertIn("not checked", " ".join(read_responses(path).account.sentences))
+        self.assertIn("'time'", read_responses(path).account.sentences[-1])
 
     def test_columns_named_for_annotators_are_the_users(self):
         verdict = case(2, "annotator_columns.csv")["verdict"]

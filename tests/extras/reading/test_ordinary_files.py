@@ -15,6 +15,7 @@ from factor_extras.reading.table import Source
 from factor_extras.wording import Problem
 from factor_models import tally
 from real_world import read_comparisons, read_responses
+from tests.support import values_read
 from tests.support import CASES, Case, as_csv, process, results
 
 LONG = "user,item,response\n007,Q10,1\n007,Q2,0\n7,Q2,1\n7,Q10,0\nAnn Lee,Q2,1\n"
@@ -99,10 +100,10 @@ class Reader(Case):
         self.assert_refused(5, ["--data", self.write(head + "A,B,A\nB,A,A\n")], "name or a side")
 
     def test_features_in_lists_or_under_other_names(self):
-        judged = "a,b,same\nx,y,1\ny,z,0\n"
+        evaluated = "a,b,same\nx,y,1\ny,z,0\n"
         listed = 'item,tags\nx,"red, coat"\ny,red\nz,hat\n'
-        self.assertEqual(self.similarities(judged, listed), self.similarities(judged))
-        source, odd = Source(self.write(judged), "feature=trait"), listed.replace("tags", "trait")
+        self.assertEqual(self.similarities(evaluated, listed), self.similarities(evaluated))
+        source, odd = Source(self.write(evaluated), "feature=trait"), listed.replace("tags", "trait")
         self.assertEqual(similarities_from(source, self.write(odd)).features, ["coat", "hat", "red"])
         self.assertRaisesRegex(Problem, "not a count", self.similarities, "a,b,same,total\nx,y,0.35,20\n")
 
@@ -143,9 +144,8 @@ class Reader(Case):
     def test_yes_and_no(self):
         text = LONG.replace(",1\n", ",5\n").replace(",0\n", ",-1\n") + "Ann Lee,Q10,3\n"
         self.assertEqual(self.responses(text, yes="4,5", no="-1,2"), CLEAN)
-        self.assert_says(
-            results(6, "--data", self.write(text), "--yes", "4,5", "--no", "-1,2"), "3 = skipped (1)"
-        )
+        found = results(6, "--data", self.write(text), "--yes", "4,5", "--no", "-1,2")
+        self.assertEqual(values_read(found)["3"], ("skipped", 1))
 
     def test_the_latest_response_counts(self):
         self.assertEqual(self.responses(LONG + "7,Q2,0\n")["7", "Q2"], 0)

@@ -14,6 +14,7 @@ from factor_extras.reading.table import Source
 from factor_extras.wording import Problem
 from real_world import read_comparisons, read_responses
 from tests.extras.reading.cases import Advice, case, read
+from tests.support import counts_read, unused, values_read
 from tests.support import CASES, Case, as_csv, column, results
 
 
@@ -104,7 +105,7 @@ class Layouts(Advice):
     def test_a_self_comparison_is_skipped_and_counted(self):
         found = case(5, "self_battle.csv")
         self.assert_close(list(column(found, "items", "score").values()), [0.464, 0.014, -0.478], 1e-3)
-        self.assert_says(found, "itself: 1")
+        self.assert_says(found, "itself", "1")
 
     def test_case_and_width(self):
         self.assertEqual(len(set(read("group_case.csv").groups)), 2)
@@ -114,9 +115,8 @@ class Layouts(Advice):
         )
 
     def test_repeated_flags_add_up(self):
-        self.assert_says(
-            case(1, "half_stars.csv", "--yes", 4, "--yes", "4.5、5", "--no", "1-3", "--no", 3.5), "Read 360"
-        )
+        found = case(1, "half_stars.csv", "--yes", 4, "--yes", "4.5、5", "--no", "1-3", "--no", 3.5)
+        self.assertEqual(counts_read(found)[0], 360)
 
     def test_the_account_has_every_column_and_value(self):
         found = case(3, "voteview.csv")
@@ -129,24 +129,25 @@ class Layouts(Advice):
             "prob": "unused",
         }
         self.assertEqual(column(found, "columns", "role", "column"), roles)
-        self.assert_says(found, "1 = yes (143), 6 = no (143), 9 = missing (14)")
-        self.assert_says(found, "Unused: prob")
+        self.assertEqual(values_read(found), {"1": ("yes", 143), "6": ("no", 143), "9": ("missing", 14)})
+        self.assertEqual(unused(found), ["prob"])
 
 
 class Contradictions(Advice):
     def test_each_way_out_leads_to_the_right_result(self):
         for n, name, which, expected in [
-            (1, "id_and_rater.csv", 0, "60 users, 6 items"),
-            (1, "two_waves.csv", 0, "Read 720 observations: 120 users"),
-            (1, "two_waves.csv", 1, "Read 360 observations: 60 users"),
-            (1, "row_number_as_id.csv", 0, "60 users, 6 items"),
-            (1, "long_unknown_names.csv", 0, "Read 360 observations: 60 users, 6 items"),
-            (1, "wide_with_comment.csv", 0, "from Q1"),
-            (3, "display_position.csv", 0, "Read 720"),
-            (1, "perfect_scale.csv", 0, "Appeal runs from milk"),
+            (1, "id_and_rater.csv", 0, [360, 60, 6]),
+            (1, "two_waves.csv", 0, [720, 120, 6]),
+            (1, "two_waves.csv", 1, [360, 60, 6]),
+            (1, "row_number_as_id.csv", 0, [360, 60, 6]),
+            (1, "long_unknown_names.csv", 0, [360, 60, 6]),
+            (3, "display_position.csv", 0, [720, 60, 12]),
         ]:
             with self.subTest(name):
-                self.assert_says(self.follow(n, name, which), expected)
+                self.assertEqual(counts_read(self.follow(n, name, which)), expected)
+        self.assertIn("Q1", column(self.follow(1, "wide_with_comment.csv"), "items", "appeal"))
+        appeals = column(self.follow(1, "perfect_scale.csv"), "items", "appeal")
+        self.assertEqual(min(appeals, key=appeals.get), "milk")
 
     def test_the_wave_picks_the_response_and_not_the_rows_order(self):
         data = read("two_waves.csv", columns="time=wave")
@@ -165,7 +166,7 @@ class Contradictions(Advice):
             self.assertEqual(
                 results(n, "--data", path, *counted)["tables"]["items"], case(n, name)["tables"]["items"]
             )
-            self.assert_says(results(n, "--data", path, *ignored), "Unused: " + other)
+            self.assertIn(other, unused(results(n, "--data", path, *ignored)))
 
     def test_other_files_of_the_same_kinds(self):
         rows = "".join(f"p{i},{i % 2},{i // 2 % 2},{i % 3 % 2}\n" for i in range(12))

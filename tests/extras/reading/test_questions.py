@@ -4,6 +4,7 @@ import math
 
 from real_world import read_comparisons, read_responses
 from tests.extras.reading.cases import Advice, case
+from tests.support import counts_read, unused
 from tests.support import CASES, as_csv, column, results, run
 
 
@@ -19,7 +20,7 @@ class Counts(Advice):
                 path = self.write(text.replace(title, other))
                 counted, ignored = self.advice(n, path, *flags)
                 self.assertEqual(results(n, "--data", path, *flags, *counted)["figures"], right)
-                self.assert_says(results(n, "--data", path, *flags, *ignored), "Unused: " + other)
+                self.assertIn(other, unused(results(n, "--data", path, *flags, *ignored)))
 
     def test_a_summary_for_each_country_or_of_choices(self):
         rows = [(land, a, b, 3 + ord(a) % 5) for land in ("fr", "de") for a in "ABC" for b in "ABC" if a != b]
@@ -42,17 +43,17 @@ class Counts(Advice):
 
     def test_one_flag_ignores_all_the_doubtful_columns(self):
         path = self.write("winner,loser,for,against\nA,B,3,0\nB,C,5,2\nC,A,2,1\n")
-        self.assert_says(results(5, "--data", path, *self.advice(5, path)[1]), "Read 3 observations")
+        self.assertEqual(counts_read(results(5, "--data", path, *self.advice(5, path)[1]))[0], 3)
 
 
 class Responses(Advice):
     def test_which_of_several_outcomes(self):
         for name, candidates, shape in [
-            ("three_outcomes.csv", "clicked, purchased, shared", "20 users, 6 items"),
-            ("long_read_as_wide.csv", "seen, fun, scary, long, again", "10 users, 4 items"),
+            ("three_outcomes.csv", "clicked, purchased, shared", [20, 6]),
+            ("long_read_as_wide.csv", "seen, fun, scary, long, again", [10, 4]),
         ]:
-            self.assert_refused(1, ["--data", CASES / name], "Which column is the response", candidates)
-            self.assert_says(self.follow(1, name), shape)
+            self.assert_refused(1, ["--data", CASES / name], "response=", candidates)
+            self.assertEqual(counts_read(self.follow(1, name))[1:], shape)
 
     def test_two_facts_about_people_may_cross_by_chance(self):
         rows = [(i * 7 % 97, i * 5 % 89, *(i >> j & 1 for j in range(6))) for i in range(200)]

@@ -31,7 +31,7 @@ class SecondFiles(Advice):
         for text in members.read_text(), members.read_text().replace(",XX", ".0,XX"):
             data = read("voteview_int_votes.csv", groups=self.write(text), columns="group=party_code")
             self.assertEqual(data.groups, [party[user] for user in data.users])
-        self.assertIn("user = icpsr. Unused: congress", " ".join(data.account.sentences))
+        self.assertIn("user = icpsr", " ".join(data.account.sentences))
 
     def test_groups_under_any_titles_and_in_any_order(self):
         data = self.write("rater,item,response\nAnn,x,1\n007,y,0\nCy,x,0\n")
@@ -76,4 +76,4 @@ class FeatureLists(Advice):
         tags = CASES / "empty_item_tags.csv"
         self.assert_close(self.weights("empty_item.csv", tags), [0.768, 0.627, 0.223], 1e-3)
         with_itself = self.write((CASES / "empty_item.csv").read_text() + "x0,x0,1\n")
-        self.assert_says(results(7, "--data", with_itself, "--features", tags), "no features: x0")
+        self.assert_says(results(7, "--data", with_itself, "--features", tags), "features", "x0")

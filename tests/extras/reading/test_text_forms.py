@@ -10,6 +10,7 @@ from factor_extras.reading.measures import measure_text
 from factor_extras.reading.nested import value_of
 from real_world import read_comparisons, report
 from tests.extras.reading.cases import Advice
+from tests.support import counts_read
 from tests.support import CASES, Case, column, results
 from tests.text_worlds import as_jsonl, talk
 
@@ -48,12 +49,12 @@ class Cases(Case):
             with self.subTest(name):
                 found = results(5, "--data", CASES / name)
                 self.assertAlmostEqual(found["figures"]["longer_accuracy"], 0.2)
-                self.assert_says(found, "Read 40 ")
+                self.assertEqual(counts_read(found)[0], 40)
 
     def test_the_account_has_each_columns_form_and_median_length(self):
         rows = [{"chosen": talk(f"Q{n}?", "a" * n), "rejected": "b" * (n + 10)} for n in (1, 2, 30)]
         account = " ".join(read(rows).account.sentences)
-        self.assertRegex(account, r"'chosen' holds messages\D+2 .*'rejected' holds plain text\D+12 ")
+        self.assertRegex(account, r"chosen\D+messages\D+2 .*rejected\D+plain\D+12 ")
 
     def test_a_list_of_alternatives_gives_a_pair_for_each(self):
         rows = records("best_of_four.jsonl")

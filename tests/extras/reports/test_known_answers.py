@@ -36,9 +36,16 @@ class Cases(Case):
 
     def test_a_newcomer_neither_leads_nor_blurs(self):
         found = case(5, "newcomer")
-        self.assert_says(found, "ash leads birch by 0.40 +/- 0.11")
+        self.assertEqual(
+            (list(column(found, "items", "se"))[:2], found["verdict"]["leader_clear"]),
+            (["ash", "birch"], True),
+        )
+        self.assert_close([found["figures"][x] for x in ("leader_gap", "leader_margin")], [0.40, 0.11], 0.005)
         self.assertLess(column(found, "items", "se")["ash"], 0.05)
-        self.assert_says(case(5, "newcomer_one_win"), "ash leads")
+        found = case(5, "newcomer_one_win")
+        self.assertEqual(
+            (found["tables"]["items"][0]["item"], found["verdict"]["leader_clear"]), ("ash", True)
+        )
 
     def test_one_ranking_is_no_taste(self):
         for name in "one_ranking", "one_bt_noisy":
@@ -47,7 +54,7 @@ class Cases(Case):
     def test_rankings_broken_into_pairs_cannot_test_taste(self):
         found = case(5, "rankings_as_pairs")
         self.assertIsNone(found["verdict"]["taste"])
-        self.assert_says(found, "such as a ranking")
+        self.assert_says(found, "--columns prompt=")
 
     def test_groups_with_their_own_means(self):
         z = column(case(1, "linked_booklets", "--model", "mml"), "items", "appeal")
@@ -68,9 +75,7 @@ class Worlds(Case):
         cells = [
             (f"u{i}", j, 1 - y if i < 2 else y) for i, j, y in observe(rng, taste_world(rng, 30, 80, 0), 1)
         ]
-        self.assert_says(
-            results(2, "--data", self.write(as_csv("user,item,response", cells))), "against", ": u0, u1."
-        )
+        self.assert_says(results(2, "--data", self.write(as_csv("user,item,response", cells))), "u0, u1")
 
     def test_reversed_items_are_taste_and_not_discrimination(self):
         rng = random.Random(0)

@@ -4,7 +4,7 @@ import json
 import math
 import random
 
-from factor_extras.methods.weights import fit_weights
+from factor_extras.methods.regression.reward_model import fit_weights
 from factor_models import log_loss
 from real_world import report
 from tests.support import CASES, Case, column, results, run, slopes
@@ -28,15 +28,17 @@ class Planted(Case):
             )
             return sum(map(log_loss, logits, [duel[-1] for duel in duels])) + 0.15 * sum(v * v for v in x)
 
-        w, scores, _ = fit_weights(duels, xs, authors, 0.3)
-        self.assert_close(slopes(objective, scores + w), [0] * 6, 1e-5)
+        fit = fit_weights(duels, dict(zip("ab", xs)), authors, 0.3)
+        self.assert_close(slopes(objective, fit.x), [0] * 6, 1e-5)
 
     def test_weights(self):
         result = report(
             5, text_pairs(random.Random(0), usual, users=1, m=2000), measures="length,lists,bold,code"
         )
         self.assert_close(weights(result), {"length": 0.8, "lists": 0.5, "bold": 0, "code": -0.4}, 0.2)
-        self.assertIn("helped by length, lists, and hurt by code", result.answer)
+        self.assertEqual(
+            [x in result.answer for x in ("length", "list", "code", "bold")], [True] * 3 + [False]
+        )
         self.assertGreater(result.figures["reward_accuracy"], result.figures["longer_accuracy"])
         self.assertEqual((result.verdict["taste"], result.verdict["best_length"]), (None, None))
 
@@ -49,8 +51,8 @@ class Planted(Case):
             with self.subTest(name):
                 result = report(5, [form(n, row) for n, row in enumerate(rows)])
                 self.assertAlmostEqual(math.log(result.figures["best_length"] / 300), 0, delta=0.2)
-                self.assertTrue(result.answer.startswith("No. "))
-                self.assertIn("Users differ on code.", result.answer)
+                self.assertIs(result.verdict["taste"], True)
+                self.assertEqual(list(weights(result, "median", "differences")), ["code"])
                 camps = {row["user"]: row["code"] > 0 for row in result.tables["user_vectors"]}
                 self.assertEqual(camps, {f"r{i}": bool(i % 2) for i in range(10)})
 

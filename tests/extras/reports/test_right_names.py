@@ -10,18 +10,18 @@ from tests.support import CASES, Case, column, results
 
 
 class Answers(Case):
-    def answer(self, n, world, *flags):
-        return results(n, "--data", self.write(world.text), *flags)["notices"][-1]
-
-    def test_both_causes_are_named(self):
+    def test_the_other_cause_is_named(self):
         rng = random.Random(0)
-        self.assertIn(
-            "Users differ, or the prompts that they judged do", self.answer(5, designs.topics(rng, 10**9))
+        for world, cause in [
+            (designs.topics(rng, 10**9), "prompts"),
+            (designs.decisions(rng, 5, ranked=False), "--columns prompt="),
+            (designs.drifting(rng), "--columns time="),
+        ]:
+            found = results(5, "--data", self.write(world.text))
+            self.assertEqual((found["verdict"]["taste"], cause in found["answer"]), (None, True))
+        self.assertIs(
+            results(5, "--data", self.write(world.text), "--columns", "time=")["verdict"]["taste"], True
         )
-        self.assertIn("--columns prompt=NAME", self.answer(5, designs.decisions(rng, 5, ranked=False)))
-        drifting = designs.drifting(rng)
-        self.assertIn("the times at which they answered", self.answer(5, drifting))
-        self.assertIn("taste: it spreads", self.answer(5, drifting, "--columns", "time="))
 
     def test_periods_follow_the_rows_in_any_order(self):
         head, *rows = designs.drifting(random.Random(0)).text.splitlines()
@@ -41,13 +41,13 @@ class Answers(Case):
 
     def test_two_chambers_cannot_be_oriented(self):
         found = case(3, "two_chambers.csv")
-        self.assert_says(found, "cannot be oriented")
+        self.assertIs(found["verdict"]["oriented"], False)
         self.assertEqual(set(column(found, "users", "se", "user").values()), {None})
 
     def test_a_clean_sweep_leads(self):
         found = case(5, "sweep.csv")
         self.assertIs(found["verdict"]["leader_clear"], True)
-        self.assert_says(found, "new leads old", "p = 0.002")
+        self.assert_says(found, "new", "old", "p = 0.002")
 
     def test_ties_alone_leave_an_error(self):
         self.assert_close(list(column(case(5, "all_ties.csv"), "items", "se").values()), [0.272] * 3, 1e-3)
@@ -55,7 +55,7 @@ class Answers(Case):
     def test_a_cycle_is_named(self):
         found = case(5, "cycle.csv")
         self.assertEqual((found["verdict"]["leader_clear"], found["verdict"]["one_ranking"]), (False, False))
-        self.assert_says(found, "One ranking does not fit: C beats A 70%")
+        self.assertRegex(found["answer"], r"\bC\b.*\bA\b.*70%")
 
     def test_judgments_give_one_result_however_they_are_summed_up(self):
         for names in ["sim_count", "sim_rows", "sim_total"], ["ch_count", "ch_rows"]:

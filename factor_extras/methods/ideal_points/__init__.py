@@ -1,0 +1,1 @@
+"""Ideal point models of votes and of Community Notes ratings."""

@@ -1,0 +1,1 @@
+"""Item response theory: estimating the Rasch, 2PL and 3PL models, and testing their fit."""

@@ -1,0 +1,1 @@
+"""Model comparison by cross-validation: in which ways do users differ?"""

@@ -1,0 +1,1 @@
+"""Distributions, linear algebra and Newton's method for many parameters."""

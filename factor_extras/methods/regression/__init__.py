@@ -1,0 +1,1 @@
+"""Logistic regression on comparisons, with cluster-robust errors: leaderboards and reward models."""

@@ -1,0 +1,1 @@
+"""Errors and tests for Tversky's contrast model."""
