@@ -58,12 +58,12 @@ def logliks_by_appetite(users: Sequence[Ratings], c: float) -> Matrix:
 def integrated_loglik(users: Sequence[Ratings], c: float) -> float:
     """The log-likelihood of c when each user's a and u are averaged over, not fitted (§2.4's second remedy).
 
-    The average spreads u evenly on [0, 1], and a on a bell curve. To place the bell, guess its mean
+    The average spreads u evenly on [0, 1], and a normally. To place that prior, guess its mean
     and variance; see which appetites the users' ratings then point to; move the guess there; repeat.
     """
     each_user = logliks_by_appetite(users, c)
 
-    def bell(centre: float, variance: float) -> Vector:
+    def log_prior(centre: float, variance: float) -> Vector:
         """The log of the weight that the average gives to each of APPETITES."""
         heights = [-((a - centre) ** 2) / (2 * within_reach(variance)) for a in APPETITES]
         total = log_sum_exp(heights)
@@ -71,7 +71,7 @@ def integrated_loglik(users: Sequence[Ratings], c: float) -> float:
 
     def weighted(guess: Matrix) -> Matrix:
         """For each user and appetite, the log of weight × likelihood."""
-        weights = bell(*guess[0])
+        weights = log_prior(*guess[0])
         return [[weight + loglik for weight, loglik in zip(weights, logliks)] for logliks in each_user]
 
     def loss(guess: Matrix) -> float:
@@ -81,14 +81,14 @@ def integrated_loglik(users: Sequence[Ratings], c: float) -> float:
         centre, variance = guess[0]
         pointed_to = [mean(shares) for shares in columns(softmax(user) for user in weighted(guess))]
         data_mean, data_variance = mean_and_variance(pointed_to, APPETITES)
-        bell_mean, bell_variance = mean_and_variance(softmax(bell(centre, variance)), APPETITES)
-        return [[centre + data_mean - bell_mean, within_reach(variance + data_variance - bell_variance)]]
+        prior_mean, prior_variance = mean_and_variance(softmax(log_prior(centre, variance)), APPETITES)
+        return [[centre + data_mean - prior_mean, within_reach(variance + data_variance - prior_variance)]]
 
     return -loss(descend(improve, loss, [[1.0, 0.5]], tol=1e-3)[0])
 
 
 def within_reach(variance: float) -> float:
-    """APPETITES can stand for no wider bell than this, and no narrower."""
+    """APPETITES can stand for no wider prior than this, and no narrower."""
     return min(4.0, max(0.1, variance))
 
 

@@ -37,7 +37,7 @@ def remedies(page: Page, rng: Random, users: int = 3000, items: int = 5, l2: flo
     page.heading("three remedies (beyond §2.4)", "三种补救办法（§2.4 的延伸）")
     page.say(
         f"How can the trap of demo 3 be avoided? {users} users answer {items} items. 'Penalty' shrinks the"
-        f" appetites towards 0 (λ = {l2}). 'Marginal' ML averages over them, as draws from a bell curve."
+        f" appetites towards 0 (λ = {l2}). 'Marginal' ML averages over them, as draws from a normal."
         " 'Conditional' ML cancels them, given how many items each user accepted. The table gives the"
         " appeals, and conditional ML's errors.",
         f"怎样避开演示 3 的陷阱？{users} 个用户回答 {items} 个选项。“正则化”把胃口拉向 0（λ = {l2}）；"

@@ -34,13 +34,13 @@ def browse(rng: Random, garments: list[Garment], truth: Any) -> Visitors:
     old = range(len(garments) - 1)
     fame = [1 / (1 + j) for j in old]
 
-    def pull(j: int, k: int) -> float:
+    def attraction(j: int, k: int) -> float:
         return 0.0 if j == k else fame[k] * math.exp(truth.S(garments[j], garments[k]) / 2)
 
-    pulls = [[pull(j, k) for k in old] for j in old]
+    attractions = [[attraction(j, k) for k in old] for j in old]
     visitors: list[set[int]] = [set() for _ in garments]
     for visitor, j in enumerate(rng.choices(old, fame, k=2000)):
-        for k in [j, *rng.choices(old, pulls[j], k=4)]:
+        for k in [j, *rng.choices(old, attractions[j], k=4)]:
             visitors[k].add(visitor)
     return [frozenset(own) for own in visitors]
 
