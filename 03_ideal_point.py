@@ -124,11 +124,12 @@ class PeakFit(NamedTuple):
 def fit_peak(ratings: list[Rating], c: float) -> PeakFit:
     """Try every u, fit the appetite there, and keep the likeliest. 对 u 网格搜索，取似然最大的。"""
     xs, offsets, ys = columns(ratings)
-    best, accepted, a, drift = PeakFit(-math.inf, Peak(0, 0, c)), sum(ys), 0.0, 0.0
+    best, accepted, appetites = PeakFit(-math.inf, Peak(0, 0, c)), sum(ys), [0.0, 0.0, 0.0]
     for u in U_GRID:
         logits = [offset - c * (x - u) * (x - u) for x, offset in zip(xs, offsets)]  # as in Peak
-        last, a = a, fit_appetite(logits, accepted, a + drift)  # a moves smoothly with u, so start close
-        drift = a - last
+        guess = appetites[-3] + 3 * (appetites[-1] - appetites[-2])  # on the parabola through the last three
+        a = fit_appetite(logits, accepted, guess)  # any guess gives the same a, but a close one is quicker
+        appetites.append(a)
         loglik = -sum([log_loss(a + logit, y) for logit, y in zip(logits, ys)])
         if loglik > best.loglik:
             best = PeakFit(loglik, Peak(a, u, c))

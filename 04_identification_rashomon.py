@@ -271,9 +271,14 @@ class Rival(NamedTuple):
 
 
 def first_picks(model: Factors) -> list[int]:
-    """Each user's favourite item. 每个用户的第一推荐。"""
-    each_users_scores = (model.scores(i) for i in range(len(model.a)))
-    return [scores.index(max(scores)) for scores in each_users_scores]
+    """Each user's favourite item; appetite makes no difference. 每个用户的第一推荐。"""
+    styles, picks = columns(model.V), []
+    for taste in model.U:
+        scores = model.z
+        for weight, style in zip(taste, styles):  # z + U_i·V, for all the items at once
+            scores = shifted(scores, style, weight)
+        picks.append(scores.index(max(scores)))
+    return picks
 
 
 def fit_rivals(train: list[Cell], validation: list[Cell], test: list[Cell], start: Factors) -> list[Rival]:

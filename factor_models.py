@@ -257,8 +257,9 @@ def fit_mf(
     penalty = l2 if isinstance(l2, Penalty) else Penalty(a=l2, z=l2, U=l2, V=l2)
     first = starting_point(cells, CELL, k, penalty, seed, start)
     user_l2, item_l2 = [penalty.a] + [penalty.U] * k, [penalty.z] + [penalty.V] * k
-    by_user = grouped(((i, j, float(y)) for i, j, y in cells), len(first.a), 2)  # each one's items, ys
-    by_item = grouped(((j, i, float(y)) for i, j, y in cells), len(first.z), 2)  # each one's users, ys
+    who, what, said = zip(*cells)
+    by_user = grouped(who, len(first.a), what, said)  # for each user: their items, and their ys
+    by_item = grouped(what, len(first.z), who, said)  # for each item: its users, and their ys
 
     def sweep(model: Factors) -> Factors:
         a, z, U, V, mu = list(model.a), list(model.z), list(model.U), list(model.V), model.mu
@@ -277,17 +278,18 @@ def fit_mf(
         return balanced(Factors(a, z, U, V, mu), penalty)  # this changes no prediction, but saves sweeps
 
     def objective(model: Factors) -> float:
-        return sum(map(log_loss, model.logits(cells), [y for _, _, y in cells])) + penalty.of(model)
+        return sum(map(log_loss, model.logits(cells), said)) + penalty.of(model)
 
     return converge(sweep, objective, first, tol)  # repeat the sweep until nothing moves
 
 
-def grouped(rows: Iterable[Sequence[Any]], count: int, width: int) -> list[list[tuple[Any, ...]]]:
-    """Sort rows by their first number, and give each group's other `width` columns. 按第一列分组。"""
-    groups: list[list[Sequence[Any]]] = [[] for _ in range(count)]
-    for row in rows:
-        groups[row[0]].append(row)
-    return [list(zip(*group))[1:] or [()] * width for group in groups]
+def grouped(owners: Sequence[int], count: int, *lists: Sequence[Any]) -> list[tuple[list[Any], ...]]:
+    """For each of `count` users or items, the entries of each list that it owns. 按用户或选项把数据分组。"""
+    parts: list[list[list[Any]]] = [[[] for _ in range(count)] for _ in lists]
+    for part, values in zip(parts, lists):
+        for owner, value in zip(owners, values):
+            part[owner].append(value)
+    return list(zip(*parts))
 
 
 def random_start(rng: Random, shape: Shape, k: int, sd: float = 0.3) -> Factors:
@@ -413,9 +415,10 @@ def fit_factor_bt(
     penalty = l2 if isinstance(l2, Penalty) else Penalty(a=PINNED, z=1.0, U=l2, V=l2)
     first = starting_point(duels, DUEL, k, penalty, seed, start)
     user_l2, item_l2 = [penalty.U] * k, [penalty.z] + [penalty.V] * k
-    by_user = grouped(duels, len(first.a), 3)  # for each user: the first items, the second items, the ys
-    from_both_sides = (row for i, j, k, y in duels for row in [(j, i, k, y), (k, i, j, 1 - y)])
-    by_item = grouped(from_both_sides, len(first.z), 3)  # for each item: its users, its opponents, the ys
+    who, one, other, won = map(list, zip(*duels))
+    by_user = grouped(who, len(first.a), one, other, won)  # for each user: the items j, the items k, the ys
+    # For each item: its users, its opponents k, and whether it won. A comparison counts for both items.
+    by_item = grouped(one + other, len(first.z), who + who, other + one, won + [1 - y for y in won])
 
     def sweep(model: Factors) -> Factors:
         z, U, V = list(model.z), list(model.U), list(model.V)

@@ -15,6 +15,7 @@ Beside those are what several of them need:
 
     blocks.py   what a report or a sweep puts on a page, beyond the blocks of toy_world.py
     links.py    the sets of items that rows link
+    parallel.py what a method needs in order to use other cores
     scripts.py  the way to the numbered scripts' own estimators
     wording.py  errors, lists and the titles of columns
     work.py     a run's steps and jobs

@@ -135,11 +135,11 @@ class Cost(NamedTuple):
 
 
 def folds_in(printed):
-    found = re.search(r"five folds, (?:(\d) times|and (one)|and each of the first (\d)|and each)", printed)
+    found = re.search(r"five folds, (?:and (one)|and each of the first (\d)|and each)", printed)
     if not found:
         return 0
-    deals, one, first = found.groups()
-    return 1 if one else int(first or 5 * int(deals or 1))
+    one, first = found.groups()
+    return 1 if one else int(first or 5)
 
 
 def cost(*words, status=0):

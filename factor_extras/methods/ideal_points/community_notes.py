@@ -37,8 +37,11 @@ def fit_least_squares(
 ) -> Factors:
     """Alternating least squares: as fit_mf, but each regression is a ridge, which is solved at once."""
     first = starting_point(cells, CELL, k, l2, seed, start)
-    by_user = grouped(cells, len(first.a), 2)
-    by_item = grouped(((j, i, y) for i, j, y in cells), len(first.z), 2)
+    raters, notes, ratings = zip(*cells)
+    by_user, by_item = (
+        grouped(raters, len(first.a), notes, ratings),
+        grouped(notes, len(first.z), raters, ratings),
+    )
 
     def ridges(groups: Any, biases: Vector, vectors: Matrix, mu: float, l2: Vector) -> tuple[Vector, Matrix]:
         """One side's biases and vectors, given the other side's."""
