@@ -7,8 +7,8 @@
     logit  the number inside the sigmoid σ  σ 括号里的那个数
     l2     a penalty, which adds (l2/2)·w² to the loss and so pulls each parameter w to 0 正则化强度
 
-For §3.2, read Factors, newton_step and fit_mf; for §6, fit_factor_bt. The numerics at the end can be skipped.
-对照 §3.2，依次读 Factors、newton_step 和 fit_mf；对照 §6，读 fit_factor_bt。最后的数值计算可以不读。
+For §3.2, read Factors, newton_step, fit_mf and random_start; for §6, fit_factor_bt. Skip the numerics.
+对照 §3.2，读 Factors、newton_step、fit_mf 和 random_start；对照 §6，读 fit_factor_bt。数值计算可以不读。
 """
 
 from __future__ import annotations
@@ -252,10 +252,12 @@ def fit_mf(
 ) -> Factors:
     """Fit logit = a_i + z_j + U_i·V_j with K = k, by alternation (§3.2). 用交替的小逻辑回归拟合因子模型。
 
+    Each regression takes one Newton step, which is enough since the next sweep comes back to it. Its first
+    feature is always 1, and goes with the bias. μ stays 0, except in Community Notes (§7.1).
     V starts at random from `seed`, unless `start` gives a model to go on from.
     """
     penalty = l2 if isinstance(l2, Penalty) else Penalty(a=l2, z=l2, U=l2, V=l2)
-    first = starting_point(cells, CELL, k, penalty, seed, start)
+    first = starting_point(cells, CELL, k, penalty, seed, start)  # 0. As in random_start, below
     user_l2, item_l2 = [penalty.a] + [penalty.U] * k, [penalty.z] + [penalty.V] * k
     who, what, said = zip(*cells)
     by_user = grouped(who, len(first.a), what, said)  # for each user: their items, and their ys
@@ -277,10 +279,10 @@ def fit_mf(
             z[j], *V[j] = newton_step([z[j], *V[j]], features, offsets, ys, item_l2)
         return balanced(Factors(a, z, U, V, mu), penalty)  # this changes no prediction, but saves sweeps
 
-    def objective(model: Factors) -> float:
+    def objective(model: Factors) -> float:  # only to notice a step that has gone too far
         return sum(map(log_loss, model.logits(cells), said)) + penalty.of(model)
 
-    return converge(sweep, objective, first, tol)  # repeat the sweep until nothing moves
+    return converge(sweep, objective, first, tol)  # 3. Repeat until nothing moves
 
 
 def grouped(owners: Sequence[int], count: int, *lists: Sequence[Any]) -> list[tuple[list[Any], ...]]:
@@ -410,10 +412,11 @@ def fit_factor_bt(
 ) -> Factors:
     """Fit logit = z_j − z_k + U_i·(V_j − V_k), by alternation as in fit_mf (§6.1). 交替拟合个性化因子 BT。
 
+    The argument k is the number of dimensions, K. In the loops, as in the formula, k is the other item.
     `l2` is the penalty on U and V. That on z is 1, so the stronger l2, the closer this is to one BT.
     """
     penalty = l2 if isinstance(l2, Penalty) else Penalty(a=PINNED, z=1.0, U=l2, V=l2)
-    first = starting_point(duels, DUEL, k, penalty, seed, start)
+    first = starting_point(duels, DUEL, k, penalty, seed, start)  # 0. V at random, and the rest at 0
     user_l2, item_l2 = [penalty.U] * k, [penalty.z] + [penalty.V] * k
     who, one, other, won = map(list, zip(*duels))
     by_user = grouped(who, len(first.a), one, other, won)  # for each user: the items j, the items k, the ys
@@ -428,21 +431,21 @@ def fit_factor_bt(
             features = [[v[j] - v[k] for j, k in zip(js, ks)] for v in styles]
             offsets = [z[j] - z[k] for j, k in zip(js, ks)]  # the appetite has cancelled
             U[i] = newton_step(U[i], features, offsets, ys, user_l2)
-        # 2. Fix the rest. Each item is a regression with the features U_i and the offsets −z_k − U_i·V_k.
+        # 2. Fix the users and the opponents. Each item has the features U_i, and the offsets −z_k − U_i·V_k.
         tastes = columns(U)
         for j, (users, ks, ys) in enumerate(by_item):
             features = [[u[i] for i in users] for u in tastes]
             offsets = [-z[k] for k in ks]
-            for n, taste in enumerate(features):
-                offsets = [offset - u * V[k][n] for offset, u, k in zip(offsets, taste, ks)]
+            for n, feature in enumerate(features):  # U_i·V_k, one dimension at a time
+                offsets = [offset - u * V[k][n] for offset, u, k in zip(offsets, feature, ks)]
             z[j], *V[j] = newton_step([z[j], *V[j]], [[1.0] * len(users), *features], offsets, ys, item_l2)
         V = as_rows([centred(v) for v in columns(V)], len(V))  # only the gaps between items matter
-        return balanced(Factors(model.a, centred(z), U, V), penalty)
+        return balanced(Factors(model.a, centred(z), U, V), penalty)  # this changes no prediction
 
     def objective(model: Factors) -> float:
         return sum(log_loss(model.margin(i, j, k), y) for i, j, k, y in duels) + penalty.of(model)
 
-    return converge(sweep, objective, first, tol)
+    return converge(sweep, objective, first, tol)  # 3. Repeat until nothing moves
 
 
 # ------------------------------------------------------------------------- Identification 识别 (§5)

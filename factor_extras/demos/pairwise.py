@@ -8,7 +8,7 @@ from typing import NamedTuple
 from factor_extras.demos.variational_bt import fit_variational
 from factor_extras.methods.model_comparison.cross_validation import cross_validation
 from factor_extras.methods.model_comparison.forward_selection import compare_models
-from factor_extras.methods.model_comparison.gains import Gain
+from factor_extras.methods.model_comparison.paired_test import Gain
 from factor_extras.methods.models.factor_model import ComparisonModel
 from factor_extras.methods.numerics.distributions import log_sum_exp, softmax
 from factor_extras.scripts import script

@@ -11,12 +11,12 @@ from typing import Any
 
 from factor_extras.blocks import Findings, Intervals, Unprinted, caption, give_answer, section
 from factor_extras.methods.model_comparison.cross_validation import first_folds
-from factor_extras.methods.model_comparison.gains import FOLDS, Gain, gain
+from factor_extras.methods.model_comparison.paired_test import FOLDS, Gain, gain
 from factor_extras.methods.numerics.distributions import chi_square_p, student_95, student_p
 from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS, Clusters
-from factor_extras.methods.similarity.bowker_test import BowkerTest
 from factor_extras.methods.similarity.jackknife import MOST_STEPS, ByUser, ContrastFit, Jackknife
 from factor_extras.methods.similarity.jackknife import jackknife_of
+from factor_extras.methods.similarity.symmetry_test import SymmetryTest
 from factor_extras.reading.data import Similarities
 from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
@@ -133,7 +133,7 @@ def judge_asymmetry(
     """Two tests, which share the 5%: do α and β differ, and do the two orders of a pair?"""
     p = {}
     if len(data.shown[0]) == 2:  # directed judgments
-        orders = BowkerTest((pair, y, n) for pair, (_, y, n) in zip(data.shown, data.judgments))
+        orders = SymmetryTest((pair, y, n) for pair, (_, y, n) in zip(data.shown, data.judgments))
         statistic, df = orders.as_asked()
         if jackknife or df >= 3:
             section(page, "Does the order matter?", "顺序要紧吗？")

@@ -1,4 +1,4 @@
-"""Tests of bimodality: do the raters' stances form two distinct groups?"""
+"""A check for bimodality: count the modes, then compare a mixture of two normal distributions with one."""
 
 import math
 import statistics

@@ -1,4 +1,4 @@
-"""Ideal point estimation from roll calls, when the items' positions are not known.
+"""Ideal points from roll calls: their penalty, standard errors, orientation and classification rate.
 
 A vote weighs two outcomes, −(u − x_yea)² + (u − x_nay)². By §4.3's identity that is z_j + u·V_j.
 The user's own bias is on both sides and cancels, so there is no appetite.

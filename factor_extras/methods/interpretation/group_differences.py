@@ -1,4 +1,4 @@
-"""Cluster-robust tests of how groups of users differ from a shared model (§6.3)."""
+"""Differential item functioning, by cluster-robust score tests; and each group's intercept (§6.3)."""
 
 import math
 from collections import Counter, defaultdict

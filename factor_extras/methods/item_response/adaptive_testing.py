@@ -1,4 +1,4 @@
-"""Detecting adaptive testing, in which a user's earlier answers choose their later items.
+"""A heuristic check for adaptive testing: do users with the same earlier answers get the same later items?
 
 Conditional ML and the shuffle test take each user's items as given, and then go wrong. Marginal ML does not.
 Items that are merely matched to a user's level do no harm to the first two: those follow the answers

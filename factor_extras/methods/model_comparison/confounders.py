@@ -1,4 +1,4 @@
-"""Checks for confounders: a model has gained, but could something else be the cause?
+"""Placebo checks for confounders: does a gain hold if a user's parameters are replaced by their peers'?
 
 Users may only seem to differ because they met different prompts, or answered at different times, or because
 each decision was saved as several rows. So a gain must also hold against a model of each of those.
@@ -16,7 +16,7 @@ from factor_extras.links import connected, strongly_connected
 from factor_extras.methods.model_comparison.cross_validation import ENOUGH_ROWS, CrossValidation
 from factor_extras.methods.model_comparison.cross_validation import ValidatedModel, further_folds
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison, with_folds
-from factor_extras.methods.model_comparison.gains import FOLDS, Gain
+from factor_extras.methods.model_comparison.paired_test import FOLDS, Gain
 from factor_extras.methods.models.interface import Row
 from factor_extras.methods.numerics.distributions import Z_95
 from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS

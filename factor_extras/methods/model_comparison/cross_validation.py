@@ -13,7 +13,7 @@ from random import Random
 from statistics import median_high
 from typing import Any, Callable, NamedTuple
 
-from factor_extras.methods.model_comparison.gains import FOLDS, Gain, gain
+from factor_extras.methods.model_comparison.paired_test import FOLDS, Gain, gain
 from factor_extras.methods.models.interface import Model, Row, RowCounts
 from factor_extras.methods.numerics.linear_algebra import packed
 from factor_extras.methods.regression.cluster_robust import Clusters, numbered

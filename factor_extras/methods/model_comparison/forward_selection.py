@@ -13,7 +13,7 @@ from typing import Any, Callable, NamedTuple, Union
 
 from factor_extras.methods.model_comparison.cross_validation import CrossValidation, ValidatedModel
 from factor_extras.methods.model_comparison.cross_validation import subsampled
-from factor_extras.methods.model_comparison.gains import Gain
+from factor_extras.methods.model_comparison.paired_test import Gain
 from factor_extras.methods.model_comparison.tuning import ADDS, FINE_TOL, add_baselines, add_combined
 from factor_extras.methods.model_comparison.tuning import add_factors, add_random_effects, first_l2, fit_part
 from factor_extras.methods.model_comparison.tuning import next_dimension, penalties_of, widened

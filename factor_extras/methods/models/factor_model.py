@@ -1,4 +1,4 @@
-"""The factor model of responses and of comparisons, with slopes for reliability and discrimination.
+"""Logistic matrix factorization and factor BT, with a slope for each item (as in 2PL) and for each user.
 
     a response     logit = s_j·a_i + r_i·(μ + z_j) + u_i·v_j
     a comparison   logit = μ + a_i + r_i·(z_j − z_k) + u_i·(v_j − v_k),  where j was shown first

@@ -18,7 +18,7 @@ from factor_extras.methods.numerics.linear_algebra import MOST_INVERTED, inverse
 from factor_extras.methods.numerics.newton_cg import DRAWS, sampled_variances
 from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS, Clusters, Interval, clusterings_of
 from factor_extras.methods.regression.logistic_regression import WEAK_L2, Regression, design_of
-from factor_extras.methods.regression.sign_test import Meeting, meetings
+from factor_extras.methods.regression.sign_flip_test import Meeting, meetings
 from factor_models import Duel, Matrix, Vector, columns, identity, mean, shifted, tally
 
 POSITION_L2 = 1e-4  # next to nothing: it keeps at 0 a bias that the data cannot tell from the scores

@@ -8,7 +8,7 @@ from factor_extras.blocks import Findings, Intervals, caption, section
 from factor_extras.links import connected, strongly_connected
 from factor_extras.methods.regression.bradley_terry import Leaderboard, rank_each_set
 from factor_extras.methods.regression.logistic_regression import WEAK_L2
-from factor_extras.methods.regression.sign_test import Meeting, upsets
+from factor_extras.methods.regression.sign_flip_test import Meeting, upsets
 from factor_extras.parallel import Rows
 from factor_extras.reading.data import Comparisons, People
 from factor_extras.reports.sections.account import name_sets

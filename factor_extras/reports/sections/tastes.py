@@ -17,7 +17,7 @@ from factor_extras.methods.model_comparison.confounders import Conclusion
 from factor_extras.methods.model_comparison.cross_validation import subsampled
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison, gain_with
 from factor_extras.methods.model_comparison.forward_selection import job_on_all_rows
-from factor_extras.methods.model_comparison.gains import Gain
+from factor_extras.methods.model_comparison.paired_test import Gain
 from factor_extras.reading.second_files import Numbers, read_item_numbers
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import column_title

@@ -12,7 +12,7 @@ from factor_extras.methods.model_comparison.confounders import Conclusion, may_b
 from factor_extras.methods.model_comparison.cross_validation import CrossValidation, ValidatedModel
 from factor_extras.methods.model_comparison.cross_validation import cross_validation
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison, compare_models
-from factor_extras.methods.model_comparison.gains import Gain
+from factor_extras.methods.model_comparison.paired_test import Gain
 from factor_extras.methods.model_comparison.tuning import ADDS, add_random_effects
 from factor_extras.methods.models.factor_model import ComparisonModel, ResponseModel
 from factor_extras.methods.models.interface import Model

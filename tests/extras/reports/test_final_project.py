@@ -3,7 +3,7 @@
 import math
 import random
 
-from factor_extras.methods.model_comparison.gains import Gain
+from factor_extras.methods.model_comparison.paired_test import Gain
 from factor_extras.reports.sections.tastes import read_curve
 from factor_models import centred, columns, correlation, dot, procrustes, transform
 from tests.support import Case, as_csv, column, results

@@ -10,7 +10,7 @@ from factor_extras.methods.model_comparison.confounders import from_peers, may_b
 from factor_extras.methods.model_comparison.cross_validation import cross_validation, evaluated
 from factor_extras.methods.model_comparison.variance_components import UserRows, population_variances
 from factor_extras.methods.models.factor_model import ComparisonModel
-from factor_extras.methods.regression.sign_test import lead_p
+from factor_extras.methods.regression.sign_flip_test import lead_p
 from factor_models import dot, mean
 from real_world import read_comparisons, read_responses
 from tests import designs, worlds

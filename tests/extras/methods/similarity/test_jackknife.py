@@ -2,7 +2,7 @@
 
 import random
 
-from factor_extras.methods.similarity.bowker_test import BowkerTest
+from factor_extras.methods.similarity.symmetry_test import SymmetryTest
 from factor_extras.methods.similarity.jackknife import ContrastFit, jackknife_of
 from tests.support import Case, lesson
 from toy_world import flip
@@ -34,4 +34,4 @@ class Errors(Case):
     def test_two_orders_are_a_two_by_two_table(self):
         rows = [((0, 1), 0.75, 40), ((1, 0), 0.375, 40)]
         pearson = 80 * (30 * 25 - 10 * 15) ** 2 / (40 * 40 * 45 * 35)
-        self.assert_close(BowkerTest(rows).as_asked(), [pearson * 79 / 80, 1], 1e-9)
+        self.assert_close(SymmetryTest(rows).as_asked(), [pearson * 79 / 80, 1], 1e-9)

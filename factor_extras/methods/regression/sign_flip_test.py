@@ -1,4 +1,4 @@
-"""The sign test of two items' own meetings, which needs no model. Each user, or each prompt, counts once."""
+"""A sign-flip test of two items' head-to-head record, by user or by prompt, with a χ² approximation."""
 
 import math
 from collections import Counter, defaultdict

@@ -4,7 +4,7 @@ import math
 import random
 import statistics
 
-from factor_extras.methods.model_comparison.gains import gain
+from factor_extras.methods.model_comparison.paired_test import gain
 from factor_extras.methods.regression.cluster_robust import Clusters
 from tests.support import Case
 from toy_world import normals

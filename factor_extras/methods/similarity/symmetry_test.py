@@ -1,4 +1,4 @@
-"""Bowker's test of symmetry, which needs no model: do (a, b) and (b, a) get the same answers?"""
+"""A χ² test of symmetry, summed over each pair's 2 × 2 table of order by answer; and its permutation test."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,7 @@ from factor_extras.methods.similarity.jackknife import ByUser
 from factor_models import Vector, columns, shifted
 
 
-class BowkerTest:
+class SymmetryTest:
     """Each answer is a pair, a share of yeses, and how many were asked."""
 
     def __init__(self, answers: Iterable[tuple[Sequence[int], float, float]]) -> None:
