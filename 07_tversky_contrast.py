@@ -198,7 +198,8 @@ def fit_contrast(rows: Sequence[Judgment], features: int, learn_weights: bool = 
             # Halving w and doubling θ, α and β changes no S. So fix the scale, or the barrier would run away.
             scale = mean(w) + 1e-12
             coefficients[:3], w = scaled(coefficients[:3], scale), scaled(w, 1 / scale)
-        if converged := math.dist(before, coefficients + w) < TOL:
+        converged = math.dist(before, coefficients + w) < TOL
+        if converged or max(coefficients) > 1000:  # where every answer is predicted, they grow for ever
             break
     theta, alpha, beta, b0 = coefficients
     return Contrast(theta, alpha, beta, w, b0, converged)
