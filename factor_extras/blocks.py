@@ -2,38 +2,52 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Callable, NamedTuple, Union
 
 from factor_extras.wording import shortened
-from toy_world import PLOT_MARGIN, PLOT_WIDTH, Figure, Grid, Page, Plot, Series, Table, Value, Words, cell_at
-from toy_world import cell_width, hang, pad, round_ends, show_quote, t, three_ticks, wrap, x_axis
-
-Findings = Mapping[str, Union[bool, str, None]]  # true, false for not shown, or None for untestable
+from toy_world import PLOT_MARGIN, PLOT_WIDTH, Figure, Grid, Label, Page, Plot, Series, Table, Value, cell_at
+from toy_world import cell_width, hang, pad, round_ends, show, show_quote, t, three_ticks, wrap, x_axis
 
 
 @dataclass
 class Verdict:
-    """A report's findings, for programs."""
+    """Some of what a report concludes, for programs: true, false for not detected, or None for untestable."""
 
     kind = "verdict"
-    findings: Findings
+    values: Mapping[str, Union[bool, str, None]]
 
     def lines(self) -> list[str]:
         return []
 
 
+class Line(NamedTuple):
+    """Of an Answer."""
+
+    key: str
+    label: str
+    text: str
+
+
 @dataclass
-class Answer(Words):
-    plain: str = ""  # how it opens: the answer to the heading's question, with no figure
-
-
-def give_answer(page: Page, plain: str, sentences: Sequence[str], findings: Findings) -> None:
+class Answer:
     """What ends a report in a terminal, and opens its page."""
-    page.add(Verdict(findings))
-    text = t(" ", "").join(filter(None, [plain, *sentences]))
-    page.add(Answer("answer", text, t("Answer: ", "结论："), plain))
+
+    kind = "answer"
+    headline: str
+    findings: Sequence[Line]
+
+    @property
+    def text(self) -> str:
+        return t(" ", "").join([self.headline, *(x.label + t(": ", "：") + x.text for x in self.findings)])
+
+    def lines(self) -> list[str]:
+        lines = [*wrap(t("Answer: ", "结论：") + self.headline), ""]
+        width = max((cell_width(x.label) for x in self.findings), default=0)
+        for finding in self.findings:
+            lines += hang(f"  {pad(finding.label, width)}  ", finding.text)
+        return lines
 
 
 @dataclass
@@ -77,6 +91,33 @@ class Unprinted(Table):
 
     def lines(self) -> list[str]:
         return []
+
+
+@dataclass
+class Trimmed(Table):
+    """A table that is printed without what says nothing. --json and --save have all of it."""
+
+    hidden: Collection[str] = ()  # the keys of columns, and of rows
+
+    def visible(self) -> Table:
+        """Without the hidden parts, and without any column or row of dashes."""
+
+        def say_something(values: Iterable[Value]) -> bool:
+            return any(show(value) != "-" for value in values)
+
+        rows = [row for row in self.rows if say_something(row[1:]) and not self.hides(row[0])]
+        keys = list(self.head)
+        kept = [
+            n for n, key in enumerate(keys) if key not in self.hidden and say_something(x[n] for x in rows)
+        ]
+        head = {keys[n]: self.head[keys[n]] for n in kept}
+        return Table(self.name, head, [[row[n] for n in kept] for row in rows], self.digits) if rows else self
+
+    def hides(self, name: Value) -> bool:
+        return isinstance(name, Label) and name.key in self.hidden
+
+    def lines(self) -> list[str]:
+        return Table.lines(self.visible())
 
 
 class UnprintedFigure(Figure):

@@ -45,8 +45,14 @@ def everyone() -> str:
     return label("(all)", "（全部）")
 
 
-def cannot_tell() -> str:
-    return t("This file cannot tell.", "这份数据无法判断。")
+def series(names: Sequence[str]) -> str:
+    """A few words or phrases, as a sentence lists them."""
+    *first, last = names
+    return t(", ", "、").join(first) + t(" and ", "和") + last if first else last
+
+
+def sentences(*parts: str) -> str:
+    return t(" ", "").join(filter(None, parts))
 
 
 def spelt(argument: str) -> str:
@@ -61,6 +67,7 @@ def status_name(status: str) -> str:
 
 
 TITLES = {  # of the reports' columns, by their keys in --json
+    "accuracy": ("Accuracy", "正确率"),
     "against": ("Against", "对手"),
     "answered": ("Answered", "回答数"),
     "appeal": ("Appeal", "吸引力"),
@@ -74,8 +81,8 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "estimate": ("Estimate", "估计值"),
     "factor": ("Factor", "因子"),
     "feature": ("Feature", "特征"),
-    "gain": ("Gain", "收益"),
-    "global": ("Global", "全局 BT"),
+    "gain": ("Log loss saved", "对数损失降低"),
+    "global": ("Shared model", "共用的模型"),
     "group": ("Group", "群体"),
     "guess": ("Guess", "猜对率"),
     "high": ("High", "上限"),
@@ -91,6 +98,7 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "leniency": ("Leniency", "宽严"),
     "likes_less": ("Likes less", "更不喜欢"),
     "likes_more": ("Likes more", "更喜欢"),
+    "longer_rate": ("Picks the longer", "选较长的"),
     "low": ("Low", "下限"),
     "mean": ("Mean appetite", "平均胃口"),
     "mean_gap": ("Mean gap", "平均差别"),
@@ -105,8 +113,9 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "positive_end": ("Positive end", "正的一端"),
     "probability": ("Probability", "接受概率"),
     "r": ("r", "r"),
-    "rate": ("Rate", "接受率"),
+    "rate": ("Rate of yes", "接受率"),
     "r_by_chance": ("r by chance", "随机时的 r"),
+    "reliability": ("Reliability", "可靠程度"),
     "role": ("Role", "角色"),
     "rows": ("Rows", "条数"),
     "rows_per_user": ("Training rows per user", "每人的训练数据"),
@@ -114,19 +123,21 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "score_adjusted": ("Features held equal", "特征相同时"),
     "se": ("se", "标准误"),
     "se_2": ("se", "标准误"),
+    "se_adjusted": ("se", "标准误"),
     "se_independent": ("se if independent", "若各行独立"),
     "set": ("Set", "集合"),
     "size": ("Size", "大小"),
     "slope": ("Slope", "区分度"),
     "source": ("Source", "来源"),
-    "spread": ("Spread", "幅度"),
+    "spread": ("SD in logits", "标准差（logit）"),
     "status": ("Status", "状态"),
     "test_cells": ("Test rows", "测试条数"),
     "test_loss": ("Test loss", "测试损失"),
+    "tie_rate": ("Ties", "平局率"),
     "user": ("User", "用户"),
     "users": ("Users", "用户"),
     "users_moved": ("First pick changes", "第一推荐不同"),
-    "users_moved_far": ("By over 0.05", "相差超过 0.05"),
+    "users_moved_far": ("And that costs over 0.05", "且概率相差超过 0.05"),
     "validation_loss": ("Validation loss", "验证损失"),
     "value": ("Value", "取值"),
     "weight": ("Weight", "权重"),

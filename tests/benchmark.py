@@ -135,11 +135,10 @@ class Cost(NamedTuple):
 
 
 def folds_in(printed):
-    found = re.search(r"five folds, (?:and (one)|and each of the first (\d)|and each)", printed)
-    if not found:
+    if "five-fold cross-validation" not in printed:
         return 0
-    one, first = found.groups()
-    return 1 if one else int(first or 5)
+    found = re.search(r"testing (\d) of the five", printed)
+    return int(found[1]) if found else 5
 
 
 def cost(*words, status=0):

@@ -17,10 +17,10 @@ from factor_extras.methods.model_comparison.confounders import with_enough_folds
 from factor_extras.methods.numerics.distributions import Z_95, student_95
 from factor_extras.reports.sections import testing
 from factor_models import log_loss, mean, sigmoid
-from tests import designs, text_worlds, worlds
+from tests import designs, studies, text_worlds, worlds
 from tests.support import results
 
-KINDS = worlds.KINDS | designs.DESIGNS | text_worlds.TEXTS
+KINDS = worlds.KINDS | designs.DESIGNS | text_worlds.TEXTS | studies.STUDIES
 
 
 def true_gains(comparison, chance):
@@ -82,9 +82,10 @@ def try_world(job):
 
 def counts_of(values):
     """How many are true, false and null; and then any other value."""
-    counts = Counter({True: 0, False: 0, None: 0} if set(values) <= {True, False, None} else {})
-    counts.update(values)
-    return ", ".join(f"{json.dumps(value)} {count}" for value, count in counts.items())
+    texts, usual = list(map(json.dumps, values)), ["true", "false", "null"]
+    counts = Counter(dict.fromkeys(usual, 0) if set(texts) <= set(usual) else {})
+    counts.update(texts)
+    return ", ".join(f"{text} {count}" for text, count in counts.items())
 
 
 def share_right(name, key, outcomes):

@@ -19,7 +19,10 @@ def a_text(rng, typical=300):
     lines = ["# Title"] * x["headings"] + ["- a point"] * x["lists"] + ["**note**"] * x["bold"]
     words = rng.choices(WORDS, k=1 + round(typical / 6.4 * math.exp(rng.gauss(0, 0.8))))
     text = "\n".join([" ".join(words), *lines, *["```\n# a\n```"] * x["code"]])
-    return text, {**x, "length": math.log(1 + len(text))}
+    return text, {
+        **{name: math.log(1 + count) for name, count in x.items()},
+        "length": math.log(1 + len(text)),
+    }
 
 
 def text_pairs(rng, reward, users=20, m=60, typical=300):
@@ -76,20 +79,20 @@ def of_rows(rows, **rest):
 
 
 def usual(i, x):
-    return 0.8 * x["length"] + 0.5 * x["lists"] - 0.4 * x["code"]
+    return 0.8 * x["length"] + 0.9 * x["lists"] - 0.7 * x["code"]
 
 
 def identical(rng):
-    truth = {"length": 0.8, "length_squared": 0, "headings": 0, "lists": 0.5, "bold": 0, "code": -0.4}
+    truth = {"length": 0.8, "length_squared": 0, "headings": 0, "lists": 0.9, "bold": 0, "code": -0.7}
     return of_rows(text_pairs(rng, usual), truth={("weights", "weight"): truth}, clusters=20)
 
 
 def peaked(i, x):
-    return -0.8 * (x["length"] - math.log(301)) ** 2 + 0.5 * x["lists"]
+    return -0.8 * (x["length"] - math.log(301)) ** 2 + 0.9 * x["lists"]
 
 
 def opposed(i, x):
-    return (1.5 if i % 10 < 7 else -1.5) * x["length"] + 0.5 * x["lists"]
+    return (1.5 if i % 10 < 7 else -1.5) * x["length"] + 0.9 * x["lists"]
 
 
 def best_of_four(rng):

@@ -62,7 +62,7 @@ def carry_out(lesson: Lesson, words: Sequence[str]) -> None:
         else:
             run_demos(page, work, lesson, given, options.knobs)
     if folder:
-        folder.save(page, title, command_line(shlex.join(without_folders(words))))
+        folder.save(page, "" if on_a_file else title, command_line(shlex.join(without_folders(words))))
     print(as_json(page.blocks) if "json" in given else "", flush=True)
 
 

@@ -39,7 +39,7 @@ def speaking(language: str) -> Iterator[None]:
 
 
 class Result:
-    """`answer`, `verdict`, `figures`, `tables` and `notices` are those of --json."""
+    """`answer`, `headline`, `findings`, `verdict`, `figures`, `tables` and `notices` are those of --json."""
 
     def __init__(self, number: int, given: Mapping[str, Any], language: str) -> None:
         printed: list[str] = []
@@ -47,6 +47,8 @@ class Result:
         analyse(page, Work(alone=True), TOPICS[number], given)
         said = all_said(page.blocks)
         self.answer: str = said["answer"]
+        self.headline: str = said["headline"]
+        self.findings: list[Record] = said["findings"]
         self.verdict: dict[str, Any] = said["verdict"]
         self.figures: dict[str, Any] = said["figures"]
         self.tables: dict[str, list[Record]] = said["tables"]
@@ -68,15 +70,15 @@ class Result:
         with speaking(self._language):
             return article_html("", self._blocks, self._call, {})
 
-    def save(self, folder: str | os.PathLike[str]) -> Path:
-        """As --save does. It returns the path of the page."""
+    def save(self, folder: str | os.PathLike[str], title: str = "") -> Path:
+        """As --save does, under a title of your own if you give one. It returns the path of the page."""
         with speaking(self._language):
             if not isinstance(folder, (str, os.PathLike)):
                 raise Problem("save needs the name of a folder.", "save 需要文件夹的名字。")
             page = Page(write=None)
             page.blocks = list(self._blocks)
             return Folder(os.fsdecode(folder), self._script, self._data, self._inputs).save(
-                page, "", self._call
+                page, str(title), self._call
             )
 
 

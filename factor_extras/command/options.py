@@ -35,8 +35,8 @@ PROJECT_FLAGS = [
     Flag(
         "curve",
         None,
-        "with --data: how taste's gain grows with the data",
-        "配合 --data：口味的收益怎样随数据量增长",
+        "with --data: how the gain from personalizing grows with the data",
+        "配合 --data：个性化的收益怎样随数据量增长",
     ),
 ]
 
@@ -78,7 +78,7 @@ OPTIONS = {
             Flag(
                 "positive", "ID", "with --data: a user on the positive side", "配合 --data：位于正方向的用户"
             ),
-            Flag("k", (1, 2), "with --data: a line, or a plane", "配合 --data：一维还是二维"),
+            Flag("k", (1, 2), "with --data: one dimension, or two", "配合 --data：一维还是二维"),
         ],
         steps=3,
     ),

@@ -10,9 +10,9 @@ from typing import Any, Callable
 
 from factor_extras.blocks import curves_of
 from factor_extras.demos.active_ranking import rank_by_asking
-from factor_extras.methods.numerics.distributions import log_sum_exp, mean_and_variance, softmax
+from factor_extras.methods.ideal_points.marginal_likelihood import fit_population, peaks
 from factor_extras.scripts import script
-from factor_models import Matrix, Vector, columns, concordance, descend, log_loss, logreg_newton, mean
+from factor_models import Vector, columns, concordance, log_loss, logreg_newton, mean
 from toy_world import Page, label, t
 
 ideal = script(3)
@@ -35,61 +35,10 @@ def title_of(key: str) -> str:
 
 # ------------------------------------------------------------------ Demo 3: why is c overestimated?
 
-APPETITES = [0.4 * n - 2 for n in range(16)]  # the values of a and of u that stand in for an integral
-IDEAL_POINTS = [(n + 0.5) / 20 for n in range(20)]
-
-
-def logliks_by_appetite(users: Sequence[Ratings], c: float) -> Matrix:
-    """For each user and each of APPETITES, the log of their likelihood averaged over IDEAL_POINTS."""
-    distinct = {rating for ratings in users for rating in ratings}  # 60 answers, accepted or rejected
-    by_appetite = []
-    for a in APPETITES:
-        at_each_u = {
-            r: [-log_loss(r.offset + a - c * (r.x - u) ** 2, r.y) for u in IDEAL_POINTS] for r in distinct
-        }
-        averaged = []
-        for ratings in users:
-            logliks = [sum(terms) for terms in zip(*[at_each_u[rating] for rating in ratings])]
-            averaged.append(log_sum_exp(logliks) - math.log(len(IDEAL_POINTS)))
-        by_appetite.append(averaged)
-    return columns(by_appetite)
-
 
 def integrated_loglik(users: Sequence[Ratings], c: float) -> float:
-    """The log-likelihood of c when each user's a and u are averaged over, not fitted (§2.4's second remedy).
-
-    The average spreads u evenly on [0, 1], and a normally. To place that prior, guess its mean
-    and variance; see which appetites the users' ratings then point to; move the guess there; repeat.
-    """
-    each_user = logliks_by_appetite(users, c)
-
-    def log_prior(centre: float, variance: float) -> Vector:
-        """The log of the weight that the average gives to each of APPETITES."""
-        heights = [-((a - centre) ** 2) / (2 * within_reach(variance)) for a in APPETITES]
-        total = log_sum_exp(heights)
-        return [height - total for height in heights]
-
-    def weighted(guess: Matrix) -> Matrix:
-        """For each user and appetite, the log of weight × likelihood."""
-        weights = log_prior(*guess[0])
-        return [[weight + loglik for weight, loglik in zip(weights, logliks)] for logliks in each_user]
-
-    def loss(guess: Matrix) -> float:
-        return -sum(log_sum_exp(user) for user in weighted(guess))
-
-    def improve(guess: Matrix) -> Matrix:
-        centre, variance = guess[0]
-        pointed_to = [mean(shares) for shares in columns(softmax(user) for user in weighted(guess))]
-        data_mean, data_variance = mean_and_variance(pointed_to, APPETITES)
-        prior_mean, prior_variance = mean_and_variance(softmax(log_prior(centre, variance)), APPETITES)
-        return [[centre + data_mean - prior_mean, within_reach(variance + data_variance - prior_variance)]]
-
-    return -loss(descend(improve, loss, [[1.0, 0.5]], tol=1e-3)[0])
-
-
-def within_reach(variance: float) -> float:
-    """APPETITES can stand for no wider prior than this, and no narrower."""
-    return min(4.0, max(0.1, variance))
+    """The log-likelihood of c when each user's a and u are averaged over (§2.4's second remedy)."""
+    return fit_population(users, peaks(c)).loglik
 
 
 def maximised_loglik(users: Sequence[Ratings], c: float) -> float:

@@ -22,7 +22,7 @@ from factor_extras.blocks import PICTURES
 from factor_extras.output.records import Record, plain, tables_in
 from factor_extras.output.replacing import RECORD, fingerprint, locked, replace_files, undo_unfinished
 from factor_extras.output.svg import as_svg
-from factor_extras.output.web_page import as_html
+from factor_extras.output.web_page import as_html, title_of, with_links
 from factor_extras.reading.table import Records
 from factor_extras.wording import Problem, listing
 from toy_world import Block, Page, Table, Value, printable
@@ -143,6 +143,16 @@ class Folder:
         unchosen = (name for name in names if name not in chosen)
         return next(name for name in unchosen if name in replaced or not os.path.lexists(self.path / name))
 
+    def linked_pages(self, saved: Saved, own: Collection[str], name: str, text: str) -> dict[str, bytes]:
+        """This run's page and those of other runs, linked together. One that was edited is left alone."""
+        others = [x for x in self.path.glob("index*.html") if x.name in saved.files and x.name not in own]
+        pages = {x.name: x.read_bytes().decode("utf-8", "replace") for x in others if x.is_file()} | {
+            name: text
+        }
+        titles = {x: title_of(page) for x, page in pages.items()}
+        unedited = [x for x in pages if x == name or self.may_replace(self.path / x, saved)]
+        return {x: with_links(pages[x], x, titles).encode() for x in unedited}
+
     def save(self, page: Page, title: str, command: str) -> Path:
         """Say on the page what was saved, and return the path of its HTML."""
         tables = tables_in(page.blocks)
@@ -156,12 +166,19 @@ class Folder:
             for wanted in contents:
                 names[wanted] = self.free_name(wanted, old, names.values())
             links = {table: names[csv_name(table)] for table in tables}
-            contents["index.html"] = as_html(title, page.blocks, command, links)
             new = {names[wanted]: content.encode() for wanted, content in contents.items()}
+            written = list(new)
+            pages = self.linked_pages(
+                saved, own, names["index.html"], as_html(title, page.blocks, command, links)
+            )
+            old += [name for name in pages if name not in new]
+            new |= pages
             files = {name: sha for name, sha in saved.files.items() if name not in own}
             files |= {name: fingerprint(content) for name, content in new.items()}
-            runs = {run: [name for name in theirs if name not in new] for run, theirs in saved.runs.items()}
-            record = {"files": files, "runs": {**runs, self.run: list(new)}, "version": 2}
+            runs = {
+                run: [name for name in theirs if name not in written] for run, theirs in saved.runs.items()
+            }
+            record = {"files": files, "runs": {**runs, self.run: written}, "version": 2}
             new[RECORD] = json.dumps(record, indent=1).encode()
             replace_files(self.path, [*old, RECORD] if os.path.lexists(self.path / RECORD) else old, new)
         if renamed := listing([name for wanted, name in names.items() if name != wanted]):

@@ -86,10 +86,12 @@ def all_said(blocks: Sequence[Block]) -> dict[str, Any]:
             for value, held in block.held.items():
                 claim = {"text": block.text, "held": held, "of": block.of, "demo": block.demo}
                 said["claims"].append(claim if value is None else {**claim, "value": value})
-        elif isinstance(block, Words) and block.kind in ("notice", "answer"):
+        elif isinstance(block, Words) and block.kind == "notice":
             said["notices"].append(block.text)
         elif isinstance(block, Verdict):
-            said["verdict"] = dict(block.findings)
-        if isinstance(block, Answer):
-            said["answer"] = block.text
+            said.setdefault("verdict", {}).update(block.values)
+        elif isinstance(block, Answer):
+            said["notices"].append(block.text)
+            said |= {"answer": block.text, "headline": block.headline}
+            said["findings"] = [{"kind": x.key, "text": x.text} for x in block.findings]
     return said

@@ -32,11 +32,17 @@ tr .words { text-align: left; white-space: normal; }
 .fails { border-color: #d55e00; }
 .answer { background: #eef6fb; padding: .7rem; }
 .answer strong { display: block; font-size: 1.15rem; line-height: 1.35; margin-bottom: .4rem; }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: .3rem 1rem; margin: 0; }
+dt { font-weight: bold; }
+dd { margin: 0; }
+ul { margin: 0; padding-left: 1.2rem; }
 """
 ON_A_PHONE = """
 { padding: .7rem; }
 .wide, pre { font-size: .78rem; }
 th, td { padding: .2rem; }
+dl { display: block; }
+dt { margin-top: .4rem; }
 """
 ON_PAPER = """
 { font-size: 11pt; }

@@ -1,13 +1,14 @@
 """A page as HTML, with no script and nothing to fetch."""
 
 import html
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from factor_extras.blocks import PICTURES, Answer, Caption, Drawn, Section, Summaries, Tally, Unprinted
-from factor_extras.blocks import UnprintedFigure
+from factor_extras.blocks import PICTURES, Answer, Caption, Drawn, Section, Summaries, Tally, Trimmed
+from factor_extras.blocks import Unprinted, UnprintedFigure
 from factor_extras.output.style import STYLE
 from factor_extras.output.svg import as_svg, picture_title
 from toy_world import Block, Figure, Observation, Table, Value, Words, printable, show, show_figure
@@ -73,16 +74,21 @@ def words_html(words: Words) -> str:
         return (
             "<pre>" + "".join(f"<span>{safe(line)}\n</span>" for line in words.text.splitlines()) + "</pre>"
         )
-    if isinstance(words, Answer):
-        rest = words.text.removeprefix(words.plain)
-        return f'<p class="answer"><strong>{safe(words.lead + words.plain)}</strong>{safe(rest)}</p>'
     if words.kind == "notice":
         return f'<p class="aside">{safe(words.text)}</p>'
     lead = f"<b>{safe(words.lead)}</b>" if words.lead else ""
     return f'<p class="{words.kind}">{lead}{safe(words.text)}</p>'
 
 
+def answer_html(answer: Answer) -> str:
+    findings = "".join(f"<dt>{safe(x.label)}</dt><dd>{safe(x.text)}</dd>" for x in answer.findings)
+    headline = safe(t("Answer: ", "结论：") + answer.headline)
+    return f'<div class="answer"><strong>{headline}</strong><dl>{findings}</dl></div>'
+
+
 def block_html(block: Block) -> str:
+    if isinstance(block, Answer):
+        return answer_html(block)
     if isinstance(block, Words):
         return words_html(block)
     if isinstance(block, Figure) and not isinstance(block, UnprintedFigure):
@@ -128,6 +134,7 @@ def part_html(part: Part, counts: Counter[str], links: Links) -> Iterator[str]:
         if block.kind == "observation" and not (before and before.kind == "observation"):
             yield f"<h3>{t('Observations', '观察')}</h3>"
         shown = block.table() if isinstance(block, Summaries) else block
+        shown = shown.visible() if isinstance(shown, Trimmed) else shown
         if isinstance(shown, PICTURES):
             kind, body, words = t("Figure", "图"), as_svg(shown), picture_title(shown)
         elif isinstance(shown, Table) and not isinstance(shown, Unprinted):
@@ -147,7 +154,9 @@ def part_html(part: Part, counts: Counter[str], links: Links) -> Iterator[str]:
 def article_html(title: str, blocks: Sequence[Block], command: str, links: Links) -> str:
     """The page's body. Its classes stop a notebook from setting people's dollar signs as mathematics."""
     question, parts = parts_of_page(blocks)
-    lines, counts = [f"<h1>{safe(question or title)}</h1>"], Counter[str]()
+    lines, counts = [f"<h1>{safe(title or question)}</h1>"], Counter[str]()
+    if title and question:
+        lines.append(f"<p>{safe(question)}</p>")
     for part in parts:
         lines += part_html(part, counts, links)
     lines.append(f"<h2>{t('Made by', '生成本页的命令')}</h2><pre>{safe(command)}</pre>")
@@ -156,5 +165,22 @@ def article_html(title: str, blocks: Sequence[Block], command: str, links: Links
 
 
 def as_html(title: str, blocks: Sequence[Block], command: str, links: Links) -> str:
-    body, title = article_html(title, blocks, command, links), parts_of_page(blocks)[0] or title
+    body, title = article_html(title, blocks, command, links), title or parts_of_page(blocks)[0]
     return PAGE.format(language=t("en", "zh-Hans"), title=safe(title), body=body)
+
+
+def title_of(page: str) -> str:
+    """Of a saved page."""
+    found = re.search("<title>([^<]*)</title>", page)
+    return html.unescape(found[1]) if found else ""
+
+
+def with_links(page: str, name: str, titles: Mapping[str, str]) -> str:
+    """The saved page of that name, opening with a link to each other page of its folder."""
+    links = "".join(
+        f'<li><a href="{html.escape(quote(other))}">{safe(titles[other] or other)}</a></li>'
+        for other in sorted(titles, key=lambda other: (len(other), other))
+        if other != name
+    )
+    nav = f'<nav class="report" style="padding-bottom: 0"><ul>{links}</ul></nav>\n' if links else ""
+    return re.sub(r"(<body[^>]*>\n)(<nav .*</nav>\n)?", lambda found: found[1] + nav, page, count=1)

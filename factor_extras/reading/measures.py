@@ -26,7 +26,10 @@ class Measures(NamedTuple):
     def features(self) -> dict[str, float]:
         length = math.log(1 + self.characters)
         marks = {"headings": self.headings, "lists": self.lists, "bold": self.bold, "code": self.code}
-        return {"length": length, "length_squared": length**2, "empty": self.characters == 0, **marks}
+        logs = {
+            name: math.log(1 + count) for name, count in marks.items()
+        }  # one endless list must not decide
+        return {"length": length, "length_squared": length**2, "empty": self.characters == 0, **logs}
 
 
 EMPTY = Measures(0, 0, 0, 0, 0, 0)

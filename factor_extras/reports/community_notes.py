@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from factor_extras.blocks import Findings, Strips, Unprinted, caption, give_answer, section
+from factor_extras.blocks import Strips, Unprinted, caption, section
 from factor_extras.methods.ideal_points.bimodality import has_two_peaks, share_between
-from factor_extras.methods.ideal_points.community_notes import HELPFUL_FROM, LEAST_SQUARES, core_objective
+from factor_extras.methods.ideal_points.community_notes import HELPFUL_FROM, LEAST_SQUARES, Approval
+from factor_extras.methods.ideal_points.community_notes import approvals, best_bridge, core_objective
 from factor_extras.methods.ideal_points.community_notes import core_penalty, enough_ratings, intercept_errors
 from factor_extras.methods.ideal_points.community_notes import status
 from factor_extras.methods.ideal_points.multistart import fit_one_dimension
-from factor_extras.methods.model_comparison.cross_validation import has_little_data
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison, second_dimension_gain
 from factor_extras.methods.model_comparison.tuning import FINE_TOL
 from factor_extras.methods.numerics.distributions import Z_95
@@ -21,14 +21,17 @@ from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
+from factor_extras.reports.answer import advise, answer, decide, find, give_answer
 from factor_extras.reports.sections.account import by_group, largest_set, name_extremes, show_account
-from factor_extras.reports.sections.testing import LEAST_ROWS, compare_on_file, conclude, in_words, or_else
-from factor_extras.reports.sections.testing import show_method, too_thin, unless_clear
+from factor_extras.reports.sections.groups import name_sides
+from factor_extras.reports.sections.limits import other_cause, probably, show_power
+from factor_extras.reports.sections.testing import LEAST_ROWS, compare_on_file, conclude, show_gain
+from factor_extras.reports.sections.testing import show_method
 from factor_extras.scripts import script
-from factor_extras.wording import listing, status_name, titled
+from factor_extras.wording import WIDEST_NAME, sentences, shortened, status_name, titled
 from factor_extras.work import Work
 from factor_models import Cell, Factors, auc, mean
-from toy_world import Page, Series, t, top
+from toy_world import Page, Series, key_of, t, top
 
 bridging = script(6)
 
@@ -42,16 +45,7 @@ def report(page: Page, work: Work, source: Source) -> None:
     kept = data.only(enough_ratings(data.cells))
     fitting = fit_both(work, data.cells, kept.cells)  # on other cores, while the model comparison gets going
     comparison = compare_on_file(work, data, ks=(1, 2)) if len(data.cells) >= LEAST_ROWS else None
-    stance = None
-    if comparison:
-        extended, conclusions = conclude(work, data, comparison)  # any further folds are for the sides alone
-        stance = conclusions["taste"]
-        show_method(page, extended, k_wanted=2)
-        page.say(
-            "The raters have sides if a factor then predicts better than leniency and carelessness do.",
-            "加入因子之后，预测若好于只考虑宽严和粗心的模型，才算评价者有立场之分。",
-        )
-    two_sides = bool(stance and stance.verdict and stance.gain.significant)  # a few contrarians are no side
+    two_sides = judge_sides(page, work, data, comparison)
     work.begin("fitting all the rows", "用全部数据拟合")
     fits = [bridging.oriented(fit, -1) for fit in fitting]
     page.check(*fits)
@@ -59,26 +53,78 @@ def report(page: Page, work: Work, source: Source) -> None:
     if not two_sides:
         del found.rankings["midpoint_intercept"]
         found = found._replace(camps=None)
-    first = show_rankings(page, data, found)
-    on_items = t(
-        f"{first} ranks first, but the ratings are too few to trust: none passes the published core's"
-        " filter of 5 a note and 10 a rater.",
-        f"排第一的是 {first}，但评价太少，不足为凭：没有数据能通过公开算法的筛选（每条说明 5 条、每人 10"
-        " 条）。",
-    )
+    show_rankings(page, data, found)
     if kept.cells:
-        on_items = show_core(page, kept, fits[1])
-    on_raters, findings = describe_raters(page, work, data, found, comparison)
-    plain = t(
-        "No difference of stance is shown, so nothing is known to be bridged.",
-        "没有显示出立场上的分歧，也就谈不上桥接。",
-    )
-    if found.camps:
-        plain = t(
-            f"Seen from midway between the two sides, “{first}” is best.",
-            f"站在两方的正中间看，最好的是“{first}”。",
+        show_core(page, kept, fits[1])
+    else:
+        find(
+            page,
+            "caution",
+            "The ratings are too few for the published algorithm, which needs 5 per note and 10 per rater.",
+            "评价太少，公开的算法用不上：它要求每条说明至少 5 条评价，每人至少 10 条。",
         )
-    give_answer(page, plain, [on_items, *on_raters, or_else(stance) if stance else ""], findings)
+    if comparison and two_sides:
+        describe_raters(page, work, data, found, comparison)
+    give_answer(page)
+
+
+def judge_sides(page: Page, work: Work, data: Responses, comparison: ModelComparison | None) -> bool:
+    """Whether the raters differ in stance. If not, that is the answer."""
+    decide(page, camps=False if comparison else None, one_line=None, bridge=None)
+    if comparison is None:
+        answer(
+            page,
+            "There are too few ratings to tell whether the raters take sides.",
+            "评价太少，无法判断评价者有没有立场之分。",
+        )
+        advise(page, "Collect more data.", "请收集更多数据。")
+        return False
+    extended, conclusions = conclude(work, data, comparison)  # any further folds are for the sides alone
+    stance = conclusions["taste"]
+    show_method(page, extended, k_wanted=2)
+    page.say(
+        "The raters take sides if a factor predicts better than leniency and carelessness do.",
+        "加入因子之后，预测若好于只考虑宽严和随意作答的模型，才算评价者有立场之分。",
+    )
+    show_gain(page, stance.gain, "With the raters' stances", "考虑评价者的立场之后")
+    if stance.verdict and stance.gain.significant:  # a few contrarians are no side
+        return True
+    cause = other_cause(page, stance)
+    if not cause and (
+        stance.borderline or any(x.found for key, x in conclusions.items() if key == "discrimination")
+    ):
+        cause = t(
+            "They may differ in stance, or only in how readily they approve.",
+            "他们的差别可能在立场，也可能只在宽严。",
+        )
+        advise(
+            page, "Have the raters rate items that are assigned at random.", "请随机给评价者分配要评的选项。"
+        )
+    if cause:
+        answer(
+            page,
+            sentences(
+                t(
+                    "This file cannot tell whether the raters take sides.",
+                    "这份数据无法判断评价者有没有立场之分。",
+                ),
+                cause,
+            ),
+        )
+    elif show_power(page, extended, True, "difference in stance", "立场的差别"):
+        answer(
+            page,
+            "No opposed sides were found among the raters, but there is too little data to rule them out.",
+            "未检出评价者分成对立的两方，但数据不足，不能排除。",
+        )
+    else:
+        answer(
+            page,
+            "No opposed sides were found among the raters, so there is nothing to bridge.",
+            "未检出评价者分成对立的两方，也就谈不上桥接。",
+        )
+        advise(page, "Rank the items by their intercept.", "可以直接按截距给选项排序。")
+    return False
 
 
 def fit_both(work: Work, cells: list[Cell], kept: list[Cell]) -> Iterator[Factors]:
@@ -90,51 +136,111 @@ def fit_both(work: Work, cells: list[Cell], kept: list[Cell]) -> Iterator[Factor
     return work.stream(call, jobs)
 
 
-def describe_raters(
-    page: Page, work: Work, data: Responses, found: Any, comparison: ModelComparison | None
-) -> tuple[list[str], Findings]:
-    """Are there two camps, and is one line enough to hold the disagreement?"""
-    if comparison is None or not found.camps:
-        thin = too_thin() if comparison is None or has_little_data(comparison.cv) else ""
-        return [thin], {"camps": False if comparison else None, "one_line": None}
+def describe_raters(page: Page, work: Work, data: Responses, found: Any, comparison: ModelComparison) -> None:
+    """Are there two camps, and does one dimension hold the disagreement?"""
     second = second_dimension_gain(comparison, work.stream) if 2 in comparison.factors else None
-    camps = has_two_peaks(data.cells, found.model)
-    if (
-        camps and second and second.significant
-    ):  # on the line, two of three camps can hide one behind the other
-        sides = [f_u > found.camps.midpoint for f_u in bridging.stances(found.model)]
+    stances, camps = bridging.stances(found.model), has_two_peaks(data.cells, found.model)
+    sides = [f_u > found.camps.midpoint for f_u in stances]
+    if camps and second and second.significant:  # in one dimension, a third camp can hide behind another
         camps = share_between(comparison.factors[2].models[0].factors.U, sides) > 1 / 2
-    sentences = [t("The raters' stances have two peaks: two camps.", "评价者的立场有两个峰：分成两派。")]
-    if not camps:
-        en = "The stances are not shown to have two peaks and no more, so these are sides, and not camps."
-        sentences = [t(en, "评价者的立场未见恰好有两个峰，所以中点只是两侧之间的位置，不是两派之间的。")]
-    if second is None:
-        return sentences, {"camps": camps, "one_line": None}
-    page.check(second)
-    if second.significant:
-        warning = t(
-            f"A second factor predicts clearly better, by {in_words(second)}: a third camp, off this"
-            " line, may be overruled.",
-            f"再加一个因子，预测明显更好，收益 {in_words(second)}：不在这条线上的第三派可能被压过。",
+    decide(page, camps=camps, one_line=not second.significant if second else None)
+    larger, smaller = (f"{end(mean(sides), 1 - mean(sides)):.0%}" for end in (max, min))
+    if camps:
+        find(
+            page,
+            "who",
+            f"The raters form two camps, with {larger} and {smaller} of them.",
+            f"评价者分成两派，分别占 {larger} 和 {smaller}。",
         )
-        sentences.append(warning)
-    return [*sentences, unless_clear(second)], {"camps": camps, "one_line": not second.significant}
+    else:
+        find(
+            page,
+            "who",
+            "The raters' stances do not form two distinct groups, so the split into sides is only rough.",
+            "评价者的立场没有分成界限分明的两群，所以两方的划分只是大致的。",
+        )
+    name_sides(page, data, stances)
+    if second:
+        page.check(second)
+        show_gain(page, second, "With a second factor", "再加一个因子之后")
+    if second and second.significant:
+        find(
+            page,
+            "caution",
+            f"The raters {probably(second.borderline)}also disagree along a second dimension, so a third"
+            " group may be overruled.",
+            f"评价者{probably(second.borderline)}还在第二个维度上有分歧，所以第三个群体的意见可能被压过。",
+        )
 
 
-def show_rankings(page: Page, data: Responses, found: Any) -> str:
-    """Print the lecture's rankings and the raters' stances, and return the name of the first item."""
+def name_bridge(page: Page, data: Responses, by_note: list[list[Approval]]) -> None:
+    best = best_bridge(by_note)
+    if best is None:
+        answer(
+            page,
+            "The raters take sides, and no item has the clear approval of both.",
+            "评价者有立场之分，没有哪个选项明显得到双方的认可。",
+        )
+        advise(
+            page,
+            "Have each side rate more of the items that the other side likes.",
+            "请让每一方多评一些对方喜欢的选项。",
+        )
+        return
+    name, (one, other) = data.items[best], by_note[best]
+    decide(page, bridge=str(key_of(name)))
+    name = shortened(getattr(name, "label", None) or name, 3 * WIDEST_NAME)  # a note is a sentence or two
+    answer(
+        page,
+        f"The raters take sides, and the item “{name}” bridges them best.",
+        f"评价者有立场之分，最能得到双方共同认可的选项是“{name}”。",
+    )
+    find(
+        page,
+        "evidence",
+        f"It is approved by {one.rate:.0%} of one side's {one.ratings:,} raters who saw it, and by"
+        f" {other.rate:.0%} of the other side's {other.ratings:,}.",
+        f"评过它的人里，一方 {one.ratings:,} 人中有 {one.rate:.0%} 认可，另一方 {other.ratings:,}"
+        f" 人中有 {other.rate:.0%} 认可。",
+    )
+    advise(
+        page,
+        "Before you call any other item a bridge, check its rate on both sides.",
+        "要说别的选项也得到共同认可，请先看它在两方各自的认可率。",
+    )
+
+
+def show_rankings(page: Page, data: Responses, found: Any) -> None:
+    """Print the lecture's rankings and the raters' stances."""
     section(page, "Which items rank highest?", "哪些选项排在前面？")
     page.say(
-        "The lecture's model, with λ = 1, and a negative factor for most raters. The items are"
-        " ranked by the last column.",
-        "讲义的模型，λ = 1，多数评价者的因子为负。选项按最后一列排序。",
+        "This is the lecture's model, with λ = 1, and with a negative factor for most raters. The items are"
+        " ranked by the last intercept.",
+        "讲义的模型，λ = 1，多数评价者的因子为负。选项按最后一种截距排序。",
     )
     names = {key: name for key, name in bridging.ranking_names().items() if key in found.rankings}
     last, f_n, f_u = list(names)[-1], bridging.leans(found.model), bridging.stances(found.model)
     order = top(found.rankings[last], len(data.items))
     rows = [(data.items[n], f_n[n], *(found.rankings[key][n] for key in names)) for n in order]
+    head = titled("item", "factor") | names
+    if found.camps:
+        by_note = approvals(data.cells, [f > found.camps.midpoint for f in f_u], len(data.items))
+        rows = [(*row, *(side.rate for side in by_note[n])) for row, n in zip(rows, order)]
+        head |= {
+            "rate_low": t("Rate, negative side", "负方的认可率"),
+            "rate_high": t("Rate, positive side", "正方的认可率"),
+        }
+        name_bridge(page, data, by_note)
+    else:
+        first, rate = data.items[order[0]], found.rankings["helpful_rate"][order[0]]
+        find(
+            page,
+            "ranking",
+            f"The item “{first}” ranks first, and {rate:.0%} approve of it.",
+            f"排第一的选项是“{first}”，认可率 {rate:.0%}。",
+        )
     caption(page, "The items, best first.", "各选项，从高到低。")
-    page.table("rankings", titled("item", "factor") | names, rows)
+    page.table("rankings", head, rows)
     caption(page, "Each item's support against its lean.", "各选项得到的认可及其倾向。")
     page.plot(t("factor", "因子"), names[last], [Series("o", "", list(zip(f_n, found.rankings[last])))])
     section(page, "Where do the raters stand?", "评价者站在哪里？")
@@ -143,7 +249,7 @@ def show_rankings(page: Page, data: Responses, found: Any) -> str:
     if not found.camps:
         page.figure("rater_mean", mean(f_u), "Mean of all raters", "全体评价者的平均立场")
         page.notice(
-            "The raters show no two opposed sides, so there is no midpoint.",
+            "No two opposed sides were found, so there is no midpoint.",
             "评价者没有显示出互相对立的两方，所以没有中点。",
         )
     else:
@@ -153,15 +259,15 @@ def show_rankings(page: Page, data: Responses, found: Any) -> str:
         page.figure(
             "top_overlap", same, f"Of the top {n}, kept by either zero", f"前 {n} 名中两种零点都入选的"
         )
-    return data.items[order[0]]
 
 
-def show_core(page: Page, data: Responses, core: Factors) -> str:
+def show_core(page: Page, data: Responses, core: Factors) -> None:
     cells, (raters, notes) = data.cells, data.shape
     section(page, "What would Community Notes show?", "Community Notes 会展示哪些？")
     page.say(
-        f"The published core, on the {len(cells):,} ratings, {raters:,} raters and {notes:,} notes"
-        " that pass its filter. Helpful needs an intercept of 0.40 and a factor within 0.5 of zero.",
+        f"This is the core of the published algorithm, on the {len(cells):,} ratings, {raters:,} raters and"
+        f" {notes:,} notes that pass its filter. Helpful needs an intercept of 0.40 and a factor within 0.5"
+        " of zero.",
         f"公开算法的核心：通过筛选的有 {len(cells):,} 条评价、{raters:,} 个评价者、{notes:,} 条说明。"
         "截距达到 0.40 且因子的绝对值不超过 0.5 才算有用。",
     )
@@ -184,10 +290,13 @@ def show_core(page: Page, data: Responses, core: Factors) -> str:
         page.figure("group_auc", apart, "Two largest groups told apart, AUC", "因子区分最大两个群体的 AUC")
     helpful = [n for n in order if statuses[n] == "helpful"]
     clear = sum(core.z[n] - Z_95 * se[n] > HELPFUL_FROM for n in helpful)
-    names = f" ({listing([data.items[n] for n in helpful], 3)})" if helpful else ""
-    return t(
-        f"The core rates {len(helpful):,} of {notes:,} items helpful{names}. Of those, {clear:,}"
-        " clear 0.40 by more than their 95% margin.",
-        f"核心算法把 {notes:,} 个选项中的 {len(helpful):,} 个判为有用{names}；"
-        f"其中 {clear:,} 个高出 0.40 的幅度超过了其 95% 误差。",
+    page.figure(
+        "clearly_helpful", clear, "Helpful by more than the 95% margin", "高出门槛的幅度超过 95% 误差的选项"
+    )
+    find(
+        page,
+        "items",
+        f"The published Community Notes algorithm would show {len(helpful):,} of the {notes:,} items as"
+        " helpful.",
+        f"按 Community Notes 公开的算法，{notes:,} 个选项中有 {len(helpful):,} 个会被判为有用。",
     )

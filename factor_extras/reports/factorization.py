@@ -1,15 +1,18 @@
 """Script 02's report: leniency or taste? And what to recommend to one user."""
 
-from factor_extras.blocks import Findings, Unprinted, caption, give_answer, section
+from factor_extras.blocks import Unprinted, caption, section
 from factor_extras.links import item_sets
 from factor_extras.methods.model_comparison.forward_selection import job_on_all_rows
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
+from factor_extras.reports.answer import answer, find, give_answer, percent
 from factor_extras.reports.sections.account import name_extremes, name_sets, show_account
-from factor_extras.reports.sections.tastes import Asked, known_numbers, study_tastes, try_tastes
-from factor_extras.wording import cannot_tell, titled
+from factor_extras.reports.sections.limits import other_cause, probably
+from factor_extras.reports.sections.tastes import Asked, TasteStudy, advise_on_users, known_numbers
+from factor_extras.reports.sections.tastes import study_tastes, try_tastes
+from factor_extras.wording import sentences, titled
 from factor_extras.work import Work
 from factor_models import Factors, sigmoid
 from toy_world import Page, Table, key_of, t
@@ -36,23 +39,45 @@ def report(
     study = study_tastes(page, work, data, try_tastes(work, data, (), asked), asked)
     if asker is not None:
         recommend(page, data, sets, study.model or job_on_all_rows(study.comparison, 0)().factors, asker)
-    give_answer(page, leniency_or_taste(study.findings), study.sentences, study.findings)
+    leniency_or_taste(page, study)
+    give_answer(page)
 
 
-def leniency_or_taste(findings: Findings) -> str:
-    if findings["taste"] and findings["leniency"]:
-        more = {
-            "taste": t(", but mainly taste", "，口味是主要的"),
-            "leniency": t(", but mainly leniency", "，宽严是主要的"),
-        }
-        return t("Both", "两者都有") + more.get(str(findings["main"]), "") + t(".", "。")
-    if findings["taste"]:
-        return t("Taste. Users rank the items differently.", "是口味。用户给选项排的顺序各不相同。")
-    if findings["leniency"]:
-        return t("Leniency, as far as this file shows.", "从这份数据看是宽严。")
-    if findings["taste"] is None or findings["leniency"] is None:
-        return cannot_tell()
-    return t("Neither is shown.", "两者都没有发现。")
+def leniency_or_taste(page: Page, study: TasteStudy) -> None:
+    differences = study.differences
+    taste, leniency = differences.found["taste"], differences.found["leniency"]
+    if cause := other_cause(page, taste) or other_cause(page, leniency):
+        answer(
+            page,
+            sentences(
+                t("This file cannot tell leniency from taste.", "这份数据无法判断是宽严还是口味。"), cause
+            ),
+        )
+        return
+    en, zh = {
+        (True, True): ("both leniency and taste", "宽严和口味都有"),
+        (True, False): ("taste", "是口味"),
+        (False, True): ("leniency, and not taste", "是宽严，不是口味"),
+        (False, False): ("neither leniency nor taste", "既不是宽严，也不是口味"),
+    }[taste.found, leniency.found]
+    maybe = probably(taste.borderline)
+    which = t(f"It is {maybe}{en}.", f"{maybe}{zh}。")
+    if study.thin and not taste.found:
+        which = t("There is too little data to rule out taste.", "数据不足，不能排除口味上的差别。")
+    if differences.ways:
+        how = t(f"Users differ {differences.in_words()}.", f"用户的{differences.in_words()}。")
+    else:
+        how = t("No difference between users was found.", "未检出用户之间的差别。")
+    answer(page, sentences(how, which))
+    if "discrimination" in differences.ways and not taste.found:
+        find(
+            page,
+            "caution",
+            "Lenient and strict users disagree more on some items than on others. A taste in which all items"
+            " lean the same way would look like that too.",
+            "宽松和严格的用户在某些选项上的分歧比在另一些上大。如果所有选项都偏向同一种口味，看起来也是这样。",
+        )
+    advise_on_users(page, study)
 
 
 def recommend(page: Page, data: Responses, sets: list[list[int]], model: Factors, i: int) -> None:
@@ -64,6 +89,15 @@ def recommend(page: Page, data: Responses, sets: list[list[int]], model: Factors
     page.say(f"{who} has not seen {len(unseen)} items.", f"{who} 没见过的选项有 {len(unseen)} 个。")
     best = sorted(unseen, key=lambda j: -model.logit(i, j))[:5]
     head = titled("item", "probability")
-    caption(page, "The likeliest to be accepted.", "最可能被接受的选项。")
+    caption(page, "The items that are likeliest to be accepted.", "最可能被接受的选项。")
     rows = [(data.items[j], sigmoid(model.logit(i, j))) for j in best]
     page.add((Table if rows else Unprinted)("recommendations", head, rows))
+    if rows:
+        item, chance = rows[0]
+        find(
+            page,
+            "picks",
+            f"Of the items that {who} has not seen, {item} is the likeliest to get a yes"
+            f" ({percent(chance)}).",
+            f"{who} 没见过的选项里，最可能被接受的是 {item}（{percent(chance)}）。",
+        )

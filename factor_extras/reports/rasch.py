@@ -6,9 +6,8 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from random import Random
-from typing import NamedTuple
 
-from factor_extras.blocks import Findings, Strips, caption, give_answer, section
+from factor_extras.blocks import Strips, Trimmed, caption, section
 from factor_extras.links import item_sets
 from factor_extras.methods.item_response.adaptive_testing import is_adaptive
 from factor_extras.methods.item_response.conditional_ml import appeal_errors, fit_conditional
@@ -18,18 +17,21 @@ from factor_extras.methods.item_response.marginal_ml import Curves, affordable, 
 from factor_extras.methods.item_response.marginal_ml import posterior_appetites, richer_curves
 from factor_extras.methods.item_response.patterns import Estimate, Pattern, comparable, ml_appetites
 from factor_extras.methods.item_response.patterns import patterns_of
-from factor_extras.methods.numerics.distributions import Z_95, chi_square_p
+from factor_extras.methods.numerics.distributions import chi_square_p
 from factor_extras.reading.data import People, Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
+from factor_extras.reports.answer import decide, find, give_answer, not_found
 from factor_extras.reports.sections.account import group_rates, largest_set, name_extremes, show_account
 from factor_extras.reports.sections.account import sizeable_groups
+from factor_extras.reports.sections.groups import rates_apart
 from factor_extras.reports.sections.rasch_fit import not_testable, show_fit
-from factor_extras.wording import Problem, cannot_tell, listing, show_p, titled
+from factor_extras.reports.sections.users import said_yes, tallied, what_users_do
+from factor_extras.wording import Problem, listing, sentences, show_p, titled
 from factor_extras.work import Work
-from factor_models import centred
-from toy_world import Page, show, t
+from factor_models import Vector, centred, grouped, mean, sigmoid
+from toy_world import Page, t
 
 ADDED = {2: "discrimination", 3: "guessing"}  # by an item's second and third parameter
 
@@ -53,23 +55,18 @@ def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
     section(page, "How appealing is each item?", "每个选项的吸引力有多大？")
     wanted = {"2pl": 2, "3pl": 3}.get(model, 1)
     parameters = affordable(people, len(data.items), wanted)
-    short = name_shortfall(page, data, parameters, wanted)
+    name_shortfall(page, data, parameters, wanted)
     if max(parameters) == 1:
-        finding, verdict, appetites = show_appeals(page, data, people, "cml" if model == "cml" else "mml")
+        appetites = show_appeals(page, data, people, "cml" if model == "cml" else "mml")
     else:
-        finding, verdict, appetites = show_curves(page, data, people, parameters, shuffled)
-    untested = dict.fromkeys([ADDED[wanted]] if short else [])
-    on_users = show_users(page, data, people, appetites)
+        appetites = show_curves(page, data, people, parameters, shuffled)
+    show_appetites(page, data, people, appetites)
     work.begin("testing the fit", "检验拟合")
-    judgement, fits = (not_testable(), None) if adaptive else show_fit(page, data, people, shuffled)
-    plain = {
-        True: t("Yes, as far as this file shows.", "从这份数据看是合适的。"),
-        False: t("No, so take its estimates as a summary only.", "不合适，所以它的估计值只能当作概括。"),
-        None: cannot_tell(),
-    }
-    give_answer(
-        page, plain[fits], [judgement, short, finding, on_users], {"fits": fits, **verdict, **untested}
-    )
+    if adaptive:
+        not_testable(page)
+    else:
+        show_fit(page, data, people, shuffled)
+    give_answer(page)
 
 
 def estimable(page: Page, data: Responses, unanimous: Collection[int], model: str) -> Responses:
@@ -96,13 +93,7 @@ def estimable(page: Page, data: Responses, unanimous: Collection[int], model: st
     return largest_set(page, data, [*sets, *([j] for j in alone)])
 
 
-class Estimates(NamedTuple):
-    sentence: str
-    findings: Findings
-    appetites: list[Estimate]
-
-
-def name_shortfall(page: Page, data: People, parameters: list[int], wanted: int) -> str:
+def name_shortfall(page: Page, data: People, parameters: list[int], wanted: int) -> None:
     """Name the items with too few answers for the model. If that is all of them, it is for the Answer."""
     short = [name for name, n in zip(data.items, parameters) if n < wanted]
     rule = t(
@@ -111,16 +102,18 @@ def name_shortfall(page: Page, data: People, parameters: list[int], wanted: int)
     )
     if len(short) == len(parameters):
         used = f"{max(parameters)}PL"
-        return t(
-            f"The file is too thin for {wanted}PL, so this is {used}. {rule}",
+        decide(page, **{ADDED[wanted]: None})
+        find(
+            page,
+            "caution",
+            f"There is too little data for {wanted}PL, so this is {used}. {rule}",
             f"数据太少，不足以拟合 {wanted}PL，所以改用 {used}。{rule}",
         )
-    if short:
+    elif short:
         page.notice(
             f"{rule} These get the simpler curve that their answers allow: {listing(short)}.",
             f"{rule}这些选项改用更简单的曲线：{listing(short)}。",
         )
-    return ""
 
 
 def fit_populations(
@@ -144,8 +137,9 @@ def fit_populations(
     page.figure("marginal_loglik", fits[-1].loglik, "Marginal log-likelihood", "边际对数似然")
     if len(fits[-1].means) > 1:
         page.say(
-            "The groups differ in appetite, so each has its own mean, in standard deviations within a group:",
-            "各群体的胃口明显不同，所以各有各的均值（以群体内的标准差为单位）：",
+            "The groups differ significantly in appetite, so each has its own mean, in standard deviations"
+            " within a group:",
+            "各群体的胃口显著不同，所以各有各的均值（以群体内的标准差为单位）：",
         )
         rows = list(zip([*groups, t("(others)", "（其他）")], fits[-1].means))
         caption(page, "The groups' mean appetites.", "各群体的平均胃口。")
@@ -153,7 +147,7 @@ def fit_populations(
     return people, fits
 
 
-def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str) -> Estimates:
+def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str) -> list[Estimate]:
     """The Rasch model, by conditional ML ("cml") or marginal ML ("mml")."""
     items = len(data.items)
     if model == "cml":
@@ -165,13 +159,15 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
         z = centred([curve.intercept for curve in marginal.curves])
         page.figure("sd", marginal.curves[0].slope, "Standard deviation of appetite", "胃口的标准差")
     se, appetites = appeal_errors(people, z), ml_appetites(people, z)
-    head = titled("item", "appeal", "se", "infit", "outfit")
-    rows = [[data.items[j], z[j], se[j], *fit] for j, fit in enumerate(item_fits(people, appetites, z))]
+    head, rates = titled("item", "rate", "appeal", "se", "infit", "outfit"), item_rates(data)
+    rows = [
+        [data.items[j], rates[j], z[j], se[j], *fit] for j, fit in enumerate(item_fits(people, appetites, z))
+    ]
     if model == "mml":
         head |= titled("intercept", "slope", "guess")
         rows = [[*row, *curve] for row, curve in zip(rows, marginal.curves)]
     caption(page, "Each item's appeal, and how well it fits.", "各选项的吸引力及其拟合程度。")
-    page.table("items", head, rows)
+    page.add(Trimmed("items", head, rows, hidden=["slope", "guess"]))  # those are the same for every item
     page.say(
         "Appeals sum to zero. Infit and outfit are near 1 for an item that follows the model, and higher for"
         " a noisy one. In the map, an item stands at the appetite that accepts it half the time.",
@@ -182,19 +178,36 @@ def show_appeals(page: Page, data: Responses, people: list[Pattern], model: str)
     on_one_line = {t("users", "用户"): known, t("items", "选项"): [-z_j for z_j in z]}
     caption(page, "Users and items on one scale.", "同一把尺子上的用户和选项。")
     page.add(Strips(t("appetite", "胃口"), on_one_line, alike=False))
-    best, worst = z.index(max(z)), z.index(min(z))
-    top, bottom = (f"{data.items[j]} ({z[j]:+.2f} +/- {show(Z_95 * se[j], 2)})" for j in (best, worst))
-    finding = t(
-        f"Appeal runs from {bottom} to {top}, with 95% margins.",
-        f"吸引力从 {bottom} 到 {top}，+/- 后是 95% 区间的半宽。",
+    name_ends(page, data, z, rates)
+    return appetites
+
+
+def item_rates(data: Responses) -> Vector:
+    _, items, ys = zip(*data.cells)
+    return [mean(own) for (own,) in grouped(items, len(data.items), ys)]
+
+
+def name_ends(page: Page, data: Responses, appeals: Vector, rates: Vector) -> None:
+    best, worst = appeals.index(max(appeals)), appeals.index(min(appeals))
+    most, least = data.items[best], data.items[worst]
+    ends = t(
+        f"Item {most} has the most appeal, and {least} the least",
+        f"吸引力最大的选项是 {most}，最小的是 {least}",
     )
-    return Estimates(finding, {}, appetites)
+    shares = t(
+        f": they get a yes from {rates[best]:.0%} and {rates[worst]:.0%} of those asked.",
+        f"，接受率分别是 {rates[best]:.0%} 和 {rates[worst]:.0%}。",
+    )
+    # Where the able get the hard items, the raw rates can run the other way.
+    find(page, "items", ends + (shares if rates[best] > rates[worst] else t(".", "。")))
 
 
-def show_users(page: Page, data: Responses, people: Sequence[Pattern], appetites: Sequence[Estimate]) -> str:
+def show_appetites(
+    page: Page, data: Responses, people: Sequence[Pattern], appetites: Sequence[Estimate]
+) -> None:
     """Print every user, and name the top ones: in a benchmark's table, they are the best models."""
     section(page, "How large is each user's appetite?", "每个用户的胃口有多大？")
-    head = titled("user") | {"score": t("Score", "接受数")} | titled("answered", "appetite", "se")
+    head = titled("user") | {"score": t("Said yes", "接受数")} | titled("answered", "appetite", "se")
     order = sorted(range(len(people)), key=lambda i: math.isnan(appetites[i].value))
     rows = [(data.users[i], people[i].score, len(people[i].ys), *appetites[i]) for i in order]
     caption(page, "Each user's appetite, which in a test is ability.", "各用户的胃口；在测验里就是能力。")
@@ -203,25 +216,41 @@ def show_users(page: Page, data: Responses, people: Sequence[Pattern], appetites
         caption(page, "Each group's size, and how often it accepts.", "各群体的人数和接受率。")
         rates = [(group, len(members[group]), rate) for group, rate in group_rates(data).items()]
         page.table("group_profiles", titled("group") | {"users": t("Users", "人数")} | titled("rate"), rates)
-    finite = sorted(
-        (i for i in order if not math.isnan(appetites[i].value)), key=lambda i: -round(appetites[i].value, 6)
-    )
-    best = listing(
-        [f"{data.users[i]} ({appetites[i].value:+.2f} +/- {Z_95 * appetites[i].se:.2f})" for i in finite[:3]]
-    )
-    if len(finite) > 3 and math.isclose(appetites[finite[2]].value, appetites[finite[3]].value, abs_tol=1e-6):
-        best += t(", with others level", "，另有并列者")
-    if perfect := listing([data.users[i] for i in order[len(finite) :] if people[i].score], 3):
-        return t(
-            f"The top users are those who accepted everything ({perfect}); then come {best}.",
-            f"胃口最大的是全部接受的用户（{perfect}），其次是 {best}。",
+        said = tallied(said_yes, len(people), data.cells)
+        find(page, "groups", rates_apart(data, said, *what_users_do(data, "rate")))
+    name_top_users(page, data, people, appetites)
+
+
+def name_top_users(
+    page: Page, data: People, people: Sequence[Pattern], appetites: Sequence[Estimate]
+) -> None:
+    def appetite(i: int) -> tuple[float, int]:
+        """A user with no finite estimate said yes to everything, or to nothing."""
+        value, endless = appetites[i].value, math.inf if people[i].score else -math.inf
+        return (endless, len(people[i].ys)) if math.isnan(value) else (round(value, 6), 0)
+
+    order = sorted(range(len(people)), key=appetite, reverse=True)
+    level = [data.users[i] for i in order if appetite(i) == appetite(order[0])]
+    best, middle = (people[i] for i in (order[0], order[len(order) // 2]))
+    (score, asked), (usual, of) = ((f"{x.score:g}", len(x.ys)) for x in (best, middle))
+    who = t(f"User {level[0]} has", f"用户 {level[0]} ")
+    if len(level) > 1:
+        who = t(
+            f"{len(level):,} users ({listing(level, 3)}) share",
+            f"{len(level):,} 个用户（{listing(level, 3)}）",
         )
-    return t(f"The top users are {best}.", f"胃口最大的用户是 {best}。")
+    find(
+        page,
+        "who",
+        f"{who} the largest appetite, with a yes on {score} of {asked} items. The median user has {usual} of"
+        f" {of}.",
+        f"{who}的胃口最大，{asked} 个选项里接受了 {score} 个；居中的用户是 {of} 个里接受 {usual} 个。",
+    )
 
 
 def show_curves(
     page: Page, data: Responses, people: list[Pattern], parameters: list[int], shuffled: Shuffled | None
-) -> Estimates:
+) -> list[Estimate]:
     """The 2PL or the 3PL model, and whether it fits better than the one before it.
 
     Appetites that are not normal would also make it fit better. The shuffle test assumes nothing of them.
@@ -249,19 +278,28 @@ def show_curves(
     p = chi_square_p(lr, df)
     old, new = f"{most - 1}PL", f"{most}PL"
     page.figure("ratio_p", p, f"p-value of {old} against {new}", f"{old} 对 {new} 的 p 值")
-    verdict = t("is not shown to fit better than", "的拟合未见好于")
-    if p < 0.05:
-        verdict = t("fits better than", "的拟合好于")
-    finding = t(
-        f"{new} {verdict} {old}: likelihood ratio {lr:.1f} on {df} degrees of freedom, {show_p(p)}.",
-        f"{new} {verdict} {old}：似然比 {lr:.1f}，自由度 {df}，{show_p(p)}。",
+    page.notice(
+        f"The likelihood ratio of {new} to {old} is {lr:.1f}, on {df} degrees of freedom.",
+        f"{new} 对 {old} 的似然比是 {lr:.1f}，自由度为 {df}。",
     )
-    key = ADDED[most]
-    if p < 0.05 and not (shuffled and shuffled.p <= 0.05):
-        doubt = t(
-            " But the shuffle test does not confirm it, so the cause may be the items, or appetites that are"
-            " not normal.",
-            "但打乱检验没有证实这一点，所以原因可能在选项，也可能是胃口不服从正态分布。",
-        )
-        return Estimates(finding + doubt, {key: None}, appetites)
-    return Estimates(finding, {key: p < 0.05}, appetites)
+    judge_curves(page, most, p, confirmed=bool(shuffled and shuffled.p <= 0.05))
+    middle = [curve.guess + (1 - curve.guess) * sigmoid(curve.intercept) for curve in fit.curves]
+    name_ends(page, data, middle, item_rates(data))
+    return appetites
+
+
+def judge_curves(page: Page, parameters: int, p: float, confirmed: bool) -> None:
+    en, zh = {
+        2: ("items that differ in discrimination (2PL)", "各选项的区分度不同（2PL）"),
+        3: ("guessing (3PL)", "存在猜测（3PL）"),
+    }[parameters]
+    decide(page, **{ADDED[parameters]: None if p < 0.05 and not confirmed else p < 0.05})
+    if p >= 0.05:
+        not_found(page, en, zh)
+        return
+    better = t(f"A model with {en} fits better ({show_p(p)}).", f"假定{zh}，拟合得更好（{show_p(p)}）。")
+    doubt = t(
+        "But so it would if the appetites were not normally distributed, and the file cannot tell which.",
+        "但胃口不服从正态分布时也会如此，这份数据分不清是哪个原因。",
+    )
+    find(page, "evidence" if confirmed else "caution", sentences(better, doubt * (not confirmed)))

@@ -2,25 +2,29 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-from factor_extras.blocks import Findings, Strips, Unprinted, caption, give_answer, section
+from factor_extras.blocks import Strips, Trimmed, Unprinted, caption, section
 from factor_extras.links import connected
 from factor_extras.methods.model_comparison.confounders import conclusions
-from factor_extras.methods.model_comparison.cross_validation import ValidatedModel
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison
-from factor_extras.methods.model_comparison.rashomon_set import candidates, regrets
+from factor_extras.methods.model_comparison.rashomon_set import Candidate, candidates, on_two_folds, ranks
+from factor_extras.methods.model_comparison.rashomon_set import regrets
+from factor_extras.methods.models.factor_model import FactorModel
 from factor_extras.reading.comparisons import either_from
 from factor_extras.reading.data import Comparisons, Responses
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
+from factor_extras.reports.answer import advise, answer, decide, find, give_answer
 from factor_extras.reports.sections.account import largest_set, name_extremes, show_account
-from factor_extras.reports.sections.testing import Data, clusters_of, compare_on_file, or_else, show_method
+from factor_extras.reports.sections.limits import other_cause
+from factor_extras.reports.sections.sources import model_name
+from factor_extras.reports.sections.testing import Data, clusters_of, compare_on_file, show_method
 from factor_extras.reports.sections.testing import with_other_causes
 from factor_extras.scripts import script
-from factor_extras.wording import Problem, cannot_tell, titled
+from factor_extras.wording import Problem, sentences, titled
 from factor_extras.work import Work
-from factor_models import Vector, mean, sigmoid, tally
+from factor_models import Factors, mean, sigmoid, tally
 from toy_world import Page, Table, t
 
 rashomon = script(4)
@@ -28,6 +32,9 @@ MARGIN = 0.01  # of §5.3: a model this close to the best is as good
 MENU = 100  # first picks come from this many items, so that the work is not users × items
 MATTERS = 0.05  # a changed pick matters if some good model rates it lower by this much in probability
 MANY = 0.05  # a larger share of users with such a pick is a good deal
+VERY_MANY = 0.2  # and so is this share with any change at all
+VISIBLE = 0.01  # where no two good models are this far apart in probability, their tables say nothing
+TOP = 10  # items, whose ranks are given
 
 
 def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) -> None:
@@ -45,108 +52,243 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
         name_extremes(page, data)
         data = largest_set(page, data)
     clusters, obstacle = clusters_of(data)
-    if not obstacle:
-        comparison = compare_on_file(work, data, clusters, ks=[k] if k else (1, 2, 3), slopes=(), l2=l2)
-        taste = conclusions(with_other_causes(work, data, comparison))["taste"]
-        obstacle = or_else(taste) if taste.instead == "decision" else ""
+    decide(page, multiple=None, stable=None)
     if obstacle:
-        so = t("So there are no personal models to compare.", "所以没有个性化的模型可比。")
-        give_answer(page, cannot_tell(), [obstacle, so], {"multiple": None})
+        answer(
+            page,
+            "There are no personal models to compare, because the file does not tell users apart.",
+            "没有个性化的模型可比：这份数据区分不了不同的用户。",
+        )
+        advise(page, obstacle)
+        give_answer(page)
         return
-    show_method(page, comparison, k or 3)
-    (plain, *sentences), findings = show_rashomon(page, work, data, comparison)
-    give_answer(page, plain, [*sentences, or_else(taste)], findings)
+    comparison = compare_on_file(work, data, clusters, ks=[k] if k else (1, 2, 3), l2=l2)
+    taste = conclusions(with_other_causes(work, data, comparison))["taste"]
+    cause = other_cause(page, taste)
+    if taste.instead == "decision":
+        answer(
+            page,
+            sentences(
+                t("Personal models cannot be compared on this file.", "这份数据无法比较个性化的模型。"), cause
+            ),
+        )
+    else:
+        show_method(page, comparison, k or 3)
+        find(page, "caution", cause)
+        show_range(page, data, comparison, good_models(page, work, comparison))
+    give_answer(page)
 
 
-def show_rashomon(
-    page: Page, work: Work, data: Data, comparison: ModelComparison
-) -> tuple[list[str], Findings]:
-    """The models around the best, and then those within 1% of it."""
+def good_models(page: Page, work: Work, comparison: ModelComparison) -> list[Candidate]:
+    """Print the models around the best, and return those within 1% of it."""
     work.begin("the models around the best", "最好模型附近的模型")
     found = candidates(comparison, MARGIN, work.map)
+    page.check(*(x.validated for x in found))
     rivals = [
-        rashomon.Rival(validated.loss, k, validated.l2, list(map(sigmoid, validated.logits)), [])
-        for k, validated in found
+        rashomon.Rival(x.loss, n, x.l2, list(map(sigmoid, x.logits)), []) for n, (_, x) in enumerate(found)
     ]
-    page.check(*(validated for _, validated in found))
-    best, different = min(rival.loss for rival in rivals), rashomon.distinct(rivals)
+    different = [found[n] for _, n, *_ in rashomon.distinct(rivals)]
+    best = min(x.validated.loss for x in found)
     page.say(
-        "Each K, from 0, has its own best λ; those near the top are also fitted"
-        " with a weaker and a stronger one. These are the different models:",
-        "从 0 起的每个 K 各选最好的 λ；排在前面的再用更弱和更强的 λ 各拟合一次。其中不同的模型如下：",
+        "The candidates are the models that scripts 02 and 05 compare, each with its own best λ. A K near the"
+        " top is also fitted with a weaker and a stronger λ. Models that predict alike are listed once.",
+        "候选的模型与代码 02、05 比较的相同，各用各最合适的 λ；排在前面的 K 再用更弱和更强的 λ 各拟合一次。"
+        "预测相同的模型只列一次。",
     )
-    rows = [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in different]
+    rows = [
+        (
+            model_name(comparison, x.name),
+            x.k,
+            x.validated.l2,
+            x.validated.loss,
+            100 * (x.validated.loss / best - 1),
+        )
+        for x in different
+    ]
     caption(page, "The different models, best first.", "各个不同的模型，从好到差。")
-    page.table("models", titled("k", "l2", "validation_loss", "percent_above_best"), rows)
-    good = [rival for rival in different if rival.loss <= best * (1 + MARGIN)]
-    return show_range(page, data, comparison, [found[rivals.index(rival)] for rival in good])
+    page.add(
+        Trimmed(
+            "models", titled("model", "k", "l2", "validation_loss", "percent_above_best"), rows, hidden=["k"]
+        )
+    )
+    return [x for x in different if x.validated.loss <= best * (1 + MARGIN)]
 
 
-def show_range(
-    page: Page, data: Data, comparison: ModelComparison, good: list[tuple[int, ValidatedModel]]
-) -> tuple[list[str], Findings]:
-    """How far the good models disagree in each fold. Each comes with its K."""
-    models = [validated for _, validated in good]
-    menu = menu_of(data)
-    each_fold = [fold_range(menu, comparison, models, fold) for fold in range(len(comparison.cv.folds))]
-    flips = [mean(own.flips) for own, _ in each_fold]
-    moved = [mean(own.moved) for own, _ in each_fold]
-    matter = [mean(stake > MATTERS for stake in own) for _, own in each_fold]
-    gaps = [gap for own, _ in each_fold for gap in own.gaps]
+def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[Candidate]) -> None:
+    """How far the good models disagree within a fold, and the best one from fold to fold."""
+    menu, cv = menu_of(data), comparison.cv
+    gaps, flips, moved, costly = [], [], [], []
+    for fold in range(len(cv.folds)):
+        models = [x.validated.models[fold] for x in good]
+        picks = [first_picks(model, menu) for model in models]
+        apart = rashomon.disagreement([list(map(sigmoid, x.predict(cv.test(fold)))) for x in models], picks)
+        gaps += apart.gaps
+        flips += apart.flips
+        moved += apart.moved
+        costly += [regret > MATTERS for regret in regrets(models, picks)]
+    refits = on_two_folds(comparison, good[0])
+    picks = [first_picks(model, menu) for model in refits]
+    pairs = [slice(n, n + 2) for n in range(len(refits) - 1)]
+    redrawn = mean(one != other for pair in pairs for one, other in zip(*picks[pair]))
+    unsettled = mean(regret > MATTERS for pair in pairs for regret in regrets(refits[pair], picks[pair]))
+    shares = Shares(mean(flips), mean(moved), mean(costly), redrawn, unsettled)
+
+    visible = max(gaps) >= VISIBLE
     head = titled("within", "models", "cells_flipped", "largest_gap", "users_moved", "users_moved_far")
-    row = f"{MARGIN:.0%}", len(good), mean(flips), max(gaps), mean(moved), mean(matter)
+    row = f"{MARGIN:.0%}", len(good), shares.flipped, max(gaps), shares.moved, shares.costly
     section(page, "How far do the good models disagree?", "好模型之间的分歧有多大？")
     caption(
         page,
         "The disagreement among the models within 1% of the best.",
         "与最好的模型相差 1% 以内的模型之间的分歧。",
     )
-    page.table("rashomon", head, [row], follow=list(head)[1:])
-    if len(good) > 1:
+    page.add((Table if visible else Unprinted)("rashomon", head, [row], follow=list(head)[1:]))
+    if visible:
         title = t("highest probability minus lowest, among the good models", "好模型之间最高与最低概率之差")
         caption(page, "How far apart they are on each test row.", "它们在每条测试数据上相差多少。")
         page.add(Strips(title, {t("test rows", "测试数据"): gaps}))
+    page.figure(
+        "moved_by_folds",
+        redrawn,
+        "Users whose first pick changes between folds",
+        "换一折就改变第一推荐的用户",
+    )
+    page.figure(
+        "moved_far_by_folds",
+        unsettled,
+        "And that costs over 0.05 in probability",
+        "且两种推荐的概率相差超过 0.05",
+    )
     if len(data.items) > MENU:
         page.notice(
             f"First picks are made among the {MENU} most answered items.",
             f"第一推荐只在回答人数最多的 {MENU} 个选项中选。",
         )
-    show_touched(
-        page,
-        data,
-        comparison,
-        gaps,
-        [flip for own, _ in each_fold for flip in own.flips],
-        printed=len(good) > 1,
+    show_ranks(page, data, [*refits, *(model for x in good[1:] for model in x.validated.models)], menu)
+    show_touched(page, data, comparison, gaps, flips, printed=visible)
+    judge_range(page, [model_name(comparison, x.name) for x in good], shares)
+
+
+class Shares(NamedTuple):
+    flipped: float  # of the predictions, among the good models
+    moved: float  # of the users, whose first pick depends on which good model is chosen
+    costly: float  # the same, by more than MATTERS
+    redrawn: float  # of the users, whose first pick changes from one fold to the next
+    unsettled: float  # the same, by more than MATTERS
+
+    @property
+    def stable(self) -> bool:
+        return self.unsettled <= MANY and self.redrawn <= VERY_MANY
+
+
+def judge_range(page: Page, names: list[str], shares: Shares) -> None:
+    flipped, moved, costly, redrawn, unsettled = (
+        f"{share:.0%}" if share >= 0.01 else f"{share:.1%}" for share in shares
     )
-    sentences = among_several(len(good), flips, moved, matter) if len(good) > 1 else only_one(good[0][0])
-    return sentences, {"multiple": len(good) > 1}
-
-
-def only_one(k: int) -> list[str]:
-    en = f"One model stands alone, with K = {k}: no other that was tried comes within 1% of it."
-    alone = t(en, f"最好的模型只有一个（K = {k}）：试过的其他模型都不在它的 1% 以内。")
-    return [t("Little. The data pick the model.", "不太依赖。数据已经选定了模型。"), alone]
-
-
-def among_several(models: int, flips: Vector, moved: Vector, matter: Vector) -> list[str]:
-    """The Answer. Each list has a share for each fold."""
-    sentence = t(
-        f"{models} different models lie within 1% of the best. The choice among them flips"
-        f" {over_folds(flips)} of the predictions, and changes the first pick of {over_folds(moved)} of the"
-        f" users. For {over_folds(matter)}, the change is worth over {MATTERS} in probability; the rest are"
-        " near-ties.",
-        f"与最好的相差 1% 以内的不同模型有 {models} 个。选哪一个会改变 {over_folds(flips)}的预测，以及"
-        f" {over_folds(moved)}的用户的第一推荐。对 {over_folds(matter)}的用户，两种推荐的概率相差超过"
-        f" {MATTERS}，其余的几乎不相上下。",
-    )
-    plain = t("Little. The good models nearly agree on what to recommend.", "不太依赖。好模型的推荐差不多。")
-    if mean(matter) > MANY:
-        plain = t(
-            "A good deal. Equally good models recommend different things.",
-            "相当依赖。同样好的模型给出不同的推荐。",
+    decide(page, multiple=len(names) > 1, stable=shares.stable)
+    if len(names) > 1:
+        find(
+            page,
+            "evidence",
+            f"{len(names)} models predict about equally well, within 1% of the best. They disagree on"
+            f" {flipped} of the predictions.",
+            f"有 {len(names)} 个模型预测得差不多一样好（与最好的相差 1% 以内），它们在 {flipped}"
+            " 的预测上不一致。",
         )
-    return [plain, sentence]
+        find(
+            page,
+            "size",
+            f"The choice among them changes the top recommendation for {moved} of the users. For {costly} of"
+            " the users, the change is worth over 5 percentage points.",
+            f"选哪一个模型，会改变 {moved} 的用户的第一推荐；对 {costly} 的用户，两种推荐的概率相差 5"
+            " 个百分点以上。",
+        )
+    else:
+        en = f"No other model that was tried predicts within 1% as well as the best ({names[0]})."
+        find(page, "evidence", en, f"最好的模型（{names[0]}）明显领先，试过的其他模型都不在它的 1% 以内。")
+    if not shares.stable:
+        find(
+            page,
+            "caution",
+            f"Replacing a quarter of the training rows changes the top recommendation for {redrawn} of the"
+            f" users, and for {unsettled} by over 5 percentage points.",
+            f"把训练数据换掉四分之一，{redrawn} 的用户的第一推荐会改变；对 {unsettled} 的用户，概率相差 5"
+            " 个百分点以上。",
+        )
+    if shares.costly > MANY:
+        answer(
+            page,
+            "Much depends on the choice of model: equally good ones recommend different things.",
+            "结果相当依赖模型的选择：同样好的模型给出不同的推荐。",
+        )
+        advise(
+            page,
+            "Report the range over these models, and not one model's picks.",
+            "请报告这些模型给出的范围，而不是某一个模型的推荐。",
+        )
+    elif not shares.stable:
+        answer(
+            page,
+            "The choice of model matters little, but the recommendations change with the sample.",
+            "选哪个模型影响不大，但推荐会随样本而变。",
+        )
+        advise(
+            page,
+            "Collect more answers per user before you rely on one user's top recommendation.",
+            "要信得过对某个用户的第一推荐，还需要每人更多的回答。",
+        )
+    else:
+        answer(
+            page,
+            "Little depends on the choice of model, or on the sample.",
+            "结果不太依赖模型的选择，也不太随样本而变。",
+        )
+        advise(
+            page,
+            "Use the best model, and say that you checked the others.",
+            "可以采用最好的模型，并说明已经检查过其他模型。",
+        )
+
+
+def on_menu(model: FactorModel, menu: list[int]) -> Factors:
+    factors = model.with_slopes_as_factors
+    return factors._replace(z=[factors.z[j] for j in menu], V=[factors.V[j] for j in menu])
+
+
+def first_picks(model: FactorModel, menu: list[int]) -> list[int]:
+    return [menu[n] for n in rashomon.first_picks(on_menu(model, menu))]
+
+
+def show_ranks(page: Page, data: Data, models: Sequence[FactorModel], menu: list[int]) -> None:
+    """The top items' places, over the good models and the folds."""
+    each = [ranks(on_menu(model, menu)) for model in models]
+    places = sorted(zip(menu, zip(*each)), key=lambda pair: mean(pair[1]))[:TOP]
+    rows = [(data.items[j], min(own), max(own)) for j, own in places]
+    head = titled("item") | {
+        "best_rank": t("Highest rank", "最高名次"),
+        "worst_rank": t("Lowest rank", "最低名次"),
+    }
+    caption(
+        page,
+        "The top items' ranks for the mean user, over the good models and the folds.",
+        "对平均用户而言，排在前面的选项在各个好模型和各折里的名次。",
+    )
+    page.table("ranks", head, rows)
+    name, best, worst = rows[0]
+    if worst == 1:
+        find(
+            page,
+            "ranking",
+            f"For the mean user, {name} is first in every case.",
+            f"对平均用户而言，{name} 在每种情形下都排第一。",
+        )
+    else:
+        find(
+            page,
+            "ranking",
+            f"For the mean user, the best item is {name}, but its rank runs from {best} to {worst}.",
+            f"对平均用户而言，最好的选项是 {name}，但它的名次在第 {best} 到第 {worst} 之间变动。",
+        )
 
 
 def menu_of(data: Data) -> list[int]:
@@ -156,29 +298,6 @@ def menu_of(data: Data) -> list[int]:
     if isinstance(data, Comparisons):
         linked = connected(len(data.items), tally(data.duels))[0]
     return sorted(sorted(linked, key=lambda j: -counts[j])[:MENU])
-
-
-def fold_range(
-    menu: list[int], comparison: ModelComparison, good: list[ValidatedModel], fold: int
-) -> tuple[Any, list[float]]:
-    """The good models' disagreement on one fold, and what is at stake in each user's first pick."""
-    test, models = comparison.cv.test(fold), [validated.models[fold] for validated in good]
-    picks = []
-    for factors in (model.factors for model in models):
-        on_menu = factors._replace(z=[factors.z[j] for j in menu], V=[factors.V[j] for j in menu])
-        picks.append([menu[n] for n in rashomon.first_picks(on_menu)])
-    ps = [list(map(sigmoid, model.predict(test))) for model in models]
-    return rashomon.disagreement(ps, picks), regrets(models, picks)
-
-
-def over_folds(shares: Sequence[float]) -> str:
-    if len(shares) == 1:
-        return f"{shares[0]:.1%}" + t("", " ")
-    average, low, high = mean(shares), min(shares), max(shares)
-    return t(
-        f"{average:.1%} ({low:.1%} to {high:.1%} over the folds)",
-        f"{average:.1%}（各折 {low:.1%} 到 {high:.1%}）",
-    )
 
 
 def show_touched(

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import partial
 from operator import mul
 from random import Random
 from typing import Any
 
-from factor_extras.blocks import Findings, Intervals, Unprinted, caption, give_answer, section
+from factor_extras.blocks import Intervals, Unprinted, caption, section
 from factor_extras.methods.model_comparison.cross_validation import first_folds
-from factor_extras.methods.model_comparison.paired_test import FOLDS, Gain, gain
+from factor_extras.methods.model_comparison.paired_test import FOLDS, gain
 from factor_extras.methods.numerics.distributions import chi_square_p, student_95, student_p
 from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS, Clusters
 from factor_extras.methods.similarity.jackknife import MOST_STEPS, ByUser, ContrastFit, Jackknife
@@ -21,12 +21,13 @@ from factor_extras.reading.data import Similarities
 from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import titles_of
+from factor_extras.reports.answer import advise, answer, decide, find, give_answer, not_found, percent
 from factor_extras.reports.sections.account import show_account
-from factor_extras.reports.sections.testing import in_words
+from factor_extras.reports.sections.testing import compared, hit, show_gain
 from factor_extras.scripts import script
-from factor_extras.wording import Problem, cannot_tell, listing, show_p, titled
+from factor_extras.wording import Problem, listing, show_p, titled
 from factor_extras.work import Work
-from factor_models import Vector, identity, log_loss, mean, scaled, shifted
+from factor_models import Vector, identity, log_loss, mean, scaled, shifted, sigmoid
 from toy_world import Page, label, show, t, top
 
 tversky = script(7)
@@ -57,13 +58,9 @@ def report(page: Page, work: Work, source: Source, features: str = "", equal_wei
         caption(page, "How much each feature counts.", "每个特征的分量。")
         page.table("weights", head, [(titles[names[n]], model.w[n]) for n in order])
         page.say("The weights have mean 1.", "权重的均值为 1。")
-    saved = in_words(against_jaccard(page, work, data, equal_weights))
-    (plain, *sentences), findings = judge_asymmetry(page, data, model, jackknife)
-    over_jaccard = t(
-        f"The contrast model's gain over Jaccard in test loss is {saved}.",
-        f"在测试损失上，对比模型对 Jaccard 的收益是 {saved}。",
-    )
-    give_answer(page, plain, [*sentences, over_jaccard], findings)
+    against_jaccard(page, work, data, equal_weights)
+    judge_asymmetry(page, symmetry_tests(page, data, model, jackknife), model)
+    give_answer(page)
 
 
 def errors_of(page: Page, data: Similarities, fit: ContrastFit) -> Jackknife | None:
@@ -124,13 +121,16 @@ def show_parameters(page: Page, fit: ContrastFit, jackknife: Jackknife | None) -
         page.add(Intervals(t("the parameters, with 95% intervals", "各参数及其 95% 区间"), spans))
     bound = listing([name for name, value in found.items() if name != "intercept" and value < 0.005])
     if bound:
-        page.notice(f"At the bound of 0, or nearly: {bound}.", f"停在下界 0 或其附近的参数：{bound}。")
+        page.notice(
+            f"These are at their lower bound of 0, or nearly: {bound}.",
+            f"停在下界 0 或其附近的参数：{bound}。",
+        )
 
 
-def judge_asymmetry(
+def symmetry_tests(
     page: Page, data: Similarities, model: Any, jackknife: Jackknife | None
-) -> tuple[list[str], Findings]:
-    """Two tests, which share the 5%: do α and β differ, and do the two orders of a pair?"""
+) -> dict[str, float]:
+    """The p-values of those that the data allow: do α and β differ, and do the two orders of a pair?"""
     p = {}
     if len(data.shown[0]) == 2:  # directed judgments
         orders = SymmetryTest((pair, y, n) for pair, (_, y, n) in zip(data.shown, data.judgments))
@@ -147,30 +147,81 @@ def judge_asymmetry(
             page.figure("orders_chi_square", statistic, "A pair's two orders: chi-square", "两种顺序：卡方值")
             page.figure("orders_df", df, "Degrees of freedom", "自由度")
             page.figure("orders_p", p["orders"], "p-value", "p 值")
-    if not p:
-        none = t(
-            "These data do not identify alpha, so they cannot test asymmetry.",
-            "这份数据识别不了 α，所以无法检验不对称。",
-        )
-        return [cannot_tell(), none], {"asymmetric": None, "alpha_differs": None}
+    return p
+
+
+def judge_asymmetry(page: Page, p: Mapping[str, float], model: Any) -> None:
+    """The tests share the 5%."""
     found = {test: p[test] < 0.05 / len(p) for test in p}
-    asymmetric = any(found.values())
-    sentences = [t("No. It is asymmetric.", "不对称。")]
-    if not asymmetric:
-        sentences = [t("Yes, as far as this file shows.", "从这份数据看是对称的。")]
-    unshown = t("are not shown to differ", "未见差别")
-    if "orders" in p:
-        verb = t("get different answers", "得到的回答不同") if found["orders"] else unshown
+    decide(page, asymmetric=any(found.values()) if p else None, alpha_differs=found.get("model"))
+    if not p:
+        answer(
+            page, "This file cannot tell whether similarity is symmetric.", "这份数据无法判断相似度是否对称。"
+        )
+        advise(
+            page,
+            "Ask how much a is like b, for many pairs and in both orders.",
+            "请对较多的物品对询问“a 有多像 b”，并且两种顺序都问。",
+        )
+    elif not any(found.values()):
+        answer(
+            page,
+            "No asymmetry was found: a is as much like b as b is like a.",
+            "未检出不对称：a 像 b 的程度与 b 像 a 的程度相同。",
+        )
+        least = show_p(min(p.values()))
+        find(
+            page,
+            "evidence",
+            f"The order of a pair makes no significant difference ({least}).",
+            f"一对物品的先后顺序没有显著的影响（{least}）。",
+        )
+        advise(
+            page,
+            "A symmetric measure of similarity will do for these items.",
+            "对这些物品，可以使用对称的相似度。",
+        )
+    else:
+        answer(
+            page,
+            "Similarity is asymmetric: how much a is like b differs from how much b is like a.",
+            "相似度不对称：a 像 b 的程度与 b 像 a 的程度不同。",
+        )
+        describe_asymmetry(page, p, found, model)
+        advise(
+            page,
+            "Keep the order of each pair, and do not model these judgments by a distance.",
+            "请保留每对物品的顺序，不要用距离给这些判断建模。",
+        )
+
+
+def describe_asymmetry(page: Page, p: Mapping[str, float], found: Mapping[str, bool], model: Any) -> None:
+    if found.get("orders"):
         value = show_p(p["orders"])
-        sentences.append(
-            t(f"The two orders of a pair {verb} ({value}).", f"同一对物品的两种顺序{verb}（{value}）。")
+        find(
+            page,
+            "evidence",
+            f"The two orders of a pair get different answers ({value}).",
+            f"同一对物品的两种顺序得到的回答不同（{value}）。",
         )
-    if "model" in p:
-        verb = t("differ", "不同") if found["model"] else unshown
-        sentences.append(
-            t(f"Alpha and beta {verb} ({show_p(p['model'])}).", f"α 与 β {verb}（{show_p(p['model'])}）。")
+    if found.get("model"):
+        (less, other), (more, one) = sorted([(model.alpha, "a"), (model.beta, "b")])
+        after, before = percent(sigmoid(-more)), percent(sigmoid(-less))
+        find(
+            page,
+            "size",
+            f"A typical feature that only {one} has lowers a 50% chance of “a is like b” to {after}. One that"
+            f" only {other} has lowers it to {before} ({show_p(p['model'])}).",
+            f"一个只有 {one} 才有的典型特征，会使“a 像 b”的概率从 50% 降到 {after}；"
+            f"只有 {other} 才有的则降到 {before}（{show_p(p['model'])}）。",
         )
-    return sentences, {"asymmetric": asymmetric, "alpha_differs": found.get("model")}
+    elif "model" in p:
+        find(
+            page,
+            "caution",
+            "The contrast model, with these features, was not found to explain the asymmetry.",
+            "用这些特征，对比模型未能解释这种不对称。",
+        )
 
 
 def fold_logits(data: Similarities, equal_weights: bool, fold: list[int]) -> tuple[Vector, Vector]:
@@ -182,8 +233,8 @@ def fold_logits(data: Similarities, equal_weights: bool, fold: list[int]) -> tup
     return tversky.calibrated(tversky.jaccard, train, test), tversky.logits_of(model, test)
 
 
-def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: bool) -> Gain:
-    """Print both models' held-out fit, and return the contrast model's gain."""
+def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: bool) -> None:
+    """Print both models' held-out fit."""
     clusters: list[Hashable] = [frozenset(shown) for shown in data.shown]
     if len(set(clusters)) < FOLDS:
         clusters = list(range(len(clusters)))
@@ -192,7 +243,9 @@ def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: b
     results = work.map(partial(fold_logits, data, equal_weights), folds)
     tested = [n for fold in folds for n in fold]
     section(page, "Does it predict better than Jaccard?", "它比 Jaccard 预测得好吗？")
-    page.say("On rows that the models have not seen:", "在模型没见过的数据上：")
+    page.say(
+        "These figures are for rows that the models have not seen.", "下面是在模型没见过的数据上的结果。"
+    )
     logits = {
         "Jaccard": [logit for theirs, _ in results for logit in theirs],
         label("contrast", "对比模型"): [logit for _, ours in results for logit in ours],
@@ -203,7 +256,18 @@ def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: b
     theirs, ours = ([log_loss(logit, rows[n].y) for logit, n in zip(own, tested)] for own in logits.values())
     counts = [rows[n].n for n in tested]
     saved = scaled(map(mul, shifted(theirs, ours, -1), counts), 1 / mean(counts))
-    return gain(saved, Clusters(clusters[n] for n in tested), sum(counts), len(folds))
+    found = gain(saved, Clusters(clusters[n] for n in tested), sum(counts), len(folds))
+    show_gain(page, found, "With the contrast model in place of Jaccard", "把 Jaccard 换成对比模型")
+    if not found.significant:
+        not_found(
+            page,
+            "the contrast model predicting better than Jaccard similarity",
+            "对比模型比 Jaccard 相似度预测得更好",
+        )
+        return
+    jaccard, contrast = (mean(map(hit, own, (rows[n].y for n in tested))) for own in logits.values())
+    names = t("the contrast model", "对比模型"), t("Jaccard similarity", "Jaccard 相似度")
+    find(page, "prediction", compared(contrast, jaccard, *names))
 
 
 def users_of(data: Similarities) -> ByUser:

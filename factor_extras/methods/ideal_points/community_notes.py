@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from factor_extras.methods.ideal_points.multistart import Estimator
 from factor_models import CELL, Cell, Factors, Matrix, Penalty, Vector, balanced, columns, converge, dot
@@ -95,3 +95,39 @@ def intercept_errors(cells: Sequence[Cell], core: Factors) -> Vector:
         counts[note] += 1
     l2 = core_penalty(cells).z
     return [math.sqrt(square) / (count + l2) for square, count in zip(squares, counts)]
+
+
+class Approval(NamedTuple):
+    """Of one note, by one side."""
+
+    helpful: float
+    ratings: int
+
+    @property
+    def rate(self) -> float:
+        return self.helpful / (self.ratings or math.nan)
+
+    @property
+    def at_least(self) -> float:
+        """The rate's posterior mean under a uniform prior, less enough for a one-sided 95% bound."""
+        smoothed = (self.helpful + 1) / (self.ratings + 2)
+        return smoothed - 1.645 * math.sqrt(smoothed * (1 - smoothed) / (self.ratings + 3))
+
+
+def approvals(cells: Sequence[Cell], sides: Sequence[bool], notes: int) -> list[list[Approval]]:
+    """Each note's, by the raters whose side is False and then by the others."""
+    counts = [[[0.0, 0.0], [0.0, 0.0]] for _ in range(notes)]
+    for u, note, y in cells:
+        own = counts[note][sides[u]]
+        own[0] += y
+        own[1] += 1
+    return [[Approval(helpful, int(ratings)) for helpful, ratings in both] for both in counts]
+
+
+def best_bridge(by_note: Sequence[Sequence[Approval]]) -> int | None:
+    """The note that its colder side most surely approves of, if both sides do.
+
+    An intercept can be high for a note that one side has hardly rated, so this counts their own ratings.
+    """
+    floors = [min(side.at_least for side in both) for both in by_note]
+    return floors.index(max(floors)) if max(floors) > 0.5 else None

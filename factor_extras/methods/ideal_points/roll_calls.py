@@ -32,7 +32,7 @@ def point_errors(model: Factors, cells: list[Cell], l2: Penalty) -> Matrix:
     errors, penalties = [], [l2.a] + [l2.U] * model.k
     for i in range(len(model.U)):
         L = cholesky(information([[1.0] * len(curvatures[i]), *columns(styles[i])], curvatures[i], penalties))
-        errors.append([math.hypot(*forward(L, cluster)) for cluster in identity(len(penalties))[1:]])
+        errors.append([math.hypot(*forward(L, unit)) for unit in identity(len(penalties))[1:]])
     return errors
 
 
@@ -60,6 +60,11 @@ def rotated_from(two_dimensional: Factors, first: Vector) -> Factors:
     return two_dimensional._replace(
         U=transform(two_dimensional.U, turn), V=transform(two_dimensional.V, turn)
     )
+
+
+def swapped(model: Factors) -> Factors:
+    """With its two dimensions in the other order."""
+    return model._replace(U=[U_i[::-1] for U_i in model.U], V=[V_j[::-1] for V_j in model.V])
 
 
 def needs_appetite(comparison: ModelComparison) -> bool:

@@ -1,13 +1,17 @@
 """Differential item functioning, by cluster-robust score tests; and each group's intercept (§6.3)."""
 
+from __future__ import annotations
+
 import math
+import statistics
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from statistics import NormalDist
 from typing import NamedTuple
 
 from factor_extras.methods.models.interface import Row
+from factor_extras.methods.numerics.distributions import student_p
 from factor_extras.methods.regression.bradley_terry import fit_scores, score_penalty
 from factor_extras.methods.regression.cluster_robust import Clusters, Interval
 from factor_models import Cell, Vector, dot, mean, scaled, shifted, sigmoid, transform
@@ -77,3 +81,27 @@ def group_leniencies(cells: Sequence[Cell], group_of: Sequence[int], items: int)
         margin = fit.interval(shifted(slopes[group], overall, -1), [clusters], at_least_models=False).margin
         gaps[group] = Interval(rates[group] - dot(shares, rates), margin)
     return Leniencies(gaps, [levels[group_of[i]] - hardness[j] for i, j, _ in cells])
+
+
+def furthest_apart(groups: Mapping[str, Sequence[float]]) -> tuple[str, str] | None:
+    """The higher and the lower of the two groups whose users' values differ most clearly, if any do.
+
+    It is Welch's test, and all the pairs of groups share the 5%.
+    """
+    means = {name: mean(values) for name, values in groups.items() if len(values) > 2}
+    if len(means) < 2:
+        return None
+    variances = {name: statistics.variance(groups[name]) / len(groups[name]) + 1e-12 for name in means}
+    sure = sorted(means, key=lambda name: means[name] - 2 * math.sqrt(variances[name]))
+    high = sure[-1]
+    low = min(sure[:-1], key=lambda name: means[name] + 2 * math.sqrt(variances[name]))
+    variance = variances[high] + variances[low]
+    df = variance**2 / sum(variances[name] ** 2 / (len(groups[name]) - 1) for name in (high, low))
+    p = student_p((means[high] - means[low]) / math.sqrt(variance), max(1, int(df)))
+    # Answers of yes and no can agree exactly by chance, so no p is below that of a permutation test.
+    p = max(
+        p, 1 / math.comb(min(50, len(groups[high])) + min(50, len(groups[low])), min(50, len(groups[low])))
+    )
+    if p > 0.05 / math.comb(len(means), 2):
+        return None
+    return (high, low) if means[high] > means[low] else (low, high)

@@ -170,9 +170,3 @@ def cross_validate(
     choose_l2 = script(5).choose_l2
     best = choose_l2(fit, starts[:tuning], lambda models: evaluated(cv, 0, models).loss, first, step)
     return evaluated(cv, best.l2, best.model + fit(best.l2, starts[tuning:], SEARCH_TOL, skip=tuning))
-
-
-def has_little_data(cv: CrossValidation) -> bool:
-    """Whether even a taste as strong as the lecture's would often be missed."""
-    rows, of_user, of_item = cv.row_counts
-    return rows < 3000 or of_user < 15 or (of_item < 15 and not cv.blank.known_features)

@@ -8,10 +8,11 @@ explains. confounders.py then rules out other causes.
 from __future__ import annotations
 
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Callable, NamedTuple, Union
 
-from factor_extras.methods.model_comparison.cross_validation import CrossValidation, ValidatedModel
+from factor_extras.methods.model_comparison.cross_validation import CrossValidation, ValidatedModel, evaluated
 from factor_extras.methods.model_comparison.cross_validation import subsampled
 from factor_extras.methods.model_comparison.paired_test import Gain
 from factor_extras.methods.model_comparison.tuning import ADDS, FINE_TOL, add_baselines, add_combined
@@ -75,6 +76,25 @@ class ModelComparison(NamedTuple):
         """The best K, or the combined model if it is better. Its slopes pay as one dimension."""
         k = self.best_k
         return "combined" if "combined" in self.models and self.cost("combined", 2) < self.cost(k, k) else k
+
+    def shared(self) -> ValidatedModel:
+        """The model in which all users are alike. They may share a position bias."""
+        if "side" not in self.models:
+            return self.models["popularity"]
+        side = self.models["side"]
+        return evaluated(self.cv, side.l2, [replace(model, a=[0.0] * len(model.a)) for model in side.models])
+
+    @property
+    def personal(self) -> Name:
+        """The best model in which users differ, in whatever way."""
+        dimensions: dict[Name, int] = {**dict.fromkeys(self.baselines, 0), "combined": 2}
+        dimensions[self.reported_k] = self.reported_k
+        names = [name for name in dimensions if name in self.models and name != "popularity"]
+        return min(names, key=lambda name: self.cost(name, dimensions[name]))
+
+    def personalizing(self) -> Gain:
+        """§9's comparison: the best personal model against the shared one."""
+        return self.cv.gain(self.shared(), self.models[self.personal])
 
     def contrasts(self) -> dict[str, tuple[ValidatedModel, ValidatedModel]]:
         """For each source of differences: the best simpler model, and its own."""
@@ -161,8 +181,8 @@ def with_folds(comparison: ModelComparison, folds: list[list[int]], mapper: Mapp
 
 
 def gain_with(cv: CrossValidation, k: int, l2: float, share: float) -> Gain:
-    """Taste's gain when every model has only this share of the rows to learn from."""
-    return compare_models(subsampled(cv, share), [k], l2=l2).sources()["taste"]
+    """The gain from personalizing when every model has only this share of the rows to learn from."""
+    return compare_models(subsampled(cv, share), [k], l2=l2).personalizing()
 
 
 def job_on_all_rows(comparison: ModelComparison, k: int) -> Callable[[], Any]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from factor_extras.methods.model_comparison.cross_validation import CrossValidation, ValidatedModel, evaluated
-from factor_extras.methods.model_comparison.forward_selection import ModelComparison
+from factor_extras.methods.model_comparison.cross_validation import further_folds
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison, Name, on_other_folds
 from factor_extras.methods.model_comparison.tuning import STEP, fit_part, grown, penalties_of
 from factor_extras.methods.models.factor_model import FactorModel
 from factor_extras.methods.models.interface import Model, Penalties
 from factor_extras.parallel import Mapper, call
-from factor_models import SEARCH_TOL, Factors, Vector, columns, mean, strongest
+from factor_models import SEARCH_TOL, Factors, Vector, columns, dot, mean, strongest
 
 
 def refit(
@@ -31,26 +33,53 @@ def live_dimensions(model: Factors) -> int:
     return sum(mean(x * x for x in style) > 0.05**2 for style in styles)
 
 
-def candidates(
-    comparison: ModelComparison, margin: float, mapper: Mapper = map
-) -> list[tuple[int, ValidatedModel]]:
-    """Each K with its own best l2; and, for each K within the margin, an l2 on either side of that."""
-    cv, penalties, tuned = (
-        comparison.cv,
-        penalties_of(comparison.biases),
-        {0: comparison.plain, **comparison.factors},
-    )
-    ceiling = min(validated.loss for validated in tuned.values()) * (1 + margin)
-    near = [(k, factor) for k in reversed(tuned) if tuned[k].loss <= ceiling for factor in (1 / STEP, STEP)]
+class Candidate(NamedTuple):
+    name: Name
+    validated: ValidatedModel
+
+    @property
+    def k(self) -> int:
+        return int(self.validated.models[0].k)
+
+
+def candidates(comparison: ModelComparison, margin: float, mapper: Mapper = map) -> list[Candidate]:
+    """Every model of the comparison; and, for each K within the margin, an l2 on either side of its best."""
+    cv, penalties = comparison.cv, penalties_of(comparison.biases)
+    found = [Candidate(*named) for named in comparison.models.items()]
+    ceiling = min(validated.loss for _, validated in found) * (1 + margin)
+    names: list[Name] = [*reversed(comparison.factors), list(comparison.biases)[-1]]
+    tuned = {name: comparison.models[name] for name in names}
+    near = [(name, factor) for name in tuned if tuned[name].loss <= ceiling for factor in (1 / STEP, STEP)]
     jobs = [
-        partial(refit, penalties, cv, fold, model, tuned[k].l2, factor)
-        for k, factor in near
-        for fold, model in enumerate(tuned[k].models)
+        partial(refit, penalties, cv, fold, model, tuned[name].l2, factor)
+        for name, factor in near
+        for fold, model in enumerate(tuned[name].models)
     ]
-    refitted, found = iter(mapper(call, jobs)), list(tuned.items())
-    for k, factor in near:
-        found.append((k, evaluated(cv, tuned[k].l2 * factor, [next(refitted) for _ in cv.folds])))
-    return sorted(found, key=lambda candidate: (round(candidate[1].loss, 5), candidate[0]))
+    refitted = iter(mapper(call, jobs))
+    for name, factor in near:
+        found.append(
+            Candidate(name, evaluated(cv, tuned[name].l2 * factor, [next(refitted) for _ in cv.folds]))
+        )
+    return sorted(found, key=lambda candidate: (round(candidate.validated.loss, 5), candidate.k))
+
+
+def on_two_folds(comparison: ModelComparison, best: Candidate) -> list[FactorModel]:
+    """The best model of each fold. Where a large file has only one, it is fitted for a second."""
+    cv, (name, validated) = comparison.cv, best
+    if len(cv.folds) > 1:
+        return validated.models
+    simpler = comparison.biases if isinstance(name, int) else comparison.baselines
+    l2s: dict[Name, float] = {key: model.l2 for key, model in simpler.items()}
+    more = on_other_folds({**l2s, name: validated.l2}, cv._replace(folds=further_folds(cv)))
+    return validated.models + more[name].models
+
+
+def ranks(model: Factors) -> list[int]:
+    """Each item's place for the mean user, from 1."""
+    taste = [mean(dimension) for dimension in columns(model.U)]
+    scores = [z + dot(taste, style) for z, style in zip(model.z, model.V)]
+    place = {j: n for n, j in enumerate(sorted(range(len(scores)), key=lambda j: -scores[j]), 1)}
+    return [place[j] for j in range(len(scores))]
 
 
 def regrets(models: Sequence[FactorModel], picks: Sequence[list[int]]) -> Vector:

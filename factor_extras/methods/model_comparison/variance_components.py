@@ -7,7 +7,7 @@ fixed. That is marginal likelihood (§2.4), with each user's posterior taken to 
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from operator import mul
 from random import Random
 from typing import NamedTuple
@@ -21,6 +21,8 @@ from factor_models import Matrix, Vector, centred, columns, dot, information, lo
 from factor_models import scaled, shifted
 
 SAMPLED_USERS, SAMPLED_ROWS = 400, 6000  # a sample of these gives a standard deviation to within a tenth
+LEAST_USERS = 10  # among fewer, a standard deviation can be off by a factor of two
+ENOUGH = 100  # users, and rows of a typical item, from which the standard deviations can be ranked
 
 
 class UserRows(NamedTuple):
@@ -117,3 +119,14 @@ def standard_deviations(comparison: ModelComparison, detected: Collection[str]) 
     if "discrimination" in detected:
         variances["discrimination"] = variances.get("leniency", 0) * mean((s - 1) ** 2 for s in model.s)
     return {source: math.sqrt(variance) for source, variance in variances.items()}
+
+
+def largest_is_clear(comparison: ModelComparison, sizes: Mapping[str, float]) -> bool:
+    """Whether the source with the largest standard deviation can be called the main one.
+
+    With few users, or with items that are far from known, the largest gain must be its own too.
+    """
+    if len(sizes) < 2 or min(len(comparison.cv.blank.a), comparison.cv.row_counts.of_item) >= ENOUGH:
+        return bool(sizes)
+    gains = comparison.sources()
+    return max(sizes, key=lambda source: sizes[source]) == max(sizes, key=lambda source: gains[source].mean)

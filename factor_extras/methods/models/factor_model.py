@@ -57,6 +57,15 @@ class FactorModel(Model):
         """As the lecture writes it, without any slopes."""
         return Factors(self.a, self.z, self.U, as_rows(self.v, len(self.z)), self.mu, self.converged)
 
+    @property
+    def with_slopes_as_factors(self) -> Factors:
+        """The same order of the items for each user. A slope is one more dimension."""
+        u, v = list(self.u), list(self.v)
+        for users, items in (self.a, [s - 1 for s in self.s]), ([r - 1 for r in self.r], self.z):
+            if any(users) and any(items):
+                u, v = [*u, users], [*v, items]
+        return replace(self, u=u, v=v).factors
+
     def with_factors(self, factors: Factors) -> FactorModel:
         return replace(
             self, z=factors.z, u=columns(factors.U), v=columns(factors.V), converged=factors.converged

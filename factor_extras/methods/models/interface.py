@@ -14,6 +14,7 @@ from itertools import chain
 from statistics import NormalDist
 from typing import Any, ClassVar, NamedTuple
 
+from factor_extras.methods.numerics.distributions import benjamini_hochberg
 from factor_models import PINNED, Matrix, Vector, as_rows, correlation, dot
 
 Row = tuple[Any, ...]  # a user, one item or two, and y
@@ -133,6 +134,5 @@ def negatively_correlated(owners: Sequence[int], xs: Vector, ys: Vector) -> list
         own_xs[owner].append(x)
         own_ys[owner].append(y)
     scores = {n: correlation(own_xs[n], own_ys[n]) * math.sqrt(len(own_ys[n])) for n in own_ys}
-    lowest = sorted((NormalDist().cdf(score), n) for n, score in scores.items() if score < 0)
-    count = max((rank for rank, (p, _) in enumerate(lowest, 1) if p <= 0.05 * rank / len(scores)), default=0)
-    return sorted(n for _, n in lowest[:count])
+    ps = {n: NormalDist().cdf(score) for n, score in scores.items() if score < 0}
+    return sorted(benjamini_hochberg(ps, len(scores)))

@@ -1,7 +1,7 @@
 """Probability distributions: the softmax, quantiles, and the tails of χ² and of Student's t."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from factor_models import Vector, dot
 
@@ -64,3 +64,10 @@ def student_p(statistic: float, df: int) -> float:
 def student_95(df: float) -> float:
     """Student's t in place of Z_95. Fisher's series in 1/df, with a last term that makes df = 1 right."""
     return Z_95 + 2.372 / df + 2.823 / df**2 + 2.556 / df**3 + 1.590 / df**4 + 1.405 / df**5
+
+
+def benjamini_hochberg(ps: Mapping[int, float], tests: int, level: float = 0.05) -> list[int]:
+    """The keys that are significant at this false discovery rate, smallest p first."""
+    order = sorted(ps, key=lambda key: (ps[key], key))
+    count = max((rank for rank, key in enumerate(order, 1) if ps[key] <= level * rank / tests), default=0)
+    return order[:count]

@@ -8,14 +8,18 @@ x_j   the text's features      w   their weights      s_j   the score of the mod
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from factor_extras.methods.numerics.linear_algebra import packed
+from factor_extras.methods.regression.bradley_terry import score_variances
 from factor_extras.methods.regression.cluster_robust import Clusters, Interval, clusterings_of
 from factor_extras.methods.regression.logistic_regression import WEAK_L2, Design, Regression
 from factor_models import SEARCH_TOL, Duel, Vector, cholesky, identity, information, mean, scaled, solve
 
 Features = Mapping[str, Sequence[float]]  # each one's value for each text
+LEAST_PAIRS = 10  # a feature that differs in fewer would get a weight from a handful of choices
 FAINT_L2 = 1e-6  # next to nothing: it holds at 0 whatever the data cannot tell
 
 
@@ -26,6 +30,21 @@ def feature_gaps(features: Features, duels: Sequence[Duel]) -> dict[str, Vector]
 
 def typical_length(features: Features) -> float:
     return mean(filter(None, features["length"])) if any(features.get("length", ())) else 0.0
+
+
+def too_rare(features: Features, duels: Sequence[Duel]) -> list[str]:
+    """The features that differ within some pairs, but in too few. In a tiny file, a fifth is enough."""
+    least = min(LEAST_PAIRS, len(duels) / 5)
+    return [name for name, x in features.items() if 0 < sum(x[j] != x[k] for _, j, k, _ in duels) < least]
+
+
+def without(features: Features, names: Collection[str]) -> Features:
+    """Without `empty`, an empty text counts as the shortest one. A length of 0 would bend the curve."""
+    kept = {name: x for name, x in features.items() if name not in names}
+    if "empty" in names and "length" in kept:
+        shortest = min(filter(None, kept["length"]))
+        kept["length"] = packed(max(x, shortest) for x in kept["length"])
+    return kept
 
 
 def usable(features: Features, duels: Sequence[Duel]) -> Features:
@@ -58,20 +77,50 @@ def fit_weights(
     return Regression(design, [duel[-1] for duel in duels], [l2] * (design.items + len(gaps)), tol)
 
 
-class Reward:
-    """The weights of the features alone, by name, with cluster-robust errors."""
+def penalty_for(duels: Sequence[Duel], gaps: Features) -> float:
+    """Where no finite estimate exists, a step without the penalty always moves some logit by about 1."""
+    weak = fit_weights(duels, gaps, (), WEAK_L2)
+    unpenalised = [weak.at_optimum.hessian.times(unit) for unit in identity(len(gaps))]
+    moves = weak.design.times(solve(unpenalised, scaled(weak.w, WEAK_L2)))
+    return WEAK_L2 if max(map(abs, moves)) > 0.5 else FAINT_L2
 
-    def __init__(self, duels: Sequence[Duel], gaps: Features, clusterings: Mapping[str, Clusters]) -> None:
-        self.duels, self.gaps, self.clusterings = duels, gaps, clusterings
-        self.fit = weak = fit_weights(duels, gaps, (), WEAK_L2)
-        # Where no finite estimate exists, a step without the penalty always moves some logit by about 1.
-        unpenalised = [weak.at_optimum.hessian.times(unit) for unit in identity(len(gaps))]
-        self.penalised = max(map(abs, weak.design.times(solve(unpenalised, scaled(weak.w, WEAK_L2))))) > 0.5
-        if not self.penalised:
-            self.fit = fit_weights(duels, gaps, (), FAINT_L2)
+
+@dataclass
+class Reward:
+    """The features' weights by name, with cluster-robust errors. `authors` holds the models equal."""
+
+    duels: Sequence[Duel]
+    gaps: Features
+    clusterings: Mapping[str, Clusters]
+    l2: float
+    authors: Sequence[int] = ()
+
+    @cached_property
+    def fit(self) -> Regression:
+        return fit_weights(self.duels, self.gaps, self.authors, self.l2)
+
+    @property
+    def penalised(self) -> bool:
+        return self.l2 > FAINT_L2
+
+    def with_lengths(self, parts: Features) -> Reward:
+        """The same model, with these functions of length in place of its parabola."""
+        others = {name: gap for name, gap in self.gaps.items() if name not in ("length", "length_squared")}
+        return replace(self, gaps={**others, **feature_gaps(parts, self.duels)})
 
     def contrast(self, mix: Mapping[str, float]) -> Vector:
-        return [mix.get(name, 0.0) for name in self.gaps]
+        return [0.0] * self.fit.design.items + [mix.get(name, 0.0) for name in self.gaps]
+
+    def scores_about(self, anchors: list[int]) -> list[tuple[float, float]]:
+        """Each model's score less the anchors' mean, and its standard error."""
+        zero = mean(self.fit.scores[j] for j in anchors)
+        variances = map(max, *score_variances(self.fit, self.clusterings.values(), anchors))
+        return [(score - zero, math.sqrt(variance)) for score, variance in zip(self.fit.scores, variances)]
+
+    def lead(self, model: int, other: int) -> Interval:
+        """One model's score less another's."""
+        gap = [float(n == model) - (n == other) for n in range(len(self.fit.x))]
+        return self.fit.interval(gap, self.clusterings.values(), at_least_models=True)
 
     def interval(self, mix: Mapping[str, float]) -> Interval:
         """This mix of the weights."""
@@ -85,7 +134,7 @@ class Reward:
         influences, own = self.fit.errors(self.contrast(mix))
         rows, errors = len(self.duels), {}
         for name, clusters in self.clusterings.items():
-            few = clusters.count / max(1, clusters.count - 1) * (rows - 1) / max(1, rows - len(self.gaps))
+            few = clusters.count / max(1, clusters.count - 1) * (rows - 1) / max(1, rows - len(self.fit.x))
             errors[name] = max(clusters.sandwich_se(influences) * math.sqrt(few), own * self.penalised)
         return errors
 
@@ -94,31 +143,11 @@ def shared_reward(duels: Sequence[Duel], features: Features, prompts: Sequence[i
     """It allows for position bias if that is significant, as the leaderboard does."""
     gaps, clusterings = feature_gaps(features, duels), clusterings_of(duels, prompts)
     if sided:
-        with_side = Reward(duels, {**gaps, "side": [1.0] * len(duels)}, clusterings)
+        more = {**gaps, "side": [1.0] * len(duels)}
+        with_side = Reward(duels, more, clusterings, penalty_for(duels, more))
         if with_side.weight("side").significant:
             return with_side
-    return Reward(duels, gaps, clusterings)
-
-
-def best_length(reward: Reward, features: Features) -> float | None:
-    """The characters at the parabola's peak, if the reward clearly rises up to there and falls after it.
-
-    A parabola would also peak where the reward only levels off. So a line on either side must agree.
-    They need not meet, or a curve in one would tilt the other (Simonsohn's two lines).
-    """
-    if not {"length", "length_squared"} <= set(features):
-        return None
-    curvature, lengths = reward.weight("length_squared"), features["length"]
-    if not (curvature.significant and curvature.value < 0):
-        return None
-    peak = typical_length(features) - reward.weight("length").value / (2 * curvature.value)
-    if not min(filter(None, lengths)) < peak < max(lengths):
-        return None
-    lines = {"length": [min(x, peak) for x in lengths], "length_squared": [max(x, peak) for x in lengths]}
-    parts = {**lines, "a jump": [float(x > peak) for x in lengths]}
-    gaps = feature_gaps(parts, reward.duels)
-    rise, fall = map(Reward(reward.duels, {**reward.gaps, **gaps}, reward.clusterings).weight, lines)
-    return math.expm1(peak) if rise.value > rise.margin and fall.value < -fall.margin else None
+    return Reward(duels, gaps, clusterings, penalty_for(duels, gaps))
 
 
 def held_out_margins(duels: Sequence[Duel], features: Features, folds: list[list[int]]) -> Vector:

@@ -12,7 +12,7 @@ from factor_extras.wording import Problem, everyone, listing, titled
 from factor_models import Vector, mean
 from toy_world import Page, t
 
-SMALL_GROUP = 10  # a group with fewer users bears no figure of its own
+SMALL_GROUP = 10  # a group with fewer users gets no interval
 
 
 def show_account(page: Page, account: Account) -> None:
@@ -36,7 +36,7 @@ def name_extremes(page: Page, data: Responses, fate: str = "") -> set[int]:
     if parts:
         who = t("; ", "；").join(parts)
         fate = fate or t("Only the penalty keeps their estimates finite.", "其估计值靠正则化才是有限的。")
-        page.notice(f"All 0s or all 1s: {who}. {fate}", f"全 0 或全 1：{who}。{fate}")
+        page.notice(f"These have only 0s or only 1s: {who}. {fate}", f"以下只有 0 或只有 1：{who}。{fate}")
     return items
 
 
@@ -74,7 +74,7 @@ def by_group(data: People, values: Vector) -> dict[str, Vector]:
 def explain_dashes(page: Page, aucs: Sequence[float]) -> None:
     if any(map(math.isnan, aucs)):
         page.notice(
-            "A dash: no AUC, because those responses do not have both a 0 and a 1.",
+            "A dash means that there is no AUC, because those responses lack either a 0 or a 1.",
             "横线表示没有 AUC：那些数据里没有同时出现 0 和 1。",
         )
 
@@ -89,3 +89,7 @@ def group_rates(data: Responses) -> dict[str, float]:
 
 def sizeable_groups(data: People) -> dict[str, list[int]]:
     return {name: who for name, who in data.members().items() if len(who) >= SMALL_GROUP}
+
+
+def may_be_noise() -> str:
+    return t(" Taste was not detected, so they may be noise.", "并未检出口味上的差别，所以它们可能只是噪声。")

@@ -2,19 +2,26 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from factor_extras.blocks import Intervals, caption, section
-from factor_extras.methods.interpretation.group_differences import Leniencies, departures, group_leniencies
+from factor_extras.blocks import Intervals, Trimmed, caption, section
+from factor_extras.methods.interpretation.group_differences import Leniencies, departures, furthest_apart
+from factor_extras.methods.interpretation.group_differences import group_leniencies
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison
-from factor_extras.methods.regression.cluster_robust import Clusters, margin_of_mean
-from factor_extras.reading.data import Comparisons, numbering
-from factor_extras.reports.sections.account import SMALL_GROUP, group_rates, sizeable_groups
+from factor_extras.methods.regression.cluster_robust import Clusters, Interval, margin_of_mean
+from factor_extras.reading.data import Comparisons, People, numbering
+from factor_extras.reports.answer import find, percent
+from factor_extras.reports.sections.account import SMALL_GROUP, sizeable_groups
+from factor_extras.reports.sections.differences import picks_more
 from factor_extras.reports.sections.sources import model_name
 from factor_extras.reports.sections.testing import Data, loss_and_auc, rows_by_group
-from factor_extras.wording import titled
-from factor_models import mean, shifted
+from factor_extras.reports.sections.users import Tallies, event_titles, what_users_do
+from factor_extras.wording import sentences, titled
+from factor_models import Vector, auc, mean, shifted
 from toy_world import Page, t
+
+MOST_LEVELS = 20  # among more groups, only the sizeable ones get a leniency
 
 
 def with_margin(
@@ -27,77 +34,142 @@ def with_margin(
     return average, max(least, average - margin), average + margin
 
 
-def show_groups(page: Page, data: Data, comparison: ModelComparison) -> None:
+def show_groups(
+    page: Page, data: Data, comparison: ModelComparison, tallies: Mapping[str, Tallies], users_differ: bool
+) -> None:
     """§6.3: how well the shared and the personal model serve each group, and how the group differs."""
     if not any(data.groups):
         return
-    tested, personal_k = comparison.cv.tested(), comparison.reported_k
-    models = {0: comparison.plain, personal_k: comparison.factors[personal_k]}
-    saved = shifted(comparison.plain.losses, models[personal_k].losses, -1)
+    tested = comparison.cv.tested()
+    shared, personal = comparison.shared(), comparison.models[comparison.personal]
+    models = {
+        model_name(comparison, "popularity"): shared,
+        model_name(comparison, comparison.personal): personal,
+    }
+    saved = shifted(shared.losses, personal.losses, -1)
     rows, points = [], []
     for group, own in rows_by_group(data, comparison.cv).items():
         users = [tested[n][0] for n in own]
-        for k, validated in models.items():
+        for name, validated in models.items():
             loss = with_margin([validated.losses[n] for n in own], users, least=0)
-            area = loss_and_auc(comparison, validated, own)[1]
-            rows.append((group, model_name(comparison, k), len(own), *loss, area))
+            rows.append((group, name, len(own), *loss, loss_and_auc(comparison, validated, own)[1]))
         if len(set(users)) >= SMALL_GROUP:
             points.append((group, *with_margin([saved[n] for n in own], users)))
-    section(page, "How does each group fare?", "各群体被照顾得怎样？")
+    section(page, "How well do the models serve each group?", "模型对各群体的效果如何？")
     page.say(
-        "Each group's held-out loss under the shared model and the personal one, with 95% intervals by"
-        f" user. A group of under {SMALL_GROUP} users gets no interval.",
-        f"各群体在共用的模型和个性化的模型下的留出损失，95% 区间以用户为单元。不到 {SMALL_GROUP}"
+        "This is each group's held-out log loss under the shared model and the personal one. The 95%"
+        f" intervals are clustered by user, and a group of under {SMALL_GROUP} users gets none.",
+        f"各群体在共用的模型和个性化的模型下的留出对数损失。95% 区间按用户聚类，不到 {SMALL_GROUP}"
         " 人的群体不给区间。",
     )
-    head = titled("group", "model", "rows", "test_loss", "low", "high", "auc")
-    caption(page, "Each group's held-out loss.", "各群体的留出损失。")
-    page.table("groups", head, rows)
-    if 1 < len(points) <= 12:
-        title = t("what the personal model saves each group", "个性化的模型使各群体的损失降低了多少")
+    caption(page, "Each group's held-out log loss.", "各群体的留出对数损失。")
+    page.add(Trimmed("groups", titled("group", "model", "rows", "test_loss", "low", "high", "auc"), rows))
+    if users_differ and 1 < len(points) <= 12:
+        title = t(
+            "log loss that the personal model saves each group", "个性化的模型使各群体的对数损失降低了多少"
+        )
         caption(page, "Who gains from personalizing.", "谁从个性化中得益。")
         page.add(Intervals(title, points))
-    show_profiles(page, data, comparison)
+    show_profiles(page, data, comparison, tallies)
 
 
-def show_profiles(page: Page, data: Data, comparison: ModelComparison) -> None:
-    members, paired, rows = data.members(), data.paired, []
-    large = numbering(sizeable_groups(data))
-    group_of = [large.get(group, len(large)) for group in data.groups]  # everyone else comes last
+def show_profiles(
+    page: Page, data: Data, comparison: ModelComparison, tallies: Mapping[str, Tallies]
+) -> None:
+    members, large = data.members(), sizeable_groups(data)
+    number = numbering(members if len(members) <= MOST_LEVELS else large)
+    group_of = [number.get(group, len(number)) for group in data.groups]  # everyone else comes last
     names, features = data.items, []
     if isinstance(data, Comparisons):
-        shared, rates = Leniencies({}, comparison.plain.models[0].predict(data.duels)), {}
+        shared = Leniencies({}, comparison.plain.models[0].predict(data.duels))
         if data.texts:
             names = [name for name in data.texts.features if name != "length_squared"]
             features = [data.texts.features[name] for name in names]
     else:
-        shared, rates = group_leniencies(data.cells, group_of, len(data.items)), group_rates(data)
-    positions = defaultdict(list)
+        shared = group_leniencies(data.cells, group_of, len(data.items))
+    positions = defaultdict[str, list[int]](list)
     for n, row in enumerate(comparison.cv.rows):
-        positions[group_of[row[0]]].append(n)
+        positions[data.groups[row[0]]].append(n)
+    rows, departing = [], []
     for group, who in members.items():
-        own = positions[large[group]] if group in large else []
-        gap, margin = shared.gaps.get(large.get(group, -1), (math.nan, math.nan))
-        leniency, looks = (gap, gap - margin, gap + margin), len(members) * max(1, len(names))
-        gaps = (
-            departures([data.rows[n] for n in own], [shared.logits[n] for n in own], looks, features)
-            if names
-            else {}
-        )
+        own = positions[group] if group in large and names else []
+        gap, margin = shared.gaps.get(number.get(group, -1), Interval(math.nan, math.nan))
+        margin = margin if group in large else math.nan
+        looks = len(members) * max(1, len(names))
+        gaps = departures([data.rows[n] for n in own], [shared.logits[n] for n in own], looks, features)
         above = max((j for j in gaps if gaps[j] > 0), key=lambda j: gaps[j], default=None)
         below = min((j for j in gaps if gaps[j] < 0), key=lambda j: gaps[j], default=None)
         named = ["-" if j is None else f"{names[j]} ({gaps[j]:+.2f})" for j in (above, below)]
-        rows.append((group, len(who), *(() if paired else (rates[group], *leniency)), *named))
-    lenient = titled("rate", "leniency", "low", "high")
+        leniency = () if data.paired else (gap, gap - margin, gap + margin)
+        rows.append((group, len(who), *(tally.rate(who) for tally in tallies.values()), *leniency, *named))
+        departing += [Departure(group, names[j], gaps[j]) for j in gaps]
     explained = t(
-        "Leniency is how much more often a group accepts than everyone does, on the same items. ",
+        "Leniency is how much more often a group says yes than everyone does, on the same items.",
         "“宽严”是该群体在同样的选项上比全体多接受的比例。",
     )
-    page.say(
-        ("" if paired else explained)
-        + "Where a group clearly ranks items differently, its largest gap in probability each way is named.",
-        ("" if paired else explained) + "若某群体的排序明显不同于全体，表中给出概率相差最大的选项。",
+    on_items = t(
+        "The last columns name what a group picks significantly more or less often than everyone does, with"
+        " the gap in probability.",
+        "最后的列是该群体比全体显著更喜欢或更不喜欢的选项，括号里是概率之差。",
     )
-    head = titled("group") | {"users": t("Users", "人数")} | ({} if paired else lenient)
+    if words := sentences(explained * (not data.paired), on_items * bool(departing)):
+        page.say(words)
+    head = titled("group") | {"users": t("Users", "人数")} | event_titles(data, tallies)
+    head |= ({} if data.paired else titled("leniency", "low", "high")) | titled("likes_more", "likes_less")
     caption(page, "Where each group departs from everyone.", "各群体与全体的不同之处。")
-    page.table("group_profiles", head | titled("likes_more", "likes_less"), rows, digits=2)
+    page.add(Trimmed("group_profiles", head, rows, digits=2))
+    on_rates = [
+        rates_apart(data, tallies[key], *what_users_do(data, key)) for key in tallies if key != "accuracy"
+    ]
+    on_likes = name_departure(data, max(departing, key=lambda x: abs(x.gap))) if departing else ""
+    if found := [sentence for sentence in (on_likes, *on_rates) if sentence]:
+        find(page, "groups", sentences(*found[: 1 if data.paired else 2]))
+
+
+class Departure(NamedTuple):
+    group: str
+    item: str  # or a feature of texts
+    gap: float
+
+
+def name_departure(data: Data, departure: Departure) -> str:
+    group, item, gap = departure
+    en, zh = (f"pick {item}", f"选 {item} ") if data.paired else (f"say yes to {item}", f"接受 {item} ")
+    if data.texts:
+        en, zh = picks_more(item)
+    more, points = t("more", "高") if gap > 0 else t("less", "低"), f"{100 * abs(gap):.0f}"
+    return t(
+        f"Users in the group “{group}” {en} {more} often than everyone does, by {points} percentage points.",
+        f"“{group}”群体{zh}的比例比全体{more} {points} 个百分点。",
+    )
+
+
+def rates_apart(data: People, tallies: Tallies, en: str, zh: str) -> str:
+    """A sentence on two groups whose users' rates differ significantly, if any do. The words say at what."""
+    members, rates = data.members(), tallies.rates
+    apart = furthest_apart(
+        {name: [rates[i] for i in who if tallies.counts[i]] for name, who in members.items()}
+    )
+    if not apart:
+        return ""
+    high, low = apart
+    often, seldom = (f"{tallies.rate(members[name]):.0%}" for name in apart)
+    return t(
+        f"Users in the group “{high}” {en} {often} of the time, and those in “{low}” {seldom}.",
+        f"“{high}”群体{zh}的比例是 {often}，“{low}”群体是 {seldom}。",
+    )
+
+
+def name_sides(page: Page, data: People, points: Vector) -> None:
+    """Two groups that stand significantly apart on a dimension, if any do."""
+    groups = {name: [points[i] for i in who] for name, who in data.members().items()}
+    if apart := furthest_apart(groups):
+        high, low = apart
+        chance = percent(auc(groups[high] + groups[low], [1] * len(groups[high]) + [0] * len(groups[low])))
+        find(
+            page,
+            "groups",
+            f"In {chance} of pairs, a user from the group “{high}” stands further to the positive side than"
+            f" one from “{low}”.",
+            f"从“{high}”和“{low}”两个群体各取一人，有 {chance} 的情形是前者更靠正的一端。",
+        )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from factor_extras.blocks import Strips, caption, section
+from factor_extras.blocks import Strips, Trimmed, caption, section
 from factor_extras.methods.ideal_points.roll_calls import Dimension
 from factor_extras.reading.data import People, Responses
 from factor_extras.reports.sections.account import by_group
@@ -23,8 +23,8 @@ def show_points(
     page.say(
         f"The model is logit = {bias}z_j + u_i V_j with λ = {penalty.U}. That is an ideal point model"
         " (§4.3): a voter at u weighs two outcomes by -|u - yea|^2 + |u - nay|^2, in which |u|^2 cancels and"
-        f" leaves a bias and a dot product. The points have mean 0 and spread 1, and {side} is positive. A"
-        " standard error takes the items as known.",
+        f" leaves a bias and a dot product. The points have mean 0 and standard deviation 1, and {side} is"
+        " positive. A standard error takes the items as known.",
         f"模型是 logit = {bias}z_j + u_i V_j，λ = {penalty.U}。它就是理想点模型（§4.3）：位于 u"
         " 的投票者比较两个结果，-|u - 赞成|^2 + |u - 反对|^2，其中 |u|^2 消掉，只剩一个偏置和一个点积。"
         f"理想点的均值为 0、标准差为 1，{side}为正。标准误把选项的参数当作已知。",
@@ -36,16 +36,16 @@ def show_points(
         key=lambda row: row[1],
     )
     if len(axes) == 1:
-        caption(page, "The users along the line.", "用户在轴线上的分布。")
+        caption(page, "The users' ideal points.", "用户的理想点的分布。")
         page.add(Strips(head["ideal_point"], by_group(data, axes[0].points)))
     else:
         draw_map(page, data, axes[0].points, axes[1].points)
     caption(page, "Each user's ideal point, from one end to the other.", "各用户的理想点，从一端到另一端。")
-    page.table("users", head, [row[: len(head)] for row in rows])
+    page.add(Trimmed("users", head, [row[: len(head)] for row in rows]))
     if any(math.isnan(axis.errors[0]) for axis in axes):
         page.notice(
-            "A dimension that is not shown, or not oriented, has no errors.",
-            "没有得到证实或无法定向的一维，不给标准误。",
+            "A dimension gets no standard errors if it was not detected, or cannot be oriented.",
+            "未检出或无法定向的维度不给标准误。",
         )
 
 
@@ -66,8 +66,8 @@ def draw_map(page: Page, data: Responses, xs: Vector, ys: Vector) -> None:
         series.append(Series(mark, name, [(xs[i], ys[i]) for i in who], tags=tags))
     caption(
         page,
-        "The users along the line, and along the direction of the plane that is uncorrelated with it.",
-        "横轴是一维模型的理想点，纵轴是二维模型里与它不相关的那个方向。",
+        "The users in two dimensions, rotated so that the first follows the one-dimensional fit.",
+        "用户的二维理想点。坐标轴已旋转到横轴与一维模型一致。",
     )
     page.plot(
         t("dimension 1", "第 1 维"), t("dimension 2", "第 2 维"), series, 17, reach=max(map(abs, xs + ys))

@@ -1,104 +1,147 @@
-"""Pairs of texts: what everyone rewards, and on what users differ."""
+"""Pairs of texts: what everyone rewards."""
 
 from __future__ import annotations
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from random import Random
 from statistics import NormalDist
-from typing import NamedTuple, cast
 
-from factor_extras.blocks import Findings, Strips, Unprinted, UnprintedFigure, caption, section
+from factor_extras.blocks import Trimmed, Unprinted, UnprintedFigure, caption, section
 from factor_extras.methods.model_comparison.cross_validation import first_folds
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison
-from factor_extras.methods.models.personal_rewards import TextModel, gap_sizes
-from factor_extras.methods.numerics.distributions import Z_95, quantile
+from factor_extras.methods.numerics.distributions import Z_95
+from factor_extras.methods.regression.best_length import BestLength, best_length
 from factor_extras.methods.regression.bradley_terry import score_penalty
-from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS
-from factor_extras.methods.regression.logistic_regression import WEAK_L2, Regression
-from factor_extras.methods.regression.reward_model import Features, Reward, best_length, fit_weights
-from factor_extras.methods.regression.reward_model import held_out_margins, shared_reward, typical_length
-from factor_extras.methods.regression.reward_model import usable
+from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS, Interval
+from factor_extras.methods.regression.logistic_regression import WEAK_L2
+from factor_extras.methods.regression.reward_model import LEAST_PAIRS, Features, Reward, held_out_margins
+from factor_extras.methods.regression.reward_model import shared_reward, too_rare, typical_length, usable
+from factor_extras.methods.regression.reward_model import without
 from factor_extras.reading.data import Comparisons, Texts
 from factor_extras.reading.measures import FEATURES
 from factor_extras.reading.titles import titles_of
-from factor_extras.reports.sections.account import by_group
-from factor_extras.reports.sections.standings import what_se_counts
-from factor_extras.reports.sections.testing import LEAST_ROWS, Data, hit_rate
-from factor_extras.wording import Problem, listing, titled
-from factor_models import Duel, Vector, dot, mean
+from factor_extras.reports.answer import answer, as_chance, decide, find, not_found
+from factor_extras.reports.sections.standings import name_position_bias, only_these, what_se_counts
+from factor_extras.reports.sections.testing import LEAST_ROWS, hit_rate
+from factor_extras.wording import Problem, listing, sentences, series, titled
+from factor_models import Vector, dot, mean, scaled
 from toy_world import Page, Series, label, t
 
 
 def feature_name(name: str) -> str:
     chinese = {"length": "长度", "length_squared": "长度的平方", "empty": "空回答", "headings": "标题"}
     chinese |= {"lists": "列表项", "bold": "加粗", "code": "代码块", "side": "排在前面"}
-    return label(name, chinese[name]) if name in chinese else titles_of([name])[name]
+    english = {"lists": "list items", "bold": "bold spans", "code": "code blocks", "side": "shown first"}
+    return label(english.get(name, name), chinese[name], name) if name in chinese else titles_of([name])[name]
 
 
-def with_measures(data: Comparisons, texts: Texts, measures: str) -> Comparisons:
-    """Keep the features that --measures names, or all; and of those, the ones that vary."""
+def with_measures(page: Page, data: Comparisons, texts: Texts, measures: str) -> Comparisons:
+    """Keep the features that --measures names, or all; and of those, the ones that vary often enough."""
     wanted = [name for name in re.split(r"[,，、\s]+", measures) if name] or FEATURES
     if not set(wanted) <= set(FEATURES):
         known = ", ".join(FEATURES)
         raise Problem(f"--measures takes some of {known}.", f"--measures 的取值应在 {known} 之中。")
     chosen = {name: x for name, x in texts.features.items() if name in wanted or name not in FEATURES}
-    return replace(data, texts=texts._replace(features=usable(chosen, data.duels)))
+    rare = too_rare(chosen, data.duels)
+    if names := listing([feature_name(name) for name in rare if name != "length_squared"], 12):
+        page.notice(
+            f"Left out, because the two texts differ on it in fewer than {LEAST_PAIRS} pairs: {names}.",
+            f"这些特征只在不到 {LEAST_PAIRS} 对文本里有差别，不足以估计，已略去：{names}。",
+        )
+    return replace(data, texts=texts._replace(features=usable(without(chosen, rare), data.duels)))
 
 
-class Shared(NamedTuple):
-    sentences: list[str]
-    findings: Findings
-    scores: Vector  # the models', with the features held equal
-
-
-def show_reward(page: Page, data: Comparisons, texts: Texts, comparison: ModelComparison | None) -> Shared:
+def show_reward(
+    page: Page, data: Comparisons, texts: Texts, comparison: ModelComparison | None
+) -> Reward | None:
+    """Where models are named, every statement holds them equal, and that fit is returned."""
     section(page, "What does everyone reward?", "大家共同看重什么？")
     page.say(
         "A text's reward is the sum of its features times their weights, and the higher reward is the"
-        " likelier choice (§6.1, with V known). Length is ln(1 + characters). Headings, list items, bold"
-        " spans and code blocks are counted.",
-        "一段文本的奖励是各特征乘以权重之和，奖励越高越容易被选中（§6.1，V 已知）。长度是 ln(1 + 字符数)；"
-        "标题、列表项、加粗和代码块按个数计。",
+        " likelier choice (§6.1, with V known). Length and the counts of headings, list items, bold spans and"
+        " code blocks each enter as ln(1 + count).",
+        "一段文本的奖励是各特征乘以权重之和，奖励越高越容易被选中（§6.1，V 已知）。"
+        "字符数以及标题、列表项、加粗、代码块的个数，都取 ln(1 + 个数)。",
     )
-    reward = shared_reward(data.duels, texts.features, data.prompts, data.sided)
-    joint = None
+    alone, joint = shared_reward(data.duels, texts.features, data.prompts, data.sided), None
     if len(texts.models) > 1:
-        l2 = max(reward.fit.l2[0], score_penalty(data.among_models(texts).duels, len(texts.models)))
-        joint = fit_weights(data.duels, reward.gaps, texts.authors, l2)
-    page.check(reward.fit, *filter(None, [joint]))
-    show_weights(page, reward, texts.features, joint)
-    if {"length", "length_squared"} <= set(reward.gaps):
-        show_slope(page, reward, texts.features)
-    peak = best_length(reward, texts.features)
+        l2 = max(alone.l2, score_penalty(data.among_models(texts).duels, len(texts.models)))
+        joint = replace(alone, l2=l2, authors=texts.authors)
+    reward = joint or alone
+    page.check(alone.fit, reward.fit)
+    keep_weights(page, alone, texts.features, joint)
+    show_effects(page, reward, alone, texts.features)
+    curved = {"length", "length_squared"} <= set(texts.features)
+    peak = best_length(reward, texts.features) if curved else None
+    decide(page, best_length=bool(peak) if curved else None)
+    if curved:
+        page.add(UnprintedFigure("length_slope", "", reward.weight("length").value))
     if peak:
-        page.figure("best_length", round(peak), "Best length, in characters", "最佳长度（字符数）")
+        show_best_length(page, peak)
+    elif curved:
+        not_found(page, "a best length", "最佳长度")
     draw_lengths(page, data, texts.lengths)
-    sentences = [on_weights(reward, peak), on_length(reward, peak), show_hits(page, data, texts, comparison)]
-    findings = {"best_length": bool(peak) if {"length", "length_squared"} <= set(texts.features) else None}
-    return Shared(sentences, findings, joint.scores if joint else [])
+    describe_weights(page, data, reward, peaked=bool(peak), tested=bool(comparison))
+    show_hits(page, data, texts, comparison)
+    return joint
 
 
-def show_weights(page: Page, reward: Reward, features: Features, joint: Regression | None) -> None:
+def weight_row(reward: Reward, mix: Mapping[str, float]) -> tuple[float, float, float, float]:
+    """The estimate, its standard error, and the ends of its 95% interval."""
+    value, margin = reward.interval(mix)
+    return value, max(reward.standard_errors(mix).values()), value - margin, value + margin
+
+
+def keep_weights(page: Page, reward: Reward, features: Features, joint: Reward | None) -> None:
+    """For programs: the weights as a regression on the raw features would give them."""
     rows, errors = [], []
     for name in reward.gaps:
-        # The fit squares length around its typical value, and the table around 0.
+        # The fit squares length around its typical value, and this table around 0.
         mix = {name: 1, "length_squared": -2 * typical_length(features)} if name == "length" else {name: 1.0}
-        (value, margin), errors_by = reward.interval(mix), reward.standard_errors(mix)
-        adjusted = [dot(joint.w, reward.contrast(mix))] if joint else []
         rows.append(
-            (feature_name(name), value, max(errors_by.values()), value - margin, value + margin, *adjusted)
+            (feature_name(name), *weight_row(reward, mix), *(weight_row(joint, mix)[:2] if joint else ()))
         )
-        errors.append((feature_name(name), *errors_by.values()))
-    head = titled("feature", "weight", "se", "low", "high") | (titled("weight_adjusted") if joint else {})
-    caption(page, "The shared weights, in logits, with 95% intervals.", "共用的权重（logit）及其 95% 区间。")
-    page.table("weights", head, rows)
+        errors.append((feature_name(name), *reward.standard_errors(mix).values()))
+    head = titled(
+        "feature", "weight", "se", "low", "high", *(["weight_adjusted", "se_adjusted"] if joint else [])
+    )
+    page.add(Unprinted("weights", head, rows))
     page.add(
         Unprinted("weight_errors", titled("feature") | {f"se_by_{x}": x for x in reward.clusterings}, errors)
     )
+
+
+def show_effects(page: Page, reward: Reward, alone: Reward, features: Features) -> None:
+    """For readers: one row for length, which is its slope at a typical length."""
+    curved = {"length", "length_squared"} <= set(reward.gaps)
+    names = [name for name in reward.gaps if name != "length_squared" or not curved]
+    rows = [
+        (feature_name(x), *weight_row(reward, {x: 1}), dot(alone.fit.x, alone.contrast({x: 1})))
+        for x in names
+    ]
+    head = titled("feature", "weight", "se", "low", "high") | {
+        "unadjusted": t("Ignoring the models", "不考虑模型时")
+    }
+    caption(page, "The shared weights, in logits, with 95% intervals.", "共用的权重（logit）及其 95% 区间。")
+    page.add(Trimmed("effects", head, rows, hidden=["unadjusted"] * (reward is alone)))
+    if reward is not alone:
+        page.notice(
+            "These weights hold equal the model that wrote each text. Otherwise a good model's habits would"
+            " get the credit for its quality.",
+            "这些权重已控制了写出文本的模型，否则好模型的质量会被算到它的写作习惯上。",
+        )
+    if curved:
+        size = f"{math.expm1(typical_length(features)):,.0f}"
+        page.notice(
+            f"The reward may curve with length, so the weight of length is its slope at a typical {size}"
+            " characters.",
+            f"奖励随长度的变化可以是曲线，所以长度的权重是典型长度（{size} 个字符）处的斜率。",
+        )
     page.notice(what_se_counts(reward.clusterings))
-    if reward.penalised:
+    if alone.penalised:
         page.notice(
             f"The choices follow some feature almost without exception, so a weak penalty, λ = {WEAK_L2},"
             " keeps the weights finite.",
@@ -106,15 +149,22 @@ def show_weights(page: Page, reward: Reward, features: Features, joint: Regressi
         )
 
 
-def show_slope(page: Page, reward: Reward, features: Features) -> None:
-    (slope, margin), size = reward.weight("length"), math.expm1(typical_length(features))
-    page.say(
-        f"The weights of length and its square mean something only together. At a typical length, {size:,.0f}"
-        f" characters, they give a slope of {slope:+.2f} +/- {margin:.2f} (95%).",
-        f"长度及其平方的权重要合起来看：在典型的长度（{size:,.0f} 个字符）处，斜率是 {slope:+.2f} +/-"
-        f" {margin:.2f}（95%）。",
+def show_best_length(page: Page, peak: BestLength) -> None:
+    page.figure("best_length", round(peak.best), "Best length, in characters", "最佳长度（字符数）")
+    page.figure("best_length_low", math.floor(peak.low), "It lies above", "其范围的下限")
+    page.figure("best_length_high", math.ceil(peak.high), "And below", "其范围的上限")
+    best, low, high = (
+        f"{float(f'{peak.best:.2g}'):,.0f}",
+        f"{math.floor(peak.low):,}",
+        f"{math.ceil(peak.high):,}",
     )
-    page.add(UnprintedFigure("length_slope", "", slope))
+    find(
+        page,
+        "length",
+        f"Pooled over prompts, the best length is about {best} characters (between {low} and {high}).",
+        f"把各提示合在一起看，最佳长度约为 {best} 个字符（在 {low} 到 {high} 之间）。",
+        claim=t("A text can be too short or too long.", "文本太短或太长都不好。"),
+    )
 
 
 def draw_lengths(page: Page, data: Comparisons, lengths: Vector) -> None:
@@ -143,27 +193,62 @@ def draw_lengths(page: Page, data: Comparisons, lengths: Vector) -> None:
         )
 
 
-def on_weights(reward: Reward, peak: float | None) -> str:
-    """The features whose weights are clear. Length's is its slope at a typical length."""
-    names = [x for x in reward.gaps if x not in ("length_squared", "side", "length" if peak else "")]
-    weights = {name: reward.weight(name) for name in names}
-    clear = {
-        name: x.value > 0 for name, x in weights.items() if abs(x.value) > x.margin * wider_for(len(names))
-    }
-    up, down = (listing([feature_name(x) for x in clear if clear[x] == sign], 12) for sign in (True, False))
-    if not clear:
-        return (
-            ""
-            if peak
-            else t(
-                "No single feature is shown to help or hurt on average.",
-                "平均而言，没有发现哪个特征单独加分或减分。",
-            )
+def tendency(name: str, more: bool) -> str:
+    """How the chosen texts differ from the rejected ones, as words that follow "tend to"."""
+    if name == "length":
+        return t("be longer", "更长") if more else t("be shorter", "更短")
+    if name == "empty":
+        return t("be empty", "是空的") if more else t("be non-empty", "不是空的")
+    if name not in FEATURES:
+        return t(
+            f"be {'higher' if more else 'lower'} in {feature_name(name)}",
+            f"{feature_name(name)}更{'高' if more else '低'}",
         )
-    parts = [up and t(f"helped by {up}", f"加分的是{up}"), down and t(f"hurt by {down}", f"减分的是{down}")]
-    return (
-        t("On average a text is ", "平均而言，") + t(", and ", "，").join(filter(None, parts)) + t(".", "。")
+    return t(
+        f"have {'more' if more else 'fewer'} {feature_name(name)}",
+        f"{feature_name(name)}更{'多' if more else '少'}",
     )
+
+
+def describe_weights(page: Page, data: Comparisons, reward: Reward, peaked: bool, tested: bool) -> None:
+    """The significant weights, and the size of the clearest. No verb may claim a cause."""
+    names = [x for x in reward.gaps if x not in ("length_squared", "side", "length" if peaked else "")]
+    weights = {name: reward.weight(name) for name in names}
+    clear = [name for name, x in weights.items() if abs(x.value) > x.margin * wider_for(len(names))]
+    if "side" in reward.gaps and not reward.authors:  # with models, the leaderboard says it
+        name_position_bias(page, reward.weight("side"))
+    if not clear:
+        if tested or peaked or reward.authors:
+            not_found(
+                page,
+                f"a feature{', besides length,' * peaked} that users favour on average",
+                "长度以外" * peaked + "大家平均而言偏爱的特征",
+            )
+        else:
+            answer(
+                page,
+                "No feature of the texts was found to go with being chosen.",
+                "未检出哪个文本特征与被选中有关。",
+            )
+        return
+    clear.sort(key=lambda name: -abs(weights[name].value) / weights[name].margin)
+    habits = series([tendency(name, weights[name].value > 0) for name in clear])
+    equal = t("With the models held equal, chosen", "控制了模型之后，") if reward.authors else t("Chosen", "")
+    claim = t(f"{equal} texts tend to {habits}.", f"{equal}被选中的文本往往{habits}。")
+    find(page, "texts", size_of_weight(clear[0], weights[clear[0]]), claim=sentences(claim, only_these(data)))
+
+
+def size_of_weight(feature: str, weight: Interval) -> str:
+    name, step = feature_name(feature), math.log(2)  # which is ln(1 + 1), and also a doubling
+    en, zh = f"A text with one {name[:-1]} beats a text with none", f"有一个{name}的文本对没有的文本，"
+    if feature == "length":
+        en, zh = "A text twice as long as its rival wins", "长度是对手两倍的文本，"
+    elif feature == "empty":
+        en, zh, step = "An empty text wins", "空文本的", 1
+    elif feature not in FEATURES:
+        en, zh, step = f"A text that is higher by 1 in {name} wins", f"{name}高出 1 的文本，", 1
+    chance = as_chance(Interval(*scaled(weight, step)))
+    return t(f"{en} {chance}.", f"{zh}胜率是 {chance}。")
 
 
 def wider_for(looks: int) -> float:
@@ -171,26 +256,10 @@ def wider_for(looks: int) -> float:
     return NormalDist().inv_cdf(1 - 0.025 / looks) / Z_95
 
 
-def on_length(reward: Reward, peak: float | None) -> str:
-    if peak:
-        size = f"{float(f'{peak:.2g}'):,.0f}"
-        return t(
-            f"A text can be too short or too long: about {size} characters is best.",
-            f"太短和太长都不好：最佳长度约为 {size} 个字符。",
-        )
-    return t("No best length is shown.", "没有发现最佳长度。") if "length_squared" in reward.gaps else ""
-
-
-def show_hits(page: Page, data: Comparisons, texts: Texts, comparison: ModelComparison | None) -> str:
+def show_hits(page: Page, data: Comparisons, texts: Texts, comparison: ModelComparison | None) -> None:
     """How much the features alone predict, on prompts that the weights have not seen."""
-    surface = t("These features are a text's surface, not what it says", "这些特征只是文本的表面，不涉及内容")
-    if not set(texts.features) <= set(FEATURES):
-        surface = t(
-            "Apart from your columns, these features are a text's surface",
-            "除你指定的列之外，这些特征只是文本的表面",
-        )
     if sum(duel[-1] != 0.5 for duel in data.duels) < LEAST_ROWS:
-        return surface + t(", and the rows are too few to test them.", "；数据太少，无法检验它们。")
+        return
     if comparison and len(texts.models) == 1:  # then its simplest model is this very model
         tested, margins = comparison.cv.tested(), comparison.baselines["popularity"].logits
     else:
@@ -203,51 +272,12 @@ def show_hits(page: Page, data: Comparisons, texts: Texts, comparison: ModelComp
     longer = hit_rate([texts.lengths[j] - texts.lengths[k] for _, j, k, _ in tested], ys)
     page.figure("reward_accuracy", ours, "Held-out accuracy of these features", "这些特征的留出正确率")
     page.figure(
-        "longer_accuracy", longer, "The same, if the longer one always wins", "总猜较长的一方的正确率"
+        "longer_accuracy", longer, "Accuracy of always guessing the longer text", "总猜较长的一方的正确率"
     )
-    return surface + t(
-        f". With one set of weights they predict {ours:.0%} of held-out choices, where a coin gets 50% and"
-        f" 'the longer one wins' {longer:.0%}.",
-        f"。用同一套权重，它们能猜对 {ours:.0%} 的留出选择；抛硬币是 50%，总猜较长的一方是 {longer:.0%}。",
+    find(
+        page,
+        "prediction",
+        f"These features alone predict {ours:.0%} of held-out choices, and a coin 50%. They measure a text's"
+        " form, not what it says.",
+        f"只凭这些特征，留出数据上的正确率是 {ours:.0%}，抛硬币是 50%。它们只反映文本的形式，不涉及内容。",
     )
-
-
-def show_own_weights(page: Page, data: Data, texts: Texts, model: TextModel, shown: bool) -> str:
-    """Each user's weights, and a sentence on the features on which they differ."""
-    sizes = gap_sizes(texts.features, cast(list[Duel], data.rows))
-    page.check(model)
-    alike, own = [0.0] * len(data.users), dict(zip(model.personal, model.u))
-    weights = {
-        name: [(model.size * model.w[name] + u) / size for u in own.get(name, alike)]
-        for name, size in sizes.items()
-    }
-    section(page, "On what do users differ?", "用户在哪些特征上不同？")
-    doubt = (
-        ""
-        if shown
-        else t(" Taste is not shown, so they may be noise.", "并未发现口味上的差别，所以它们可能只是噪声。")
-    )
-    page.say(
-        "Each user's own weights are pulled towards everyone's, the more so the fewer their rows. Here the"
-        f" weight of length is the slope at a typical length.{doubt}",
-        f"每个用户自己的权重都向大家的权重收缩，数据越少收缩越多。这里长度的权重是典型长度处的斜率。{doubt}",
-    )
-    rows = [(feature_name(x), *(quantile(weights[x], share) for share in (0.1, 0.5, 0.9))) for x in own]
-    caption(page, "How the users' own weights are spread.", "各用户自己的权重的分布。")
-    points = {
-        "low": t("10% point", "10% 分位"),
-        "median": t("Median", "中位数"),
-        "high": t("90% point", "90% 分位"),
-    }
-    page.table("differences", titled("feature") | points, rows)
-    first = next(iter(own))
-    caption(page, "The users, on the feature on which they differ most.", "各用户在分歧最大的特征上的权重。")
-    page.add(Strips(t("own weight: ", "自己的权重：") + feature_name(first), by_group(data, weights[first])))
-    head = titled("user") | {name: feature_name(name) for name in weights} | titled("bias")
-    page.add(
-        Unprinted(
-            "user_vectors", head, list(zip(data.users, *weights.values(), (model.mu + a for a in model.a)))
-        )
-    )
-    names = listing([feature_name(name) for name in own], 12)
-    return t(f"Users differ on {names}.", f"用户对{names}的偏好不同。") if shown else ""

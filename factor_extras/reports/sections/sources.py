@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from factor_extras.blocks import Findings, Strips, Unprinted, caption, section
-from factor_extras.methods.model_comparison.confounders import Conclusion, tie_rates
-from factor_extras.methods.model_comparison.cross_validation import has_little_data
+from factor_extras.blocks import Strips, Trimmed, Unprinted, caption, section
+from factor_extras.methods.model_comparison.confounders import Conclusion
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison, Name
+from factor_extras.methods.model_comparison.variance_components import LEAST_USERS, largest_is_clear
 from factor_extras.methods.model_comparison.variance_components import standard_deviations
-from factor_extras.methods.numerics.distributions import quantile
-from factor_extras.reports.sections.account import by_group, explain_dashes
-from factor_extras.reports.sections.testing import Data, in_words, loss_and_auc, or_else, too_thin
-from factor_extras.reports.sections.testing import unless_clear
-from factor_extras.wording import listing, titled
+from factor_extras.reports.answer import decide
+from factor_extras.reports.sections.account import by_group
+from factor_extras.reports.sections.testing import Data, loss_and_auc
+from factor_extras.wording import listing, series, titled
 from toy_world import Page, label, t
 
 
 def source_name(source: str) -> str:
     chinese = {"popularity": "只看流行度", "leniency": "宽严", "discrimination": "区分度"}
     chinese |= {"side": "位置偏好", "reliability": "可靠程度", "taste": "口味", "prompt": "提示"}
-    if source == "ties":
-        return label("readiness to tie", "判平局的倾向", key="ties")
-    return label(source, chinese[source])
+    return label("position bias" if source == "side" else source, chinese[source], key=source)
 
 
 def model_name(comparison: ModelComparison, name: Name) -> str:
@@ -44,16 +43,16 @@ def show_models(page: Page, comparison: ModelComparison) -> None:
     in_order = dict.fromkeys([*comparison.baselines, *comparison.factors, *comparison.models])
     named = [(model_name(comparison, name), comparison.models[name]) for name in in_order]
     page.say(
-        "Every model gets the λ that suits it best. Lower loss is better; a coin scores 0.693.",
-        "每个模型各选各的 λ。损失越小越好，抛硬币是 0.693。",
+        "Each model gets the penalty λ that suits it best. A lower log loss is better, and a coin gets"
+        " 0.693.",
+        "每个模型各自选用最合适的正则化强度 λ。对数损失越小越好，抛硬币是 0.693。",
     )
     everything = range(len(comparison.plain.losses))
     rows = [
         (name, validated.l2, *loss_and_auc(comparison, validated, everything)) for name, validated in named
     ]
     caption(page, "Every model that was tested.", "参加检验的各个模型。")
-    page.table("models", titled("model", "l2", "test_loss", "auc"), rows)
-    explain_dashes(page, [rows[0][-1]])
+    page.add(Trimmed("models", titled("model", "l2", "test_loss", "auc"), rows))
     k = comparison.best_k
     total = comparison.cv.gain(comparison.plain, comparison.factors[k])
     head = titled("model", "against", "gain", "low", "high")
@@ -67,42 +66,69 @@ def meaning_of(source: str, comparison: ModelComparison) -> str:
         "leniency": t("some users accept more than others", "有的用户更爱接受"),
         "discrimination": t("some items respond to that more sharply", "有的选项对宽严更敏感"),
         "side": t("users favour the item shown first, or second", "用户偏爱排在前面或后面的选项"),
-        "reliability": t("some users follow the ranking less sharply", "有的用户不太按共同的排序作答"),
-        "taste": t("users rank the items differently", "用户给选项排的顺序不同"),
-        "prompt": t(
-            "against one BT, each prompt ranks them differently", "与全局 BT 相比，不同提示下的排序不同"
+        "reliability": t(
+            "some users follow the shared ranking less consistently", "有的用户不太按共同的排序作答"
         ),
+        "taste": t("users rank the items differently", "用户给选项排的顺序不同"),
+        "prompt": t("the ranking depends on the prompt", "不同提示下的排序不同"),
     }[source]
+
+
+class Differences(NamedTuple):
+    """How the users were found to differ."""
+
+    found: dict[str, Conclusion]
+    ways: list[str]  # the sources that were detected, or "ties", largest first
+    main: str | None  # None also where the file cannot say which is the largest
+    spread: Mapping[str, float]
+
+    def in_words(self) -> str:
+        """As a clause that follows "Users differ"."""
+        phrases = {
+            "leniency": t("how readily they say yes", "接受的宽严"),
+            "discrimination": t("how readily they say yes to certain items", "对某些选项的宽严"),
+            "side": t("how much they favour whatever is shown first", "位置偏好"),
+            "reliability": t("how consistently they answer", "作答的可靠程度"),
+            "ties": t("how often they call a tie", "判平局的多少"),
+            "taste": t("which items they like", "喜欢哪些选项"),
+        }
+        first, *others = (
+            phrases[way] for way in self.ways if way != "discrimination" or "leniency" not in self.ways
+        )
+        if not others:
+            return t(f"in {first}", f"差别在于{first}")
+        rest = series(others)
+        if self.main:
+            return t(f"mainly in {first}, and also in {rest}", f"差别主要在于{first}，其次是{rest}")
+        both = series([first, *others])
+        return t(
+            f"in {both}, and the file cannot say which matters most", f"差别在于{both}，这份数据分不出主次"
+        )
 
 
 def show_sources(
     page: Page, data: Data, comparison: ModelComparison, found: dict[str, Conclusion]
-) -> tuple[list[str], Findings]:
-    """What each model adds, and the sentences that sum it up."""
-    by_ties = any(conclusion.instead == "ties" for conclusion in found.values())
+) -> Differences:
+    """What each model adds."""
     aside = [x for x in comparison.cv.blank.slopes if x not in found]
-    spread = standard_deviations(
-        comparison, [x for x in found if x != "prompt" and (found[x].verdict or found[x].instead == "ties")]
-    )
+    detected = [x for x in found if x != "prompt" and (found[x].verdict or found[x].instead == "ties")]
+    sizes = standard_deviations(comparison, detected)
+    spread = sizes if len(data.users) >= LEAST_USERS else {}
     section(page, "How do users differ?", "用户之间有什么不同？")
     legend = t("; ", "；").join(source_name(x) + t(": ", "：") + meaning_of(x, comparison) for x in found)
     page.say(
-        "Each rung adds one way in which users can differ, and its gain is the test loss that it saves"
-        f" over the best rung before it, with a 95% interval. The rungs are {legend}. Where a difference is"
-        " shown, its spread is the standard deviation that it adds to a logit, roughly.",
-        f"每一级加入用户之间的一种差别；它的收益是测试损失比前面最好的一级降低了多少，附 95% 区间。{legend}。"
-        "对于得到证实的差别，“幅度”是指它大约给 logit 带来多大的标准差。",
+        f"Each row adds one way in which users can differ ({legend}). The table gives the held-out log loss"
+        " that this saves over the best simpler model, with a 95% interval. For a difference that is detected"
+        f" among {LEAST_USERS} or more users, it also gives the standard deviation that it adds to a logit.",
+        f"每一行在模型里加入用户之间的一种差别（{legend}）。表中是留出对数损失比之前最好的模型降低了多少，"
+        f"附 95% 区间。对于检出的差别，用户不少于 {LEAST_USERS} 人时还给出它给 logit 带来的标准差。",
     )
     rows = [(source_name(x), *found[x].gain[:3], spread.get(x, math.nan)) for x in found]
-    dashes = [(source_name(x), *[math.nan] * 4) for x in aside]
+    rows += [(source_name(x), math.nan, math.nan, math.nan, math.nan) for x in aside]
     caption(page, "What each kind of difference between users adds.", "用户之间的每种差别各有多大作用。")
-    page.table("sources", titled("source", "gain", "low", "high", "spread"), rows + dashes, digits=4)
-    if aside:
-        page.notice(
-            "A rung with dashes is left out: some items or users run in reverse, and it would imitate that.",
-            "整行是横线的一级不参加比较：有些选项或用户的方向与其余的相反，它只会模仿这一点。",
-        )
-    if found.get("leniency") and found["leniency"].verdict:
+    page.add(Trimmed("sources", titled("source", "gain", "low", "high", "spread"), rows, digits=4))
+    explain_imitations(page, found, aside)
+    if "leniency" in spread:
         caption(
             page,
             "The users' leniencies in the Rasch model, in logits.",
@@ -110,75 +136,28 @@ def show_sources(
         )
         page.add(Strips(source_name("leniency"), by_group(data, comparison.plain.models[0].a)))
 
-    names = {
-        x: "ties" if x == "reliability" and by_ties else x for x in sorted(spread, key=lambda x: -spread[x])
-    }
-    thin = has_little_data(comparison.cv)
-    findings: dict[str, bool | str | None] = {x: found[x].verdict for x in found} | dict.fromkeys(aside)
-    findings |= {
-        "main": next(iter(names.values()), None),
-        "thin": thin,
-        "borderline": found["taste"].borderline,
-    }
-    sentences = [sizes(names, spread, found), on_ties(comparison) if by_ties else "", *on_taste(found, thin)]
-    return [*sentences, *other_rankings(data, comparison, found)], findings
+    ways = ["ties" if found[x].instead == "ties" else x for x in sorted(sizes, key=lambda x: -sizes[x])]
+    main = ways[0] if largest_is_clear(comparison, sizes) else None
+    verdicts = {x: found[x].verdict for x in found} | dict.fromkeys(aside)
+    decide(page, **verdicts, main=main, borderline=found["taste"].borderline)
+    return Differences(found, ways, main, spread)
 
 
-def other_rankings(data: Data, comparison: ModelComparison, found: dict[str, Conclusion]) -> list[str]:
-    """The users, and the prompts, that are shown not to follow the shared ranking."""
-    sentences = []
-    if against := listing([data.users[i] for i in comparison.contrarians], 4):
-        en = f"These users' answers clearly run against the shared ranking: {against}."
-        sentences.append(t(en, f"这些用户的回答明显与共用的排序相反：{against}。"))
-    if "prompt" in found and found["prompt"].verdict:
-        size = in_words(found["prompt"].gain)
-        en = f"The ranking depends on the prompt: scores for each prompt gain {size}."
-        sentences.append(t(en, f"排序随提示而变：每个提示各用一套分数，收益 {size}。"))
-    return sentences
-
-
-def sizes(names: dict[str, str], spread: dict[str, float], found: dict[str, Conclusion]) -> str:
-    """The differences that are shown, largest first. `names` has what each source turned out to be."""
-    if not names:
-        if any(conclusion.instead for conclusion in found.values()):
-            return ""
-        return t("No difference between users is shown.", "没有发现用户之间的差别。")
-    main, *others = names
-    name, size = source_name(names[main]), in_words(found[main].gain)
-    if not others:
-        return t(
-            f"The one difference shown is {name}: it spreads the logits by {spread[main]:.2f}, and gains"
-            f" {size}.",
-            f"在各种差别里，得到证实的只有{name}：幅度 {spread[main]:.2f}，收益 {size}。",
+def explain_imitations(page: Page, found: dict[str, Conclusion], aside: Sequence[str]) -> None:
+    """Where one kind of difference would pass for another."""
+    if names := listing([source_name(x) for x in aside]):
+        page.notice(
+            f"Not tested: {names}. Some users or items run opposite to the rest, and such a model would only"
+            " imitate that.",
+            f"未检验：{names}。有些用户或选项的方向与其余的相反，这样的模型只会模仿这一点。",
         )
-    beside = listing([f"{source_name(names[x])} {spread[x]:.2f}" for x in others])
-    return t(
-        f"Mainly {name}: it spreads the logits by {spread[main]:.2f}, and gains {size}. Also shown, with"
-        f" their spreads: {beside}.",
-        f"主要是{name}：幅度 {spread[main]:.2f}，收益 {size}。另外发现的差别及其幅度：{beside}。",
-    )
-
-
-def on_ties(comparison: ModelComparison) -> str:
-    low, high = (quantile(tie_rates(comparison.cv.rows).values(), share) for share in (0.1, 0.9))
-    return t(
-        f"Most users give half a point, or a tie, on {low:.0%} to {high:.0%} of their rows. That makes some"
-        " seem less sharp, so reliability cannot be told from it.",
-        f"多数用户给出平局（半分）的比例在 {low:.0%} 到 {high:.0%} 之间。"
-        "平局多的人显得不够果断，所以分不出可靠程度。",
-    )
-
-
-def on_taste(found: dict[str, Conclusion], thin: bool) -> list[str]:
-    taste, sentences = found["taste"], list(dict.fromkeys(map(or_else, found.values())))
-    if taste.verdict is False:
-        sentences.append(t("Taste is not shown.", "没有发现口味上的差别。"))
-        could = t(
-            "One as strong as the lecture's would usually show in this many rows; a weak one may not.",
-            "在这么多数据里，像讲义那样强的口味通常都能显示出来，弱的则未必。",
+    if names := listing([source_name(x) for x in found if found[x].instead == "taste"]):
+        page.notice(
+            f"Differences in {names} cannot be separated from taste here, and are counted with it.",
+            f"在这份数据里，{names}的差别和口味不同分不开，所以都算作口味。",
         )
-        sentences.append(too_thin() if thin else could)
-    if imitated := listing([source_name(x) for x in found if found[x].instead == "taste"]):
-        en = f"Taste would also give the gain of {imitated}, so any such difference is counted as taste."
-        sentences.append(t(en, f"口味也会带来{imitated}的收益，所以这样的差别（如果有）都算在口味里。"))
-    return [*sentences, unless_clear(taste)]
+    if any(conclusion.instead == "ties" for conclusion in found.values()):
+        page.notice(
+            "Users who often call a tie look less consistent, so reliability cannot be separated from that.",
+            "常判平局的用户显得不够果断，所以可靠程度和判平局的多少分不开。",
+        )

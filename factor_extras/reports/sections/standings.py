@@ -1,21 +1,27 @@
 """One Bradley-Terry on a file: the scores, who leads, and whether one ranking fits."""
 
-from collections.abc import Collection, Sequence
-from functools import partial
-from typing import Callable, NamedTuple
+from __future__ import annotations
 
-from factor_extras.blocks import Findings, Intervals, caption, section
+from collections.abc import Collection
+from functools import partial
+from typing import Any, Callable, NamedTuple
+
+from factor_extras.blocks import Intervals, Trimmed, UnprintedFigure, caption, section
 from factor_extras.links import connected, strongly_connected
 from factor_extras.methods.regression.bradley_terry import Leaderboard, rank_each_set
+from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS, Interval
 from factor_extras.methods.regression.logistic_regression import WEAK_L2
+from factor_extras.methods.regression.reward_model import Reward
 from factor_extras.methods.regression.sign_flip_test import Meeting, upsets
 from factor_extras.parallel import Rows
 from factor_extras.reading.data import Comparisons, People
+from factor_extras.reports.answer import advise, as_chance, decide, find
 from factor_extras.reports.sections.account import name_sets
-from factor_extras.wording import listing, show_p, titled
+from factor_extras.reports.sections.limits import probably
+from factor_extras.wording import listing, sentences, show_p, titled
 from factor_extras.work import Work
-from factor_models import ByPair, mean, scaled, tally
-from toy_world import Page, t
+from factor_models import ByPair, scaled, tally
+from toy_world import Page, show, t
 
 
 class Standings(NamedTuple):
@@ -34,13 +40,13 @@ def start_standings(work: Work, data: Comparisons) -> Standings:
     )
 
 
-def show_leaderboard(
-    page: Page, work: Work, standings: Standings, adjusted: Sequence[float] = ()
-) -> tuple[list[str], Findings]:
-    """Print the global BT of each linked set of items, and return what it shows.
+class Ranking(NamedTuple):
+    fits: bool  # no pair goes significantly against it
+    position_bias: bool
 
-    `adjusted` has the items' scores with their texts' features held equal. They get the same zero.
-    """
+
+def show_leaderboard(page: Page, work: Work, standings: Standings, adjusted: Reward | None) -> Ranking:
+    """Print the global BT of each linked set of items. `adjusted` holds their texts' features equal."""
     work.begin("the leaderboard", "排行榜")
     data, sets, boards = standings.data, standings.sets, standings.boards()
     section(page, "Which item leads?", "哪个选项领先？")
@@ -54,50 +60,67 @@ def show_leaderboard(
     draw_board(page, board, names)
     page.figure("loglik", sum(board.loglik for board in boards), "Log-likelihood", "对数似然")
     against = upsets(board.met, board.order[0])
-    on_leader, clear = leader(page, board, names, against)
-    where = t("Set 1: ", "集合 1 中，") if len(sets) > 1 else ""
-    findings = {
-        "leader_clear": clear,
-        "one_ranking": not against,
-        "side": board.position_bias.significant if board.position_bias else None,
-    }
-    return [where + on_leader, name_upsets(against, names), side_advantage(page, board)], findings
+    lead = leader(page, board, names, against)
+    if adjusted:
+        lead = with_features_equal(page, board, sets[0], names, adjusted, lead)
+    where = t("In the largest set of linked items: ", "在最大的连通集合里：") * (len(sets) > 1)
+    find(page, "ranking", lead.detail, claim=sentences(where + lead.claim, only_these(data)))
+    name_upsets(page, against, names)
+    show_position_bias(page, board)
+    side = board.position_bias.significant if board.position_bias else None
+    decide(page, leader_clear=lead.clear, one_ranking=not against, side=side)
+    return Ranking(not against, bool(side))
+
+
+def only_these(data: People) -> str:
+    """With so few users, an interval cannot allow for who happened to be asked."""
+    if not 1 < len(data.users) < LEAST_CLUSTERS:
+        return ""
+    count = t(*[("two", "两"), ("three", "三"), ("four", "四")][len(data.users) - 2])
+    return t(
+        f"That holds for these {count} users, and may not for others.",
+        f"这只适用于这{count}个用户，换了别人未必如此。",
+    )
 
 
 def show_scores(
-    page: Page, data: Comparisons, sets: list[list[int]], boards: list[Leaderboard], adjusted: Sequence[float]
+    page: Page, data: Comparisons, sets: list[list[int]], boards: list[Leaderboard], adjusted: Reward | None
 ) -> None:
-    rows = []
+    rows: list[list[Any]] = []
     for n, (members, board) in enumerate(zip(sets, boards), 1):
-        equal = [adjusted[j] for j in members] if adjusted else board.z
-        zero = mean(equal[j] for j in board.anchors)
+        equal = adjusted.scores_about([members[j] for j in board.anchors]) if adjusted else []
         for j in board.order:
             row = [data.items[members[j]], board.z[j], board.se[j], board.se_independent[j]]
-            rows.append(row + [equal[j] - zero] * bool(adjusted) + [n] * (len(sets) > 1))
-    head = titled("item", "score", "se", "se_independent") | (titled("score_adjusted") if adjusted else {})
+            rows.append([*row, *(equal[members[j]] if equal else ()), *[n] * (len(sets) > 1)])
+    head = titled("item", "score", "se", "se_independent")
+    head |= (titled("score_adjusted", "se_adjusted") if adjusted else {}) | (
+        titled("set") if len(sets) > 1 else {}
+    )
+    same = all(show(row[2]) == show(row[3]) for row in rows)
     caption(page, "The scores of one Bradley-Terry model, best first.", "全局 BT 的分数，从高到低。")
-    page.table("items", head | (titled("set") if len(sets) > 1 else {}), rows)
+    page.add(Trimmed("items", head, rows, hidden=["se_independent"] * same))
 
 
 def what_se_counts(ways: Collection[str]) -> str:
-    words = {"user": t("user", "用户"), "prompt": t("prompt", "提示"), "row": t("row", "行")}
-    clusters = t(" or each ", "或每个").join(words[cluster] for cluster in ways)
+    if "row" in ways:
+        return t("The standard errors (se) take the rows as independent.", "标准误假定各行互相独立。")
+    words = {"user": t("user", "用户"), "prompt": t("prompt", "提示")}
+    clusters = t(" or by ", "或").join(words[cluster] for cluster in ways)
     larger = t(", whichever gives the larger", "，取较大者") if len(ways) > 1 else ""
     return t(
-        f"The se counts each {clusters} as one unit{larger}.", f"标准误把每个{clusters}当作一个单元{larger}。"
+        f"The standard errors (se) are clustered by {clusters}{larger}.", f"标准误按{clusters}聚类{larger}。"
     )
 
 
 def draw_board(page: Page, board: Leaderboard, names: list[str]) -> None:
     """What the errors mean, and the highest scores with their intervals."""
     page.say(t("The scores sum to zero. ", "分数之和为 0。") + what_se_counts(board.clustered_by))
-    page.figure(
-        "se_to_margin", board.critical_t, "A 95% margin is the se times", "95% 区间的半宽是标准误乘以"
-    )
+    page.add(UnprintedFigure("se_to_margin", "", board.critical_t))
     if board.seldom and len(names) - len(board.seldom) > 1:
         seldom = listing([names[j] for j in sorted(board.seldom)])
         page.notice(
-            f"Seen too seldom to rank, so listed last and left out of the zero: {seldom}.",
+            "These were compared too seldom to rank, so they come last and are left out of that sum:"
+            f" {seldom}.",
             f"比较次数太少，不参加排名，列在最后，也不参与确定零点：{seldom}。",
         )
     ranked = [j for j in board.order[:12] if j not in board.seldom]
@@ -108,62 +131,130 @@ def draw_board(page: Page, board: Leaderboard, names: list[str]) -> None:
         page.add(Intervals(title, [(names[j], z[j], z[j] - margins[j], z[j] + margins[j]) for j in ranked]))
 
 
-def leader(page: Page, board: Leaderboard, names: list[str], against: list[Meeting]) -> tuple[str, bool]:
-    """What can be said of the first item, and whether it clearly leads."""
+class Lead(NamedTuple):
+    """What can be said of the first item."""
+
+    claim: str
+    detail: str = ""
+    clear: bool = False
+
+
+def leader(page: Page, board: Leaderboard, names: list[str], against: list[Meeting]) -> Lead:
     first, second = (names[j] for j in board.order[:2])
     page.figure("leader_gap", board.lead.value, "Gap between first and second place", "第一名领先第二名")
     page.figure("leader_margin", board.lead.margin, "Its 95% margin", "其 95% 区间的半宽")
-    gap = f"{board.lead.value:.2f} +/- {board.lead.margin:.2f}"
-    # A gap with no finite estimate has a wide margin, however many the wins, so a sweep has its own test.
-    sweeps = [
-        x.p for x in board.met if [x.winner, x.loser] == board.order[:2] and x.share == 1 and x.p < 0.05
-    ]
-    if not board.seldom.isdisjoint(board.order[:2]) and not sweeps:
-        en = "The items were compared too seldom to name a leader."
-        return t(en, "比较的次数太少，不能说谁是第一。"), False
-    if any(x.loser == board.order[0] for x in against):
-        return t(
-            f"{first} scores highest, but does not beat all the others.",
-            f"{first} 分数最高，但并非胜过所有对手。",
-        ), False
-    if board.lead.significant and board.seldom.isdisjoint(board.order[:2]):
-        return t(f"{first} leads {second} by {gap} (95%).", f"{first} 领先 {second} {gap}（95%）。"), True
-    if sweeps:
-        return t(
-            f"{first} leads {second}: it won every time that they met ({show_p(sweeps[0])}).",
-            f"{first} 领先 {second}：两者的比较它全部获胜（{show_p(sweeps[0])}）。",
-        ), True
-    return t(
-        f"{first} and {second} score highest; the gap of {gap} (95%) does not show which leads.",
-        f"{first} 和 {second} 分数最高，差距 {gap}（95%），分不出先后。",
-    ), False
-
-
-def name_upsets(against: list[Meeting], names: list[str]) -> str:
-    pairs = [(names[x.winner], names[x.loser], x.share, x.expected) for x in against]
-    en = listing(
-        [f"{a} beats {b} {share:.0%} of the time (expected: {usual:.0%})" for a, b, share, usual in pairs], 3
+    chance, is_first = (
+        as_chance(board.lead),
+        t(f"{first} ranks first of {len(names):,}.", f"{first} 在 {len(names):,} 个选项中排名第一。"),
     )
-    zh = listing([f"{a} 对 {b} 的胜率是 {share:.0%}（预期 {usual:.0%}）" for a, b, share, usual in pairs], 3)
-    return t(f"One ranking does not fit: {en}.", f"一个排序不够用：{zh}。") if against else ""
-
-
-def side_advantage(page: Page, board: Leaderboard) -> str:
-    if board.position_bias is None:
-        return ""
-    if board.position_bias.margin > 10:
-        return t(
-            "The order of showing is too fixed to tell an advantage of the first slot from the scores.",
-            "展示顺序过于固定，分不清靠前位置的优势和选项本身的分数。",
+    # A gap with no finite estimate has a wide margin, however many the wins, so a sweep has its own test.
+    swept = [x.p for x in board.met if [x.winner, x.loser] == board.order[:2] and x.share == 1 and x.p < 0.05]
+    ranked = board.seldom.isdisjoint(board.order[:2])
+    if not ranked and not swept:
+        return Lead(
+            t("The items were compared too seldom to name a leader.", "比较的次数太少，不能说谁是第一。")
         )
-    page.figure("side", board.position_bias.value, "Advantage of the first slot", "靠前位置的优势")
-    page.figure("side_margin", board.position_bias.margin, "Its 95% margin", "其 95% 区间的半宽")
-    if not board.position_bias.significant:
-        return ""
-    worth = f"{board.position_bias.value:+.2f} +/- {board.position_bias.margin:.2f}"
-    return t(
-        f"The first slot is worth {worth}, which the scores allow for.",
-        f"靠前的位置值 {worth}，分数已扣除这一项。",
+    if any(x.loser == board.order[0] for x in against):
+        return Lead(
+            t(
+                f"{first} scores highest, but does not beat all the others.",
+                f"{first} 分数最高，但并非胜过所有对手。",
+            )
+        )
+    if board.lead.significant and ranked:
+        en = f"{first} would beat {second}, the second, {chance}."
+        return Lead(is_first, t(en, f"{first} 对第二名 {second} 的胜率是 {chance}。"), True)
+    if swept:
+        en = f"{first} beat {second}, the second, every time that they met ({show_p(swept[0])})."
+        return Lead(
+            is_first, t(en, f"{first} 与第二名 {second} 的比较全部获胜（{show_p(swept[0])}）。"), True
+        )
+    return Lead(
+        t(
+            f"{first} and {second} score highest, and are too close to call.",
+            f"{first} 和 {second} 分数最高，两者分不出先后。",
+        ),
+        t(f"{first} would win {chance}.", f"前者的胜率是 {chance}。"),
+    )
+
+
+def with_features_equal(
+    page: Page, board: Leaderboard, members: list[int], names: list[str], adjusted: Reward, lead: Lead
+) -> Lead:
+    """The same, if the first model owes its place to the length or the formatting of its texts."""
+    first = board.order[0]
+    rival = max((j for j in board.anchors if j != first), key=lambda j: adjusted.fit.scores[members[j]])
+    gap = adjusted.lead(members[first], members[rival])
+    page.add(UnprintedFigure("leader_gap_adjusted", "", gap.value))
+    page.add(UnprintedFigure("leader_margin_adjusted", "", gap.margin))
+    overtaken = gap.value < 0 and (gap.significant or lead.clear)
+    decide(page, leader_changes=overtaken)
+    if not overtaken and (gap.significant or not lead.clear):
+        return lead
+    advise(
+        page,
+        "Report the scores with the features held equal beside the raw ones.",
+        "请把特征相同时的分数和原始分数一起报告。",
+    )
+    winner, other, chance = names[first], names[rival], as_chance(gap._replace(value=-gap.value))
+    ends = (
+        t(
+            f"{other} {probably(not gap.significant)}comes first",
+            f"{other} {probably(not gap.significant)}排名第一",
+        )
+        if overtaken
+        else t(f"{other} may be as good", f"{other} 可能一样好")
+    )
+    return Lead(
+        t(
+            f"{winner} wins most often, but at equal length and formatting {ends}.",
+            f"{winner} 赢得最多，但在长度和格式相同时，{ends}。",
+        ),
+        t(
+            f"With those held equal, {other} would beat {winner} {chance}.",
+            f"这些特征相同时，{other} 对 {winner} 的胜率是 {chance}。",
+        ),
+    )
+
+
+def name_upsets(page: Page, against: list[Meeting], names: list[str]) -> None:
+    pairs = [(names[x.winner], names[x.loser], x.share, x.expected) for x in against]
+    if pairs:
+        en = listing(
+            [f"{a} beats {b} {share:.0%} of the time, not {usual:.0%}" for a, b, share, usual in pairs], 2
+        )
+        zh = listing(
+            [f"{a} 对 {b} 的胜率是 {share:.0%}，而不是 {usual:.0%}" for a, b, share, usual in pairs], 2
+        )
+        find(
+            page, "caution", f"Some pairs go against the ranking: {en}.", f"有些比较的结果与排名不符：{zh}。"
+        )
+
+
+def show_position_bias(page: Page, board: Leaderboard) -> None:
+    bias = board.position_bias
+    if bias is None:
+        return
+    if bias.margin > 10:
+        find(
+            page,
+            "caution",
+            "The order of showing hardly varies, so position bias cannot be separated from the scores.",
+            "展示的顺序几乎不变，所以位置偏好和选项本身的分数分不开。",
+        )
+        return
+    page.figure("side", bias.value, "Position bias, for the one shown first", "位置偏好（对排在前面的）")
+    page.figure("side_margin", bias.margin, "Its 95% margin", "其 95% 区间的半宽")
+    if bias.significant:
+        name_position_bias(page, bias)
+
+
+def name_position_bias(page: Page, bias: Interval) -> None:
+    find(
+        page,
+        "position",
+        f"Other things equal, the one shown first wins {as_chance(bias)}. The other figures allow for that.",
+        f"其他条件相同时，排在前面的一方胜率是 {as_chance(bias)}。其余结果已扣除这一影响。",
     )
 
 

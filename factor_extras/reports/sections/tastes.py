@@ -7,29 +7,31 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from functools import partial
 from random import Random
 from typing import Any, Callable, NamedTuple
 
-from factor_extras.blocks import Drawn, Findings, Unprinted, caption, section
+from factor_extras.blocks import Unprinted, UnprintedFigure, caption, section
 from factor_extras.methods.interpretation.permutation_test import alignment_with, principal
 from factor_extras.methods.model_comparison.confounders import Conclusion
-from factor_extras.methods.model_comparison.cross_validation import subsampled
-from factor_extras.methods.model_comparison.forward_selection import ModelComparison, gain_with
-from factor_extras.methods.model_comparison.forward_selection import job_on_all_rows
-from factor_extras.methods.model_comparison.paired_test import Gain
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison, job_on_all_rows
 from factor_extras.reading.second_files import Numbers, read_item_numbers
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import column_title
+from factor_extras.reports.answer import advise, decide, find
+from factor_extras.reports.sections.account import may_be_noise
+from factor_extras.reports.sections.differences import contested_feature, describe_differences
 from factor_extras.reports.sections.groups import show_groups
+from factor_extras.reports.sections.limits import show_power
+from factor_extras.reports.sections.own_weights import show_own_weights
+from factor_extras.reports.sections.personalizing import learning_curve, show_accuracy, show_curve
 from factor_extras.reports.sections.points import show_extremes
-from factor_extras.reports.sections.reward_model import show_own_weights
-from factor_extras.reports.sections.sources import show_models, show_sources
+from factor_extras.reports.sections.sources import Differences, show_models, show_sources
 from factor_extras.reports.sections.testing import Data, compare_on_file, conclude, show_method
-from factor_extras.wording import listing, show_p, titled
+from factor_extras.reports.sections.users import show_users
+from factor_extras.wording import listing, titled
 from factor_extras.work import Work
-from factor_models import Factors, columns, mean
-from toy_world import Page, Series, key_of, t
+from factor_models import Factors, columns
+from toy_world import Figure, Page, Series, key_of, t
 
 
 class Asked(NamedTuple):
@@ -43,9 +45,10 @@ class Asked(NamedTuple):
 
 class TasteStudy(NamedTuple):
     comparison: ModelComparison
-    model: Factors | None  # fitted on all the rows, if taste is shown or was asked for
-    sentences: list[str]
-    findings: Findings
+    model: Factors | None  # fitted on all the rows, if taste was detected or asked for
+    differences: Differences
+    thin: bool
+    feature: str  # of texts, on which the users differ most; or nothing
 
 
 def known_numbers(page: Page, source: Source, path: str, data: Data) -> Numbers:
@@ -63,7 +66,7 @@ class Tested(NamedTuple):
 
     comparison: ModelComparison
     conclusions: dict[str, Conclusion]
-    model: Callable[[], Any] | None  # on all the rows, if taste is shown or was asked for
+    model: Callable[[], Any] | None  # on all the rows, if taste was detected or asked for
 
 
 def try_tastes(work: Work, data: Data, clusters: Sequence[Hashable], asked: Asked) -> Tested:
@@ -85,41 +88,45 @@ def study_tastes(page: Page, work: Work, data: Data, tested: Tested, asked: Aske
             "The verdict on taste is for the K and λ that you chose.", "关于口味的结论只针对你指定的 K 和 λ。"
         )
     show_models(page, comparison)
-    sentences, findings = show_sources(page, data, comparison, conclusions)
-    shown, model = bool(findings["taste"]), None
-    best_k = comparison.reported_k if shown else 0
-    page.figure("best_k", best_k, "Dimensions of taste that are shown", "发现的口味维数")
-    show_groups(page, data, comparison)
+    differences = show_sources(page, data, comparison, conclusions)
+    found, model = "taste" in differences.ways, None
+    best_k = comparison.reported_k if found else 0
+    page.add((Figure if found else UnprintedFigure)("best_k", t("Dimensions of taste", "口味的维数"), best_k))
+    feature = contested_feature(data, comparison, differences.ways)
+    thin = show_power(page, comparison, missed=conclusions["taste"].verdict is False and not feature)
+    decide(page, thin=thin)
+    show_accuracy(page, data, comparison, differences)
+    tallies = show_users(page, data, comparison)
+    describe_differences(page, data, comparison, differences, tallies, feature)
+    show_groups(page, data, comparison, tallies, bool(differences.ways))
     work.begin("fitting all the rows", "用全部数据拟合")
     curve = learning_curve(work, data, comparison, asked.l2) if asked.curve else {}
     if on_all_rows and data.texts:
-        on_features = show_own_weights(page, data, data.texts, on_all_rows(), shown)
-        sentences.insert(0, "" if asked.k else on_features)  # a K that was asked for was not tested
+        show_own_weights(page, data, data.texts, on_all_rows(), found)
     elif on_all_rows:
         tastes = on_all_rows()
         page.check(tastes)
         model = principal(tastes.factors._replace(mu=tastes.mu * (not data.paired)))
-        show_vectors(page, data, model, [tastes.mu * data.paired + a for a in tastes.a], shown)
+        show_vectors(page, data, model, [tastes.mu * data.paired + a for a in tastes.a], found)
         if asked.features:
-            sentences.append(show_alignment(page, work, model, asked.features, shown))
+            find(page, "features", show_alignment(page, work, model, asked.features, found))
     if curve:
-        sentences.append(show_curve(page, curve))
-    return TasteStudy(comparison, model, sentences, findings)
+        show_curve(page, curve)
+    return TasteStudy(comparison, model, differences, thin, feature)
 
 
-def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[float], shown: bool) -> None:
+def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[float], found: bool) -> None:
     dimensions = {f"dim_{n}": t(f"Dim {n}", f"第 {n} 维") for n in range(1, model.k + 1)}
     bias = titled("bias")
     users = [(name, *U_i, a) for name, U_i, a in zip(data.users, model.U, user_biases)]
     items = [(name, *V_j, model.mu + z) for name, V_j, z in zip(data.items, model.V, model.z)]
     page.add(Unprinted("user_vectors", titled("user") | dimensions | bias, users))
     page.add(Unprinted("item_vectors", titled("item") | dimensions | bias, items))
-    noise = t(" Taste is not shown, so they may be noise.", "并未发现口味上的差别，所以它们可能只是噪声。")
-    doubt = "" if shown else noise
+    doubt = "" if found else may_be_noise()
     section(page, "What are the dimensions of taste?", "口味有哪些维度？")
     page.say(
-        f"The model with K = {model.k}, fitted on all the rows.{doubt}"
-        " The axes are turned so that the strongest comes first. Any other rotation predicts the same"
+        f"This is the model with K = {model.k}, fitted on all the rows.{doubt}"
+        " The axes are rotated so that the strongest comes first. Any other rotation predicts the same"
         " (§5.1), so name a direction only if something known runs along it.",
         f"K = {model.k} 的模型，用全部数据拟合。{doubt}坐标轴已转到最强的一维在前。"
         "换任何一种旋转，预测都不变（§5.1），所以只有已知的特征沿着某个方向变化时，才能给它起名字。",
@@ -137,7 +144,7 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
     page.plot(t("dimension 1; each point is an item", "第 1 维；每个点是一个选项"), y_label, [points])
 
 
-def show_alignment(page: Page, work: Work, model: Factors, features: Numbers, shown: bool) -> str:
+def show_alignment(page: Page, work: Work, model: Factors, features: Numbers, detected: bool) -> str:
     """§5.2 without a truth to align to: how well does the taste space hold each known feature?"""
     work.begin("matching the features", "与已知特征对齐")
     shuffles = min(9999, max(999, 40 * len(features)))
@@ -158,75 +165,54 @@ def show_alignment(page: Page, work: Work, model: Factors, features: Numbers, sh
     chances = [x.chance for x in found.values() if not math.isnan(x.chance)]
     if not related and min(chances, default=0) > 0.6:
         return t(
-            "The items are too few to relate a feature to the taste space: even shuffled ones match it well.",
-            "选项太少，无法判断特征是否与口味空间有关：随机打乱之后也贴合得很好。",
+            "There are too few items to tell whether your features are related to taste.",
+            "选项太少，无法判断你给的特征是否与口味有关。",
         )
     if not related:
-        return t("No feature is shown to run along the taste space.", "没有哪个特征显示出与口味空间有关。")
-    names = listing([f"{name} (r = {found[name].r:.2f}, {show_p(found[name].p)})" for name in related])
-    if not shown:
         return t(
-            f"Related to the fitted vectors, which may hold something other than taste: {names}.",
+            "None of your features is significantly related to taste.", "你给的特征都与口味没有显著的关系。"
+        )
+    names = listing(
+        [
+            t(f"{name} (correlation {found[name].r:.2f})", f"{name}（相关系数 {found[name].r:.2f}）")
+            for name in related
+        ]
+    )
+    if not detected:
+        return t(
+            f"The fitted vectors are related to {names}, but they may hold something other than taste.",
             f"与拟合的向量有关的特征（这些向量反映的未必是口味）：{names}。",
         )
-    return t(f"Related to the taste space: {names}.", f"与口味空间有关的特征：{names}。")
+    return t(f"The dimensions of taste are related to {names}.", f"口味的维度与这些特征有关：{names}。")
 
 
-def learning_curve(work: Work, data: Data, comparison: ModelComparison, l2: float) -> dict[float, Gain]:
-    """§3.4 on a file: compare the models again with less to learn from, and the same rows to predict."""
-    work.begin("the learning curve", "学习曲线")
-    cv = comparison.cv
-    folds = range(len(cv.folds))
-    sizes = {
-        share: [len(subsampled(cv, share).train(fold)) for fold in folds] for share in (0.5, 0.25, 0.125)
-    }
-    shares = [share for share in sizes if min(sizes[share]) >= 10]
-    gains = dict(zip(shares, work.map(partial(gain_with, cv, comparison.best_k, l2), shares)))
-    at = {mean(sizes[share]) / len(data.users): gains[share] for share in reversed(shares)}
-    at[mean(len(cv.train(fold)) for fold in folds) / len(data.users)] = comparison.sources()["taste"]
-    return at
-
-
-def show_curve(page: Page, at: dict[float, Gain]) -> str:
-    section(page, "How much data does it take?", "个性化需要多少数据？")
-    page.say(
-        "Taste's gain when every model has fewer rows to learn from, and chooses its λ again. The test rows"
-        " stay the same.",
-        "减少每个模型的训练数据（并重新选 λ）之后口味的收益。测试数据保持不变。",
-    )
-    rows_per_user = t("Training rows per user", "每人的训练数据")
-    rows = [(n, gain.mean, gain.low, gain.high) for n, gain in at.items()]
-    caption(page, "The learning curve, in numbers.", "学习曲线的数值。")
-    page.add(Drawn("curve", titled("rows_per_user", "gain", "low", "high"), rows, digits=4))
-    curve = Series("o", "", [row[:2] for row in rows], joined=True, spans=[row[2:] for row in rows])
-    y_label = t("taste's gain, with its 95% interval", "口味的收益及其 95% 区间")
-    caption(page, "The learning curve.", "学习曲线。")
-    page.plot(rows_per_user, y_label, [curve], height=11)
-    return read_curve(at)
-
-
-def read_curve(at: dict[float, Gain]) -> str:
-    """From how many rows a user does personalizing pay?"""
-    lasting = [n for n in at if all(at[more].significant for more in at if more >= n)]
-    if not lasting:
-        return t(
-            "Even all the rows do not show a gain from personalizing.",
-            "即使用上全部数据，也没有显示出个性化的收益。",
+def advise_on_users(page: Page, study: TasteStudy) -> None:
+    """What to do about the differences that were found."""
+    ways = study.differences.ways
+    if study.feature:
+        advise(
+            page,
+            "Decide whose preference the reward should follow, or give each user their own weights.",
+            "请决定奖励该听谁的，或者给每个用户各一套权重。",
         )
-    least = min(lasting)
-    if math.isclose(least, min(at)):
-        return t(
-            f"Personalizing pays already at {least:.1f} rows a user, the fewest tried.",
-            f"每人 {least:.1f} 条数据（试过的最少量）时，个性化就已经有收益。",
+    elif "taste" in ways:
+        advise(
+            page,
+            "Use a personal model. Script 04 shows how much its recommendations depend on the choice of"
+            " model.",
+            "请用个性化的模型。代码 04 可以查看推荐结果有多依赖模型的选择。",
         )
-    if any(at[fewer].significant for fewer in at if fewer < least):
-        return t(
-            f"Personalizing is shown to pay from about {least:.0f} rows a user, but also at a smaller size,"
-            " so the curve shows no threshold.",
-            f"每人约 {least:.0f} 条数据起显示出个性化的收益，但更少的数据量里也有显示出来的，"
-            "所以曲线给不出门槛。",
+    elif ways[:1] == ["leniency"]:
+        advise(
+            page,
+            "Allow for each user's leniency before you compare items. Script 01 does that.",
+            "比较选项之前，请先扣除各用户的宽严。代码 01 可以做到。",
         )
-    return t(
-        f"Personalizing is shown to pay at every size tried from about {least:.0f} rows a user.",
-        f"从每人约 {least:.0f} 条数据起，试过的每种数据量都显示出个性化的收益。",
-    )
+    elif ways:
+        advise(
+            page,
+            "Look through the table of users, and check the unusual ones before you pool the answers.",
+            "合并大家的回答之前，请先在用户表里检查与众不同的人。",
+        )
+    else:
+        advise(page, "Pool the users' answers in one model.", "可以把大家的回答合在一个模型里。")

@@ -1,4 +1,4 @@
-"""Cross-validating a file, and putting a gain into words."""
+"""Cross-validating a file, and saying how that was done."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Union
 
 from factor_extras.blocks import method_section
 from factor_extras.methods.model_comparison.confounders import Conclusion, may_be_bundled, with_enough_folds
+from factor_extras.methods.model_comparison.covariate_balance import users_met_different_texts
 from factor_extras.methods.model_comparison.cross_validation import CrossValidation, ValidatedModel
 from factor_extras.methods.model_comparison.cross_validation import cross_validation
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison, compare_models
@@ -20,7 +21,7 @@ from factor_extras.methods.models.personal_rewards import TextModel, gap_sizes
 from factor_extras.methods.numerics.linear_algebra import packed
 from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS, numbered
 from factor_extras.reading.data import Comparisons, Responses
-from factor_extras.wording import Problem
+from factor_extras.wording import Problem, sentences
 from factor_extras.work import Work
 from factor_models import auc, mean, scaled
 from toy_world import Page, show, t
@@ -45,9 +46,10 @@ def clusters_of(data: Data) -> tuple[Sequence[Hashable], str]:
     repeated = [n for n in Counter(user_of_cluster.values()).values() if n > 1]
     if len(repeated) < 2 or sum(repeated) < LEAST_ROWS:
         return (), t(
-            f"Taste cannot be tested: that needs a user column, and {LEAST_ROWS} comparisons from 2 or more"
-            " users who each made several, on different pairs or prompts.",
-            f"无法检验口味：这需要用户列，以及至少 2 个用户在不同选项对或不同提示上的 {LEAST_ROWS} 次比较。",
+            f"To test whether users differ, the file needs a user column, and at least {LEAST_ROWS}"
+            " comparisons from two or more users who each judged several pairs.",
+            f"要检验用户之间有没有差别，文件需要有用户列，并且至少两个用户各评过几对，合计不少于 {LEAST_ROWS}"
+            " 次。",
         )
     return clusters, ""
 
@@ -100,7 +102,7 @@ def show_folds(page: Page, cv: CrossValidation) -> None:
         new += sum(row[0] not in users or not items.issuperset(row[1:-1]) for row in cv.test(fold))
     if new:
         page.notice(
-            f"Test rows with a user or item unseen in training: {new:,}. They fall back on the biases.",
+            f"In {new:,} test rows the user or the item was unseen in training, so only the biases predict.",
             f"有 {new:,} 条测试数据的用户或选项在训练中没出现过，只用偏置来预测。",
         )
 
@@ -113,7 +115,7 @@ def show_method(page: Page, comparison: ModelComparison, k_wanted: int = 3) -> N
         and (most := max(comparison.factors)) == comparison.cv.most_k < k_wanted
     ):
         page.notice(
-            f"K stops at {most}: the users, the items, or a typical one's rows are too few for more.",
+            f"K stops at {most}, because there are too few users, items or rows for more dimensions.",
             f"K 只试到 {most}：用户、选项或者它们各自的数据太少，不足以拟合更多的维数。",
         )
 
@@ -121,7 +123,13 @@ def show_method(page: Page, comparison: ModelComparison, k_wanted: int = 3) -> N
 def conclude(
     work: Work, data: Data, comparison: ModelComparison
 ) -> tuple[ModelComparison, dict[str, Conclusion]]:
-    return with_enough_folds(with_other_causes(work, data, comparison), work.stream)
+    comparison, found = with_enough_folds(with_other_causes(work, data, comparison), work.stream)
+    seen = [source for source in ("reliability", "taste") if source in found and found[source].found]
+    cv = comparison.cv
+    unshared = seen and prompts_are_own(data)  # so no two users can be compared on one prompt
+    if unshared and data.texts and users_met_different_texts(cv.rows, cv.clusters, data.texts.features):
+        found |= {source: found[source]._replace(instead="texts") for source in seen}
+    return comparison, found
 
 
 def prompts_are_own(data: Data) -> bool:
@@ -156,32 +164,6 @@ def with_other_causes(work: Work, data: Data, comparison: ModelComparison) -> Mo
     return comparison._replace(cv=cv).adding(random_effects)
 
 
-def or_else(conclusion: Conclusion) -> str:
-    """Where the file cannot tell a difference between users from another cause, name both."""
-    return {
-        "prompt": t(
-            "Users differ, or the prompts that they judged do. A user's own choices are not shown to predict"
-            " better than those of others on the same prompt, if there are any.",
-            "可能是用户不同，也可能是他们评的提示不同：一个用户自己的选择，"
-            "未见比评同一提示的其他人（如果有的话）更能预测。",
-        ),
-        "period": t(
-            "Users differ, or the times at which they answered do. A user's own choices are not shown to"
-            " predict better than those of others in the same period. If time cannot matter, use"
-            " --columns time=",
-            "可能是用户不同，也可能是他们作答的时间不同：一个用户自己的选择，未见比同一时段的其他人更能预测。"
-            "如果时间不可能有影响，请写 --columns time=",
-        ),
-        "decision": t(
-            "Users differ, or one decision, such as a ranking or a pick among several, was saved as several"
-            " pairs, which then predict one another. Name the column that marks each decision:"
-            " --columns prompt=NAME.",
-            "可能是用户不同，也可能是一次决定（例如排序或多选一）被拆成了几对比较，它们自然能互相预测。"
-            "请指明标记每次决定的列：--columns prompt=列名。",
-        ),
-    }.get(conclusion.instead, "")
-
-
 def loss_and_auc(
     comparison: ModelComparison, validated: ValidatedModel, positions: Sequence[int]
 ) -> tuple[float, float]:
@@ -201,41 +183,56 @@ def rows_by_group(data: Data, cv: CrossValidation) -> dict[str, list[int]]:
     return {name: parts[name] for name in sorted(parts) if name}
 
 
-def how_tested(cv: CrossValidation) -> str:
-    folds = len(cv.folds)
-    which = (
-        t("each", "每一折都")
-        if cv.test_size == len(cv.rows)
-        else t(f"each of the first {folds}", f"前 {folds} 折各")
-    )
-    which = t("one", "其中一折") if folds == 1 else which
-    return t(
-        f"The rows are dealt into five folds, and {which} is predicted from the other four.",
-        f"数据分成五折，{which}由另外四折训练的模型来预测（交叉验证）。",
-    )
-
-
-def in_words(gain: Gain) -> str:
-    average, low, high = (show(x, 4) for x in gain[:3])
-    return t(f"{average} (95% interval {low} to {high})", f"{average}（95% 区间 {low} 到 {high}）")
-
-
-def unless_clear(found: Gain | Conclusion) -> str:
-    if not found.borderline:
-        return ""
-    return t(
-        "The case is borderline: other folds could give the other verdict.",
-        "这是临界情形：换一种分折可能得到相反的结论。",
-    )
-
-
-def too_thin() -> str:
-    return t(
-        "The file is too thin to show it, even if it is there.", "即使存在，这份数据也太少，显示不出来。"
-    )
+def hit(logit: float, y: float) -> float:
+    """Whether the logit's sign is right. A logit of 0 is half right."""
+    return 0.5 if logit == 0 else y if logit > 0 else 1 - y
 
 
 def hit_rate(logits: Iterable[float], ys: Iterable[float]) -> float:
-    """How often the logit's sign is right. Ties are left out, and a logit of 0 is half right."""
-    leads = [logit * (y - 0.5) for logit, y in zip(logits, ys) if y != 0.5]
-    return mean(0.5 if lead == 0 else lead > 0 for lead in leads)
+    """Ties are left out."""
+    return mean(hit(logit, y) for logit, y in zip(logits, ys) if y != 0.5)
+
+
+def how_tested(cv: CrossValidation) -> str:
+    folds = len(cv.folds)
+    method = t(
+        "This is five-fold cross-validation: the rows are split into five parts, and a part is predicted by a"
+        " model that was fitted on the other four. Its rows are called held out.",
+        "采用五折交叉验证：把数据分成五份，每一份由另外四份训练的模型来预测，被预测的这一份叫留出数据。",
+    )
+    if cv.test_size == len(cv.rows):
+        return method
+    enough = t(
+        f"With this many rows, testing {folds} of the five is enough.", f"数据较多，只需检验其中 {folds} 份。"
+    )
+    return sentences(method, enough)
+
+
+def show_gain(page: Page, gain: Gain, en: str, zh: str) -> None:
+    """One comparison of two models. The words name the model and its rival."""
+    average, low, high = (show(x, 4) for x in gain[:3])
+    page.notice(
+        f"{en}, the held-out log loss falls by {average} (95% interval {low} to {high}).",
+        f"{zh}，留出对数损失降低 {average}（95% 区间 {low} 到 {high}）。",
+    )
+
+
+def held_out_accuracy(cv: CrossValidation, validated: ValidatedModel) -> float:
+    return hit_rate(validated.logits, (row[-1] for row in cv.tested()))
+
+
+def compared(ours: float, theirs: float, model: str, rival: str) -> str:
+    """The held-out accuracies of a model that predicts significantly better, and of its rival."""
+    digits = 0 if ours - theirs > 0.02 else 1
+    better, worse = f"{ours:.{digits}%}", f"{theirs:.{digits}%}"
+    opening = model[:1].upper() + model[1:]
+    if ours - theirs < 0.002:
+        return t(
+            f"{opening} gives better probabilities for held-out answers than {rival}, though it is right no"
+            f" more often ({better} against {worse}).",
+            f"在留出数据上，{model}给出的概率比{rival}更准，不过猜对的比例没有提高（{better} 对 {worse}）。",
+        )
+    return t(
+        f"{opening} predicts {better} of held-out answers, and {rival} {worse}.",
+        f"在留出数据上，{model}的正确率是 {better}，{rival}是 {worse}。",
+    )

@@ -4,6 +4,7 @@ import math
 import random
 
 from factor_extras.demos import ideal_point as further
+from factor_extras.methods.ideal_points.marginal_likelihood import APPETITES, IDEAL_POINTS, Grid, peaks
 from factor_models import dot, logreg_newton, mean, sigmoid
 from tests.support import Case, lesson
 
@@ -13,11 +14,11 @@ ideal = lesson(3)
 class Further(Case):
     def test_the_integrated_likelihood_by_brute_force(self):
         users = [user.train for user in ideal.make_world(random.Random(0), 4, 16, 5)]
-        for ratings, ours in zip(users, further.logliks_by_appetite(users, 10)):
-            for a, loglik in zip(further.APPETITES, ours):
+        for ratings, ours in zip(users, map(Grid(peaks(10)).by_appetite, users)):
+            for a, loglik in zip(APPETITES, ours):
                 each = (
                     [sigmoid((2 * y - 1) * (a + o - 10 * (x - u) ** 2)) for x, o, y in ratings]
-                    for u in further.IDEAL_POINTS
+                    for u in IDEAL_POINTS
                 )
                 self.assertAlmostEqual(loglik, math.log(mean(map(math.prod, each))))
 
@@ -26,16 +27,16 @@ class Further(Case):
         options = [lambda ratings, c=c: ideal.fit_peak(ratings, c).peak for c in (1, 16, 80)]
         self.assertIs(further.best_method(options, world, 40), options[1])
 
-    def test_the_bell_is_the_best_of_a_grid_of_bells(self):
+    def test_the_prior_is_the_best_of_a_grid_of_priors(self):
         def keen(rng, c):
             return "moderate", ideal.Peak(rng.gauss(2.5, 0.6), rng.random(), c)
 
         users = [user.train for user in ideal.make_world(random.Random(0), 40, 16, 20, keen)]
-        likelihoods = [list(map(math.exp, row)) for row in further.logliks_by_appetite(users, 16)]
+        likelihoods = [list(map(math.exp, row)) for row in map(Grid(peaks(16)).by_appetite, users)]
 
         def loglik(centre, variance):
-            bell = [math.exp(-((a - centre) ** 2) / (2 * variance)) for a in further.APPETITES]
-            return sum(math.log(dot(bell, row) / sum(bell)) for row in likelihoods)
+            prior = [math.exp(-((a - centre) ** 2) / (2 * variance)) for a in APPETITES]
+            return sum(math.log(dot(prior, row) / sum(prior)) for row in likelihoods)
 
         best = max(loglik(m / 20, n / 20) for m in range(30, 70) for n in range(2, 30))
         self.assertAlmostEqual(further.integrated_loglik(users, 16), best, delta=0.05)

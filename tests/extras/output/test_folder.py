@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -110,6 +111,11 @@ class Saving(Case):
         self.assertEqual(saved, {*kept, *("'" + name for name in guarded)})
 
 
+def unlinked(contents):
+    """Without the line in which a page links to the others."""
+    return {name: re.sub(rb"<nav .*</nav>\n", b"", content) for name, content in contents.items()}
+
+
 class Folders(Case):
     def setUp(self):
         self.folder = self.empty_folder()
@@ -146,13 +152,28 @@ class Folders(Case):
             before = self.contents()
             self.save(*flags)
             before.pop(RECORD, None)
-            self.assertLess(before.items(), self.contents().items())
+            self.assertLess(unlinked(before).items(), unlinked(self.contents()).items())
         before = self.contents()
         self.save(*runs[2], "--seed", 5)
         after = self.contents()
         self.assertEqual(set(after), set(before))
         changed = {name for name in after if name.endswith(".html") and after[name] != before[name]}
         self.assertEqual(changed, {"index-3.html"})
+
+    def test_pages_link_to_one_another_unless_edited(self):
+        def links(name):
+            return re.findall(r'<li><a href="(.*?)">(.*?)</a>', self.contents()[name].decode())
+
+        report(1, FILMS).save(self.folder, title="Mine <b>&")
+        self.assertEqual(links("index.html"), [])
+        self.save(2, "--data", FILMS)
+        self.assertEqual(links("index-2.html"), [("index.html", "Mine &lt;b&gt;&amp;")])
+        self.assertEqual([name for name, _ in links("index.html")], ["index-2.html"])
+        edited = self.contents()["index.html"] + b"my notes"
+        (self.folder / "index.html").write_bytes(edited)
+        self.save(4, "--data", FILMS)
+        self.assertEqual(self.contents()["index.html"], edited)
+        self.assertEqual([name for name, _ in links("index-2.html")], ["index.html", "index-3.html"])
 
     def test_a_run_never_replaces_what_it_reads(self):
         self.save(2, "--data", FILMS, "--k", 1)
@@ -167,11 +188,11 @@ class Folders(Case):
         self.assertEqual(set(json.loads(old.pop(RECORD))), {"files"})
         self.save(5, "--data", CASES / "arena.csv")
         both = self.contents()
-        self.assertLess(old.items(), both.items())
+        self.assertLess(old.items(), unlinked(both).items())
         self.save(1, "--data", FILMS, "--seed", 5)
         self.assertEqual(set(self.contents()), set(both))
         self.assertIn(b"--seed 5", self.contents()["index.html"])
-        self.assertEqual(self.contents()["index-2.html"], both["index-2.html"])
+        self.assertEqual(unlinked(self.contents())["index-2.html"], unlinked(both)["index-2.html"])
 
     def test_the_old_save_stays_whole_wherever_the_new_one_stops(self):
         self.save(1, "--data", FILMS)

@@ -33,9 +33,9 @@ class Layout(Case):
             self.assertEqual(run(n, "--data", path, *flags, "--save", folder)[0], 0)
             page = (folder / "index.html").read_text(encoding="utf-8")
             with self.subTest(n):
-                self.assertRegex(page, r'</h1>\n<p class="answer"><strong>Answer: [^<]*</strong>')
+                self.assertRegex(page, r'</h1>\n<div class="answer"><strong>Answer: [^<]*</strong>')
                 headings = re.findall("<h2>(.*?)</h2>", page)
-                findings = headings[: headings.index("What was read")]
+                findings = set(headings[: headings.index("What was read")]) - {"Further findings"}
                 self.assertEqual({heading[-1] for heading in findings}, {"?"})
                 captions = re.findall(r"<figcaption><b>(\w+) (\d+)\. </b>(.*?)<", page)
                 self.assertEqual(

@@ -4,7 +4,7 @@ import math
 import random
 
 from factor_extras.methods.model_comparison.paired_test import Gain
-from factor_extras.reports.sections.tastes import read_curve
+from factor_extras.reports.sections.personalizing import read_curve
 from factor_models import centred, columns, correlation, dot, procrustes, transform
 from tests.support import Case, as_csv, column, results
 from tests.worlds import as_winners
@@ -93,7 +93,9 @@ class Groups(Case):
         a, b, c = found["tables"]["group_profiles"]
         self.assertTrue(a["high"] < 0 < b["low"])
         self.assertEqual((b["users"], b["likes_more"][:4], a["likes_less"][:4]), (60, "0 (+", "0 (-"))
-        self.assertEqual((c["users"], c["leniency"]), (3, None))
+        self.assertEqual((c["users"], c["low"], c["high"]), (3, None, None))
+        self.assertEqual(c["rate"], sum(y for i, _, y in cells if groups[i] == "c") / 30)
+        self.assertIn("“b”", found["answer"])
         for row in found["tables"]["groups"]:
             if row["group"] == "c":
                 self.assertEqual((row["test_loss"] > 0, row["low"], row["high"]), (True, None, None))
@@ -108,7 +110,8 @@ class Curve(Case):
             found = results(n, "--data", self.write(files[n]), "--curve", "--k", 2)
             first, *_, last = found["tables"]["curve"]
             self.assertAlmostEqual(last["rows_per_user"], rows_per_user, delta=0.01)
-            self.assertEqual(last["gain"], column(found, "sources", "gain", "source")["taste"])
+            losses = column(found, "models", "test_loss", "model")
+            self.assertAlmostEqual(last["gain"], next(iter(losses.values())) - losses["K = 2"])
             self.assertLess(first["high"], last["low"])
 
     def test_a_threshold_is_named_only_if_no_smaller_size_shows_a_gain(self):

@@ -35,9 +35,9 @@ class Planted(Case):
         result = report(
             5, text_pairs(random.Random(0), usual, users=1, m=2000), measures="length,lists,bold,code"
         )
-        self.assert_close(weights(result), {"length": 0.8, "lists": 0.5, "bold": 0, "code": -0.4}, 0.2)
+        self.assert_close(weights(result), {"length": 0.8, "lists": 0.9, "bold": 0, "code": -0.7}, 0.2)
         self.assertEqual(
-            [x in result.answer for x in ("length", "list", "code", "bold")], [True] * 3 + [False]
+            [x in result.answer for x in ("longer", "list", "code", "bold")], [True] * 3 + [False]
         )
         self.assertGreater(result.figures["reward_accuracy"], result.figures["longer_accuracy"])
         self.assertEqual((result.verdict["taste"], result.verdict["best_length"]), (None, None))

@@ -3,7 +3,7 @@
 import random
 from unittest import mock
 
-from factor_extras.reports.sections import single_peaks
+from factor_extras.methods.ideal_points import single_peaks
 from factor_models import correlation
 from real_world import report
 from tests.support import Case

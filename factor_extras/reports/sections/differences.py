@@ -1,0 +1,113 @@
+"""How large the users' differences are, in plain units; and who stands out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from factor_extras.methods.model_comparison.forward_selection import ModelComparison
+from factor_extras.methods.regression.reward_model import feature_gaps
+from factor_extras.reading.measures import FEATURES
+from factor_extras.reports.answer import FEW, find, from_to, has, percent
+from factor_extras.reports.sections.reward_model import feature_name
+from factor_extras.reports.sections.sources import Differences
+from factor_extras.reports.sections.testing import Data
+from factor_extras.reports.sections.users import Tallies, chose_more, standing_out, tallied, what_users_do
+from factor_extras.wording import listing, sentences
+from factor_models import correlation, sigmoid
+from toy_world import Page, t
+
+DOMINANT = 0.9  # a feature that correlates this well with the whole reward carries all the signal
+COLUMNS = {  # of the table of users, in which each kind of difference shows
+    "leniency": "rate",
+    "side": "rate",
+    "ties": "tie_rate",
+    "reliability": "accuracy",
+    "taste": "accuracy",
+}
+
+
+def contested_feature(data: Data, comparison: ModelComparison, ways: Sequence[str]) -> str:
+    """The feature of texts on which users differ most, if they differ on any.
+
+    Where one feature carries all the signal, a user's reliability is their weight on it.
+    """
+    if data.texts and "taste" in ways:
+        name: str = comparison.factors[comparison.reported_k].models[0].personal[0]
+        return name.removesuffix("_squared") if "length" in data.texts.features else name
+    if data.texts and "reliability" in ways:
+        rewards = comparison.models["popularity"].logits
+        for name, gaps in feature_gaps(data.texts.features, comparison.cv.tested()).items():
+            if abs(correlation(rewards, gaps)) > DOMINANT:
+                return name
+    return ""
+
+
+def describe_differences(
+    page: Page,
+    data: Data,
+    comparison: ModelComparison,
+    differences: Differences,
+    tallies: Mapping[str, Tallies],
+    feature: str,
+) -> None:
+    ways = differences.ways
+    if data.texts and feature:
+        counted = tallied(partial(chose_more, data.texts.features[feature]), len(data.users), data.rows)
+        find(page, "size", range_of(counted, *picks_more(feature)))
+    elif sizes := [
+        size_of(way, data, differences.spread, tallies) for way in ways[: 2 if differences.spread else 1]
+    ]:
+        find(page, "size", sentences(*sizes))
+    if against := listing([data.users[i] for i in comparison.contrarians], 4):
+        find(
+            page,
+            "who",
+            f"These users answer opposite to everyone else: {against}.",
+            f"这些用户的回答与其他人相反：{against}。",
+        )
+    wanted = "longer_rate" if feature == "length" else COLUMNS.get(ways[0]) if ways else None
+    for key, sentence in standing_out(data, comparison, tallies).items():
+        if key == wanted and not has(page, "who"):
+            find(page, "who", sentence)
+        else:
+            page.notice(sentence)
+
+
+def picks_more(feature: str) -> tuple[str, str]:
+    if feature == "length":
+        return "pick the longer text", "选较长文本"
+    name = feature_name(feature)
+    if feature == "empty":
+        return "pick an empty text", "选空文本"
+    return f"pick the text with {'more' if feature in FEATURES else 'higher'} {name}", f"选“{name}”较多的文本"
+
+
+def range_of(tallies: Tallies, en: str, zh: str) -> str:
+    """The words say what the users do."""
+    rates = tallies.usual
+    low, high = from_to(rates)
+    if len(rates) > FEW:
+        return t(
+            f"Most users {en} between {low} and {high} of the time.",
+            f"多数用户{zh}的比例在 {low} 到 {high} 之间。",
+        )
+    return t(
+        f"Depending on the user, they {en} from {low} to {high} of the time.",
+        f"各用户{zh}的比例从 {low} 到 {high} 不等。",
+    )
+
+
+def size_of(way: str, data: Data, spread: Mapping[str, float], tallies: Mapping[str, Tallies]) -> str:
+    """From the standard deviation where there is one, since users' own rates also vary by chance."""
+    if way in spread and way in ("taste", "leniency"):
+        chance = percent(sigmoid(spread[way]))
+        en, zh = ("leniency", "宽严") if way == "leniency" else ("taste", "口味")
+        what = t("choice", "胜率") if data.paired else t("chance of a yes", "接受概率")
+        other = percent(sigmoid(-spread[way]))
+        return t(
+            f"A typical user's {en} moves a 50% {what} to {other} or {chance}.",
+            f"一个典型用户的{zh}会把 50% 的{what}变成 {other} 或 {chance}。",
+        )
+    key = COLUMNS.get(way)
+    return range_of(tallies[key], *what_users_do(data, key)) if key else ""
