@@ -20,7 +20,7 @@ def listing(names: Sequence[str], most: int = 6) -> str:
     has_commas = any(re.search("[,，、]|[.。]$", name) for name in names[:most])
     text = (t("; ", "；") if has_commas else t(", ", "、")).join(names[:most])
     if len(names) > most:
-        text += t(f" and {len(names) - most} more", f" 及另外 {len(names) - most} 个")
+        text += t(f" and {len(names) - most} more", f"及另外 {len(names) - most} 个")
     return text
 
 
@@ -82,7 +82,7 @@ TITLES = {  # of the reports' columns, by their keys in --json
     "factor": ("Factor", "因子"),
     "feature": ("Feature", "特征"),
     "gain": ("Log loss saved", "对数损失降低"),
-    "global": ("Shared model", "共用的模型"),
+    "global": ("Shared model", "全局模型"),
     "group": ("Group", "群体"),
     "guess": ("Guess", "猜对率"),
     "high": ("High", "上限"),

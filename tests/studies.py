@@ -230,9 +230,7 @@ def chosen_notes(rng, check=None):
 
 
 def says_little(found):
-    return {
-        "says_little": found["headline"].startswith("Little") and found["figures"]["moved_by_folds"] > 0.2
-    }
+    return {"says_little": "hardly" in found["headline"] and found["figures"]["moved_by_folds"] > 0.2}
 
 
 def two_pl_and_wide(rng):
@@ -283,7 +281,7 @@ STUDIES = {
     "05 texts, a few endless lists": Kind(endless_lists, {"lists_help": SURELY}),
     "05 texts, a lopsided peak": Kind(lopsided_peak, {"covered": SURELY}),
     "05 texts, assigned by topic": Kind(
-        lambda r: two_topics(r, True), {"taste": mostly(0.85, None, False), "main": mostly(0.85, None)}
+        lambda r: two_topics(r, True), {"taste": mostly(0.85, None), "main": mostly(0.85, None)}
     ),
     "05 texts, assigned at random": Kind(lambda r: two_topics(r, False), {"taste": SURELY}),
     "05 texts, four users": Kind(four_users, {"limited": SURELY}),

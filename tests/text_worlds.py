@@ -141,7 +141,7 @@ TEXTS = {
     ),
     "05 texts, a plateau": Kind(lambda r: texts(r, lambda i, x: 2 * min(x["length"], 5.5)), ALIKE | NO_PEAK),
     "05 texts, a peak": Kind(lambda r: texts(r, peaked), ALIKE | {"best_length": mostly(0.9)}),
-    "05 texts, a peak, and users on other lengths": Kind(on_other_lengths, NO_TASTE),
+    "05 texts, a peak, and users on other lengths": Kind(on_other_lengths, {"taste": mostly(0.9, None)}),
     "05 texts, best of four": Kind(best_of_four, ALIKE),
     "05 texts, a fifth careless": Kind(
         lambda r: texts(r, lambda i, x: 2 * usual(i, x) * (i >= 4)), {**NO_TASTE, "reliability": mostly(0.8)}

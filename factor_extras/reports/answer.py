@@ -72,7 +72,7 @@ def answer(page: Page, en: str, zh: str | None = None) -> None:
 
 
 def not_found(page: Page, en: str, zh: str | None = None) -> None:
-    """Something that was looked for, as a phrase that can follow "No sign of"."""
+    """Something that was looked for, in words that can follow "No sign of" and “没有证据表明”."""
     find(page, "not found", en, zh)
 
 
@@ -97,7 +97,12 @@ def give_answer(page: Page) -> None:
     for key, topic in TOPICS.items():
         texts = [sentences(x.claim * (x is not first), x.detail) for x in found if x.topic == key]
         if key == "not found" and texts:
-            texts = [t("No sign of " + ", or of ".join(texts) + ".", "；".join(texts) + "。")]
+            texts = [
+                t(
+                    "No sign of " + ", or of ".join(texts) + ".",
+                    "没有证据表明" + "，也没有证据表明".join(texts) + "。",
+                )
+            ]
         if text := sentences(*texts[: 1 if key == "next" else None]):
             lines.append(Line(key, t(topic.en, topic.zh), text))
     kept = sorted(lines, key=lambda line: -TOPICS[line.key].importance)[:MOST_FINDINGS]

@@ -111,7 +111,7 @@ def judge_sides(page: Page, work: Work, data: Responses, comparison: ModelCompar
                 cause,
             ),
         )
-    elif show_power(page, extended, True, "difference in stance", "立场的差别"):
+    elif show_power(page, extended, True, "a difference in stance", "立场的差别"):
         answer(
             page,
             "No opposed sides were found among the raters, but there is too little data to rule them out.",
@@ -156,10 +156,11 @@ def describe_raters(page: Page, work: Work, data: Responses, found: Any, compari
         find(
             page,
             "who",
-            "The raters' stances do not form two distinct groups, so the split into sides is only rough.",
-            "评价者的立场没有分成界限分明的两群，所以两方的划分只是大致的。",
+            "The raters do not fall into two distinct camps, so the sides come from cutting their range of"
+            " stances in two.",
+            "评价者没有分成界限分明的两派，“两方”只是把立场从中间切开的结果。",
         )
-    name_sides(page, data, stances)
+    name_sides(page, data, stances, t("the smaller side", "人数较少的一方"))
     if second:
         page.check(second)
         show_gain(page, second, "With a second factor", "再加一个因子之后")
@@ -224,13 +225,17 @@ def show_rankings(page: Page, data: Responses, found: Any) -> None:
     rows = [(data.items[n], f_n[n], *(found.rankings[key][n] for key in names)) for n in order]
     head = titled("item", "factor") | names
     if found.camps:
-        by_note = approvals(data.cells, [f > found.camps.midpoint for f in f_u], len(data.items))
+        by_note = approvals(data.cells, f_u, found.camps.low, found.camps.high, len(data.items))
         rows = [(*row, *(side.rate for side in by_note[n])) for row, n in zip(rows, order)]
         head |= {
             "rate_low": t("Rate, negative side", "负方的认可率"),
             "rate_high": t("Rate, positive side", "正方的认可率"),
         }
         name_bridge(page, data, by_note)
+        page.notice(
+            "Each side's rate leaves out the raters near the midpoint, whose side is uncertain.",
+            "两方的认可率不含中点附近的评价者，因为难以确定他们属于哪一方。",
+        )
     else:
         first, rate = data.items[order[0]], found.rankings["helpful_rate"][order[0]]
         find(

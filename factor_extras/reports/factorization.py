@@ -64,6 +64,8 @@ def leniency_or_taste(page: Page, study: TasteStudy) -> None:
     which = t(f"It is {maybe}{en}.", f"{maybe}{zh}。")
     if study.thin and not taste.found:
         which = t("There is too little data to rule out taste.", "数据不足，不能排除口味上的差别。")
+    elif taste.found and leniency.found and not maybe:  # which the ways in which they differ say already
+        which = ""
     if differences.ways:
         how = t(f"Users differ {differences.in_words()}.", f"用户的{differences.in_words()}。")
     else:
@@ -73,9 +75,9 @@ def leniency_or_taste(page: Page, study: TasteStudy) -> None:
         find(
             page,
             "caution",
-            "Lenient and strict users disagree more on some items than on others. A taste in which all items"
-            " lean the same way would look like that too.",
-            "宽松和严格的用户在某些选项上的分歧比在另一些上大。如果所有选项都偏向同一种口味，看起来也是这样。",
+            "What looks like leniency may partly be taste, because the gap between users is wider on some"
+            " items.",
+            "看似宽严的差别可能有一部分是口味：用户之间的差距在某些选项上更大。",
         )
     advise_on_users(page, study)
 

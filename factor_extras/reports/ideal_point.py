@@ -180,7 +180,7 @@ def how_many_dimensions(page: Page, first: First, fits: VoteFits, oriented: bool
             f"Users {maybe}have ideal points along one dimension.", f"用户{maybe}有理想点，排在一个维度上。"
         )
     if second.verdict is False:
-        not_found(page, "a second dimension", "第二维")
+        not_found(page, "a second dimension", "存在第二维")
     if second.verdict and fits.two:
         describe_second(page, fits.two, fits.second_share)
     apart = t("But parts of the file cannot be put on one scale.", "但文件的几个部分不能放在同一把尺子上。")
@@ -225,11 +225,11 @@ def describe_axis(page: Page, data: Responses, axis: Dimension) -> None:
     find(
         page,
         "who",
-        f"The first dimension runs from user {left} to user {right}. A typical user is placed to within"
+        f"The first dimension runs from user {left} to user {right}. A user's position is uncertain by about"
         f" {share:.0%} of that distance.",
         f"第一维的两端是用户 {left} 和 {right}。一个用户位置的误差一般在两端距离的 {share:.0%} 以内。",
     )
-    name_sides(page, data, axis.points)
+    name_sides(page, data, axis.points, t(f"{right}'s end", f" {right} 那一端"))
 
 
 def not_oriented(page: Page, data: Responses, parts: list[list[int]]) -> None:

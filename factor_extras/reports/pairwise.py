@@ -6,7 +6,7 @@ from factor_extras.reading.comparisons import comparisons_from
 from factor_extras.reading.data import Comparisons
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
-from factor_extras.reports.answer import advise, answer, decide, find, give_answer
+from factor_extras.reports.answer import advise, answer, decide, find, give_answer, has
 from factor_extras.reports.sections.account import show_account
 from factor_extras.reports.sections.limits import other_cause, probably
 from factor_extras.reports.sections.reward_model import feature_name, show_reward, with_measures
@@ -113,6 +113,10 @@ def is_one_model_enough(page: Page, data: Comparisons, study: TasteStudy, one_ra
             "prompts" if ways else "evidence",
             compared(by_prompt, one, ours, t("one ranking for all", "只用一个排名")),
         )
+        if taste.verdict:
+            find(
+                page, "prompts", "Users differ on the same prompt too.", "在同一个提示上，用户之间也有差别。"
+            )
     if cause := other_cause(page, taste) or other_cause(page, differences.found.get("reliability", taste)):
         headline = sentences(
             t(f"This file cannot tell whether {model} is enough.", f"这份数据无法判断{model}够不够。"), cause
@@ -150,7 +154,14 @@ def is_one_model_enough(page: Page, data: Comparisons, study: TasteStudy, one_ra
     else:
         enough = t(f"{model.capitalize()} is {maybe}enough", f"{model}{maybe}够用")
         enough += t(" for these features of a text", "（就文本的这些特征而言）") * bool(data.texts)
-        but = t(f", though users {differ}.", f"，不过用户{differ}。")
+        but = t(f", though users {differ}.", f"；用户{differ}。")
+        if ways and has(page, "evidence"):
+            find(
+                page,
+                "evidence",
+                "Different tastes were not found to add to that.",
+                "未发现口味的不同能在此之上再带来提高。",
+            )
         headline = enough + (
             but if ways else t(": users were not found to differ.", "：未检出用户之间的差别。")
         )

@@ -242,9 +242,10 @@ def name_top_users(
     find(
         page,
         "who",
-        f"{who} the largest appetite, with a yes on {score} of {asked} items. The median user has {usual} of"
-        f" {of}.",
-        f"{who}的胃口最大，{asked} 个选项里接受了 {score} 个；居中的用户是 {of} 个里接受 {usual} 个。",
+        f"{who} the largest appetite (leniency), with a yes on {score} of {asked} items. The median user has"
+        f" {usual} of {of}.",
+        f"{who}的胃口最大，{asked} 个选项里接受了 {score} 个；胃口居中的用户接受了 {usual} 个（共 {of} 个）"
+        "。",
     )
 
 

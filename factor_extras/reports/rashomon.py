@@ -57,7 +57,7 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
         answer(
             page,
             "There are no personal models to compare, because the file does not tell users apart.",
-            "没有个性化的模型可比：这份数据区分不了不同的用户。",
+            "没有个性化模型可比：这份数据区分不了不同的用户。",
         )
         advise(page, obstacle)
         give_answer(page)
@@ -69,7 +69,7 @@ def report(page: Page, work: Work, source: Source, k: int = 0, l2: float = 0) ->
         answer(
             page,
             sentences(
-                t("Personal models cannot be compared on this file.", "这份数据无法比较个性化的模型。"), cause
+                t("Personal models cannot be compared on this file.", "这份数据无法比较个性化模型。"), cause
             ),
         )
     else:
@@ -199,22 +199,26 @@ def judge_range(page: Page, names: list[str], shares: Shares) -> None:
             page,
             "size",
             f"The choice among them changes the top recommendation for {moved} of the users. For {costly} of"
-            " the users, the change is worth over 5 percentage points.",
+            " all users, the items' chances of success differ by over 5 points.",
             f"选哪一个模型，会改变 {moved} 的用户的第一推荐；对 {costly} 的用户，两种推荐的概率相差 5"
             " 个百分点以上。",
         )
     else:
-        en = f"No other model that was tried predicts within 1% as well as the best ({names[0]})."
-        find(page, "evidence", en, f"最好的模型（{names[0]}）明显领先，试过的其他模型都不在它的 1% 以内。")
+        en = f"Every other model that was tried predicts held-out answers over 1% worse than “{names[0]}”."
+        find(page, "evidence", en, f"试过的其他模型在留出数据上都比“{names[0]}”差 1% 以上。")
     if not shares.stable:
         find(
             page,
             "caution",
             f"Replacing a quarter of the training rows changes the top recommendation for {redrawn} of the"
-            f" users, and for {unsettled} by over 5 percentage points.",
-            f"把训练数据换掉四分之一，{redrawn} 的用户的第一推荐会改变；对 {unsettled} 的用户，概率相差 5"
-            " 个百分点以上。",
+            f" users. For {unsettled} of all users, the two items' chances of success differ by over 5"
+            " points.",
+            f"把训练数据换掉四分之一，{redrawn} 的用户的第一推荐会改变；全体中有 {unsettled} 的用户，"
+            "新旧两个推荐的成功率相差 5 个百分点以上。",
         )
+    opening = t("The good models nearly agree", "好模型之间差别不大")
+    if len(names) == 1:
+        opening = t("One model is clearly the best", "有一个模型明显最好")
     if shares.costly > MANY:
         answer(
             page,
@@ -228,20 +232,18 @@ def judge_range(page: Page, names: list[str], shares: Shares) -> None:
         )
     elif not shares.stable:
         answer(
-            page,
-            "The choice of model matters little, but the recommendations change with the sample.",
-            "选哪个模型影响不大，但推荐会随样本而变。",
+            page, opening + t(", but the recommendations change with the sample.", "，但推荐会随样本而变。")
         )
         advise(
             page,
             "Collect more answers per user before you rely on one user's top recommendation.",
-            "要信得过对某个用户的第一推荐，还需要每人更多的回答。",
+            "每人再多收集一些反馈，第一推荐才可靠。",
         )
     else:
         answer(
             page,
-            "Little depends on the choice of model, or on the sample.",
-            "结果不太依赖模型的选择，也不太随样本而变。",
+            opening
+            + t(", and the recommendations hardly change with the sample.", "，推荐也不太随样本而变。"),
         )
         advise(
             page,
@@ -279,8 +281,8 @@ def show_ranks(page: Page, data: Data, models: Sequence[FactorModel], menu: list
         find(
             page,
             "ranking",
-            f"For the mean user, {name} is first in every case.",
-            f"对平均用户而言，{name} 在每种情形下都排第一。",
+            f"For the mean user, {name} is first under every good model and fold.",
+            f"对平均用户而言，{name} 在各个好模型、各折里都排第一。",
         )
     else:
         find(

@@ -211,15 +211,16 @@ def describe_asymmetry(page: Page, p: Mapping[str, float], found: Mapping[str, b
             page,
             "size",
             f"A typical feature that only {one} has lowers a 50% chance of “a is like b” to {after}. One that"
-            f" only {other} has lowers it to {before} ({show_p(p['model'])}).",
-            f"一个只有 {one} 才有的典型特征，会使“a 像 b”的概率从 50% 降到 {after}；"
-            f"只有 {other} 才有的则降到 {before}（{show_p(p['model'])}）。",
+            f" only {other} has lowers it to {before}, which is significantly less of a fall"
+            f" ({show_p(p['model'])}).",
+            f"{one} 每多一个 {other} 没有的特征，通常会使“a 像 b”的概率从 50% 降到 {after}；"
+            f"反过来只降到 {before}。两者的差别显著（{show_p(p['model'])}）。",
         )
     elif "model" in p:
         find(
             page,
             "caution",
-            "The contrast model, with these features, was not found to explain the asymmetry.",
+            "There is no evidence that the contrast model, with these features, explains the asymmetry.",
             "用这些特征，对比模型未能解释这种不对称。",
         )
 
@@ -262,7 +263,7 @@ def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: b
         not_found(
             page,
             "the contrast model predicting better than Jaccard similarity",
-            "对比模型比 Jaccard 相似度预测得更好",
+            "对比模型比 Jaccard 相似度预测得更准",
         )
         return
     jaccard, contrast = (mean(map(hit, own, (rows[n].y for n in tested))) for own in logits.values())

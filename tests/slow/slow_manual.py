@@ -30,27 +30,23 @@ class Commands(Case):
         page = ROOT / "docs" / "final-project.md"
         text = page.read_text(encoding="utf-8")
         tastes, rashomon, texts = (" ".join(self.printed[command].split()) for command in commands(page))
-        for in_page, in_output in [
-            ("gains 0.160", "and gains 0.160"),
-            ("by 0.33", "Milano (+0.33)"),
-            ("at 1.3 rows a user", "already at 1.3 rows a user"),
-            ("r = 0.97", "latitude 0.967"),
-            ("does not call it related", "The items are too few"),
+        for in_page, in_output, printed in [
+            ("by 0.160", r"taste 0\.160", tastes),
+            ("by 0.33", r"Milano \(\+0\.33\)", tastes),
+            ("at 1.3 answers per user", r"1\.3 answers per user", tastes),
+            ("r = 0.97", r"latitude 0\.967", tastes),
+            ("does not call it related", "too few items", tastes),
+            ("one model is clearly the best", "One model is clearly the best", rashomon),
+            ("Lists get 0.14", r"list items 0\.1(3[5-9]|4[0-4]) \S+ -\S+ \d", texts),
+            ("About 150 characters", "about 150 characters", texts),
+            ("Users differ on lists,", "how they value list items,", texts),
+            ("predicts 58%", "shared model 58%", texts),
+            ("own 70%", "predicts 70%", texts),
         ]:
             self.assertIn(in_page, text)
-            self.assertIn(in_output, tastes)
-        self.assertIn("One model stands alone", rashomon)
-        for in_page, in_output in [
-            ("Lists get 0.08", r"lists 0\.0(7[5-9]|8[0-4]) \S+ -\S+ \d"),
-            ("147 characters", "in characters 147"),
-            ("Users differ on lists,", r"Users differ on lists\."),
-            ("predicts 58%", "predict 58%"),
-            ("own 70%", "own weights predict 70%"),
-        ]:
-            self.assertIn(in_page, text)
-            self.assertRegex(texts, in_output)
+            self.assertRegex(printed, in_output)
         for name in "index.html", "figure-1.svg", "item_vectors.csv", "sources.csv", "group_profiles.csv":
-            self.assertTrue((self.folder / "project" / "tastes" / name).exists())
+            self.assertTrue((self.folder / "project" / "schools" / name).exists())
 
     def test_the_figures_at_the_top_are_what_their_command_saves(self):
         outputs([3, "--demo", 5, "--lang", x, "--save", self.folder / x] for x in ("en", "zh"))

@@ -114,13 +114,20 @@ class Approval(NamedTuple):
         return smoothed - 1.645 * math.sqrt(smoothed * (1 - smoothed) / (self.ratings + 3))
 
 
-def approvals(cells: Sequence[Cell], sides: Sequence[bool], notes: int) -> list[list[Approval]]:
-    """Each note's, by the raters whose side is False and then by the others."""
+def approvals(
+    cells: Sequence[Cell], stances: Vector, low: float, high: float, notes: int
+) -> list[list[Approval]]:
+    """Each note's, by the side whose centre is `low` and then by the other.
+
+    A rater in the middle half between the centres may be on the wrong side, and is left out.
+    """
+    midpoint = (low + high) / 2
     counts = [[[0.0, 0.0], [0.0, 0.0]] for _ in range(notes)]
     for u, note, y in cells:
-        own = counts[note][sides[u]]
-        own[0] += y
-        own[1] += 1
+        if abs(stances[u] - midpoint) > (high - low) / 4:
+            own = counts[note][stances[u] > midpoint]
+            own[0] += y
+            own[1] += 1
     return [[Approval(helpful, int(ratings)) for helpful, ratings in both] for both in counts]
 
 

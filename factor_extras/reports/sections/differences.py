@@ -101,13 +101,16 @@ def range_of(tallies: Tallies, en: str, zh: str) -> str:
 def size_of(way: str, data: Data, spread: Mapping[str, float], tallies: Mapping[str, Tallies]) -> str:
     """From the standard deviation where there is one, since users' own rates also vary by chance."""
     if way in spread and way in ("taste", "leniency"):
-        chance = percent(sigmoid(spread[way]))
-        en, zh = ("leniency", "宽严") if way == "leniency" else ("taste", "口味")
-        what = t("choice", "胜率") if data.paired else t("chance of a yes", "接受概率")
-        other = percent(sigmoid(-spread[way]))
+        low, high = percent(sigmoid(-spread[way])), percent(sigmoid(spread[way]))
+        if way == "leniency":
+            return t(
+                f"Where the average user has a 50% chance of a yes, a strict user has {low} and a lenient one"
+                f" {high}.",
+                f"平均用户的接受概率为 50% 时，严格的用户约为 {low}，宽松的约为 {high}。",
+            )
         return t(
-            f"A typical user's {en} moves a 50% {what} to {other} or {chance}.",
-            f"一个典型用户的{zh}会把 50% 的{what}变成 {other} 或 {chance}。",
+            f"Taste typically turns a 50% chance into {low} or {high}.",
+            f"口味一般会把 50% 的概率变成 {low} 或 {high}。",
         )
     key = COLUMNS.get(way)
     return range_of(tallies[key], *what_users_do(data, key)) if key else ""

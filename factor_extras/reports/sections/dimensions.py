@@ -78,7 +78,7 @@ def without_dimension(page: Page, comparison: ModelComparison, ordered: bool) ->
             "If a yes always means the same side, read the order as stance. If not, use script 01.",
             "如果“是”总是代表同一方，可以把这个顺序当作立场；否则请用代码 01。",
         )
-    thin = show_power(page, comparison, True, "difference in stance", "立场的差别")
+    thin = show_power(page, comparison, True, "a difference in stance", "立场的差别")
     found = t("No ideal points were found", "未检出理想点")
     if ordered:
         found = t(

@@ -59,14 +59,14 @@ def show_groups(
     page.say(
         "This is each group's held-out log loss under the shared model and the personal one. The 95%"
         f" intervals are clustered by user, and a group of under {SMALL_GROUP} users gets none.",
-        f"各群体在共用的模型和个性化的模型下的留出对数损失。95% 区间按用户聚类，不到 {SMALL_GROUP}"
+        f"各群体在全局模型和个性化模型下的留出对数损失。95% 区间按用户聚类，不到 {SMALL_GROUP}"
         " 人的群体不给区间。",
     )
     caption(page, "Each group's held-out log loss.", "各群体的留出对数损失。")
     page.add(Trimmed("groups", titled("group", "model", "rows", "test_loss", "low", "high", "auc"), rows))
     if users_differ and 1 < len(points) <= 12:
         title = t(
-            "log loss that the personal model saves each group", "个性化的模型使各群体的对数损失降低了多少"
+            "log loss that the personal model saves each group", "个性化模型使各群体的对数损失降低了多少"
         )
         caption(page, "Who gains from personalizing.", "谁从个性化中得益。")
         page.add(Intervals(title, points))
@@ -160,8 +160,8 @@ def rates_apart(data: People, tallies: Tallies, en: str, zh: str) -> str:
     )
 
 
-def name_sides(page: Page, data: People, points: Vector) -> None:
-    """Two groups that stand significantly apart on a dimension, if any do."""
+def name_sides(page: Page, data: People, points: Vector, end: str) -> None:
+    """Two groups that stand significantly apart on a dimension, if any do. `end` names its positive end."""
     groups = {name: [points[i] for i in who] for name, who in data.members().items()}
     if apart := furthest_apart(groups):
         high, low = apart
@@ -169,7 +169,7 @@ def name_sides(page: Page, data: People, points: Vector) -> None:
         find(
             page,
             "groups",
-            f"In {chance} of pairs, a user from the group “{high}” stands further to the positive side than"
-            f" one from “{low}”.",
-            f"从“{high}”和“{low}”两个群体各取一人，有 {chance} 的情形是前者更靠正的一端。",
+            f"Take one user from your group “{high}” and one from “{low}”: {chance} of the time, the first is"
+            f" nearer to {end}.",
+            f"从文件里的“{high}”和“{low}”两个群体各取一人，有 {chance} 的情形是前者更靠近{end}。",
         )

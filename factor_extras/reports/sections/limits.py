@@ -27,8 +27,8 @@ def other_cause(page: Page, conclusion: Conclusion) -> str:
             *shared,
         ),
         "texts": (
-            "Users seem to differ, but they judged different kinds of text, which could be the cause.",
-            "用户看起来有差别，但他们评的文本类型不同，差别也可能来自文本。",
+            "Users judged different kinds of text, so their tastes cannot be separated from those kinds.",
+            "各用户评的文本类型不同，所以口味的差别和文本类型的差别分不开。",
             *shared,
         ),
         "period": (
@@ -52,7 +52,11 @@ def other_cause(page: Page, conclusion: Conclusion) -> str:
 
 
 def show_power(
-    page: Page, comparison: ModelComparison, missed: bool, en: str = "taste", zh: str = "口味"
+    page: Page,
+    comparison: ModelComparison,
+    missed: bool,
+    en: str = "a difference in taste",
+    zh: str = "口味的差别",
 ) -> bool:
     """Say what would have been detected, if nothing was. Return whether the file has too little data."""
     information = information_in(comparison)
@@ -65,15 +69,16 @@ def show_power(
         find(
             page,
             "power",
-            f"A {en} that typically moves a 50% choice to {chance} would very likely have been found.",
-            f"如果{zh}一般能把 50% 的概率变成 {chance}，这份数据多半已经检出。",
+            f"If {en} were strong enough to turn a typical 50% chance into {chance}, it would very likely"
+            " have been found.",
+            f"假如{zh}大到能把 50% 的概率变成 {chance}，这份数据多半能检出；更小的差异不能排除。",
         )
         return False
-    limit = t(f"Even a very strong {en} would often be missed.", f"即使{zh}的差别很大，也常常检不出。")
+    limit = t(f"Even if {en} were very strong, it would often be missed.", f"即使{zh}很大，也常常检不出。")
     if s < 3:  # beyond that, the chance is all but 100%
         limit = t(
-            f"Only a {en} that typically moves a 50% choice to {chance} or more would reliably be found.",
-            f"{zh}要强到一般能把 50% 的概率变成 {chance} 以上，才有把握检出。",
+            f"To be found reliably, {en} would have to turn a typical 50% chance into {chance}.",
+            f"{zh}要大到能把 50% 的概率变成 {chance} 以上，才有把握检出。",
         )
     find(page, "power", limit)
     advise(page, sentences(t("Collect more data.", "请收集更多数据。"), what_helps(comparison, information)))
@@ -90,16 +95,16 @@ def what_helps(comparison: ModelComparison, information: Information) -> str:
     if math.isclose(by_users, by_rows, rel_tol=0.03):
         return t(
             "More users, or more answers per user, would help about equally.",
-            "增加用户或增加每人的回答数，效果差不多。",
+            "增加用户或增加每人的作答数，效果差不多。",
         )
     if by_users < by_rows:
         return t(
-            "Twice the users would help more than twice the answers per user.",
-            "用户数翻倍比每人的回答数翻倍更有用。",
+            "Doubling the users would help more than doubling each one's answers.",
+            "用户数翻倍比每人的作答数翻倍更有用。",
         )
     return t(
-        "Twice the answers per user would help more than twice the users.",
-        "每人的回答数翻倍比用户数翻倍更有用。",
+        "Doubling each user's answers would help more than doubling the users.",
+        "每人的作答数翻倍比用户数翻倍更有用。",
     )
 
 

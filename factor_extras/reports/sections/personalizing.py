@@ -48,7 +48,7 @@ def show_accuracy(page: Page, data: Data, comparison: ModelComparison, differenc
     introduction = t(
         "The shared model treats all users alike. The personal one is the best of those that do not"
         f" ({best}). The table gives their accuracy on held-out rows, without ties.",
-        f"共用的模型对所有用户一视同仁；个性化的模型是区分用户的模型中最好的一个（{best}）。"
+        f"全局模型对所有用户一视同仁；个性化模型是区分用户的模型中最好的一个（{best}）。"
         "表中是两者在留出数据上的正确率，不含平局。",
     )
     by_thirds = t(
@@ -56,11 +56,11 @@ def show_accuracy(page: Page, data: Data, comparison: ModelComparison, differenc
         "用户按拟合的口味离平均口味的远近分成三组。",
     )
     page.say(sentences(introduction, by_thirds * taste))
-    head = titled("users", "rows", "global") | {"factor": t("Personal model", "个性化的模型")}
+    head = titled("users", "rows", "global") | {"factor": t("Personal model", "个性化模型")}
     caption(
         page,
         "Held-out accuracy of the shared model and the personal one.",
-        "共用的模型和个性化的模型的留出正确率。",
+        "全局模型和个性化模型的留出正确率。",
     )
     hidden = [] if taste else [name.key for name in names]
     if all(show(row[2]) == show(row[3]) for row in rows if taste or row[0] not in names):
@@ -68,12 +68,12 @@ def show_accuracy(page: Page, data: Data, comparison: ModelComparison, differenc
     page.add(Trimmed("accuracy", head, rows, hidden=hidden))
     (*_, shared, personal), niche = rows[0], rows[3]
     gain = comparison.personalizing()
-    show_gain(page, gain, "With the personal model", "改用个性化的模型")
+    show_gain(page, gain, "With the personal model", "改用个性化模型")
     page.add(UnprintedFigure("global_accuracy", "", shared))
     page.add(UnprintedFigure("factor_accuracy", "", personal))
     decide(page, personalizing=gain.significant if differences.found["taste"].verdict is not None else None)
     if gain.significant and differences.ways:
-        ours, theirs = t("a personal model", "个性化的模型"), t("one shared model", "共用的模型")
+        ours, theirs = t("a personal model", "个性化模型"), t("one shared model", "全局模型")
         find(page, "evidence", compared(personal, shared, ours, theirs))
     if (
         taste
@@ -86,8 +86,8 @@ def show_accuracy(page: Page, data: Data, comparison: ModelComparison, differenc
             "who",
             f"The shared model is worst for the third with the most unusual tastes: {niche[2]:.0%} right,"
             f" against {rows[1][2]:.0%} for the most typical third.",
-            f"共用的模型对口味最小众的三分之一用户最差：正确率 {niche[2]:.0%}，"
-            f"而对最接近平均的三分之一是 {rows[1][2]:.0%}。",
+            f"在口味最小众的三分之一用户上，全局模型的正确率只有 {niche[2]:.0%}，"
+            f"在最接近平均的三分之一上是 {rows[1][2]:.0%}。",
         )
 
 
@@ -111,7 +111,7 @@ def show_curve(page: Page, at: dict[float, Gain]) -> None:
     page.say(
         "This is the held-out log loss that the best personal model saves over the shared one, when every"
         " model has fewer rows to learn from and chooses its λ again. The test rows stay the same.",
-        "减少训练数据并重新选 λ 之后，最好的个性化模型比共用的模型降低了多少留出对数损失。测试数据保持不变。",
+        "减少训练数据并重新选 λ 之后，最好的个性化模型比全局模型降低了多少留出对数损失。测试数据保持不变。",
     )
     rows_per_user = t("Training rows per user", "每人的训练数据")
     rows = [(n, gain.mean, gain.low, gain.high) for n, gain in at.items()]
@@ -130,21 +130,22 @@ def read_curve(at: dict[float, Gain]) -> str:
     if not lasting:
         return t(
             "Even with all the data, a personal model is not significantly better than the shared one.",
-            "即使用上全部数据，个性化的模型也不显著好于共用的模型。",
+            "即使用上全部数据，个性化模型也不显著好于全局模型。",
         )
     least = min(lasting)
     size = f"{least:.0f}" if least >= 3 else f"{least:.1f}"
     if math.isclose(least, min(at)):
         return t(
-            f"Personalizing already pays with {size} answers per user, the fewest that were tried.",
-            f"每人只有 {size} 条回答（试过的最少量）时，个性化就已经有收益。",
+            f"Personalizing already pays with an average of {size} answers per user, the fewest that were"
+            " tried.",
+            f"平均每人只有 {size} 条反馈（试过的最少量）时，个性化就已经有收益。",
         )
     if any(at[fewer].significant for fewer in at if fewer < least):
         return t(
             f"Personalizing pays from about {size} answers per user, and sometimes with fewer.",
-            f"每人约 {size} 条回答起，个性化有显著的收益；更少时有时也有。",
+            f"每人约 {size} 条反馈起，个性化有显著的收益；更少时有时也有。",
         )
     return t(
         f"Personalizing pays from about {size} answers per user.",
-        f"每人约 {size} 条回答起，个性化才有显著的收益。",
+        f"每人约 {size} 条反馈起，个性化才有显著的收益。",
     )

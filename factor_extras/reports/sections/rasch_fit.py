@@ -94,7 +94,8 @@ def judge_fit(page: Page, faults: list[str], shuffled: Shuffled | None) -> None:
     if faults:
         answer(
             page,
-            "The Rasch model does not fit: one appetite per user and one appeal per item are only a summary.",
+            "The Rasch model does not fit: one appetite per user and one appeal per item miss part of the"
+            " pattern.",
             "Rasch 模型不合适：每人一个胃口、每个选项一个吸引力，只能粗略地概括这份数据。",
         )
         find(page, "evidence", sentences(*faults))

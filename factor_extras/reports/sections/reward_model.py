@@ -82,7 +82,7 @@ def show_reward(
     if peak:
         show_best_length(page, peak)
     elif curved:
-        not_found(page, "a best length", "最佳长度")
+        not_found(page, "a best length", "存在最佳长度")
     draw_lengths(page, data, texts.lengths)
     describe_weights(page, data, reward, peaked=bool(peak), tested=bool(comparison))
     show_hits(page, data, texts, comparison)
@@ -161,8 +161,9 @@ def show_best_length(page: Page, peak: BestLength) -> None:
     find(
         page,
         "length",
-        f"Pooled over prompts, the best length is about {best} characters (between {low} and {high}).",
-        f"把各提示合在一起看，最佳长度约为 {best} 个字符（在 {low} 到 {high} 之间）。",
+        f"Pooled over prompts, the best length is about {best} characters, and could be anywhere from {low}"
+        f" to {high}.",
+        f"把各提示合在一起看，最佳长度约为 {best} 个字符，考虑到误差，可能在 {low} 到 {high} 之间。",
         claim=t("A text can be too short or too long.", "文本太短或太长都不好。"),
     )
 
@@ -222,7 +223,7 @@ def describe_weights(page: Page, data: Comparisons, reward: Reward, peaked: bool
             not_found(
                 page,
                 f"a feature{', besides length,' * peaked} that users favour on average",
-                "长度以外" * peaked + "大家平均而言偏爱的特征",
+                "除长度外，" * peaked + "大家平均而言偏爱某个特征",
             )
         else:
             answer(
@@ -232,15 +233,20 @@ def describe_weights(page: Page, data: Comparisons, reward: Reward, peaked: bool
             )
         return
     clear.sort(key=lambda name: -abs(weights[name].value) / weights[name].margin)
-    habits = series([tendency(name, weights[name].value > 0) for name in clear])
-    equal = t("With the models held equal, chosen", "控制了模型之后，") if reward.authors else t("Chosen", "")
+    tendencies = [tendency(name, weights[name].value > 0) for name in clear]
+    habits = t(series(tendencies), "，".join(tendencies))
+    equal = (
+        t("Allowing for which model wrote them, chosen", "扣除文本出自哪个模型的影响后，")
+        if reward.authors
+        else t("Chosen", "")
+    )
     claim = t(f"{equal} texts tend to {habits}.", f"{equal}被选中的文本往往{habits}。")
     find(page, "texts", size_of_weight(clear[0], weights[clear[0]]), claim=sentences(claim, only_these(data)))
 
 
 def size_of_weight(feature: str, weight: Interval) -> str:
     name, step = feature_name(feature), math.log(2)  # which is ln(1 + 1), and also a doubling
-    en, zh = f"A text with one {name[:-1]} beats a text with none", f"有一个{name}的文本对没有的文本，"
+    en, zh = f"Against a text with no {name}, a text with one wins", f"与没有{name}的文本相比，带一个的文本"
     if feature == "length":
         en, zh = "A text twice as long as its rival wins", "长度是对手两倍的文本，"
     elif feature == "empty":
@@ -257,7 +263,7 @@ def wider_for(looks: int) -> float:
 
 
 def show_hits(page: Page, data: Comparisons, texts: Texts, comparison: ModelComparison | None) -> None:
-    """How much the features alone predict, on prompts that the weights have not seen."""
+    """How much the features alone correctly predict, on prompts that the weights have not seen."""
     if sum(duel[-1] != 0.5 for duel in data.duels) < LEAST_ROWS:
         return
     if comparison and len(texts.models) == 1:  # then its simplest model is this very model
@@ -277,7 +283,7 @@ def show_hits(page: Page, data: Comparisons, texts: Texts, comparison: ModelComp
     find(
         page,
         "prediction",
-        f"These features alone predict {ours:.0%} of held-out choices, and a coin 50%. They measure a text's"
-        " form, not what it says.",
+        f"These features alone correctly predict {ours:.0%} of held-out choices, and a coin 50%. They measure"
+        " a text's form, not what it says.",
         f"只凭这些特征，留出数据上的正确率是 {ours:.0%}，抛硬币是 50%。它们只反映文本的形式，不涉及内容。",
     )

@@ -64,7 +64,8 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
     page.figure("c", c, "The curvature c, chosen from 1 to 48", "曲率 c（在 1 到 48 之间选择）")
     show_aucs(page, data, cv, models)
     if judge_peaks(page, cv, models):
-        first, last = (f"{quantile([row[1] for row in rows], share):.3g}" for share in (0.1, 0.9))
+        digits = max(0, 2 - round(math.log10(high - low)))
+        first, last = (f"{quantile([row[1] for row in rows], share):.{digits}f}" for share in (0.1, 0.9))
         find(
             page,
             "who",
@@ -75,10 +76,11 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
         find(
             page,
             "size",
-            f"A user who accepts 75% at their peak accepts {chance} at a distance of {away} from it.",
-            f"在峰上接受率为 75% 的用户，离峰 {away} 时的接受率是 {chance}。",
+            f"On your scale of {low:g} to {high:g}, moving {away} from a peak cuts the chance of a yes from"
+            f" 75% to {chance}.",
+            f"位置的范围是 {low:g} 到 {high:g}；离开峰 {away}，接受的概率会从 75% 降到 {chance}。",
         )
-        name_sides(page, data, [row[1] for row in rows])
+        name_sides(page, data, [row[1] for row in rows], t(f"position {high:g}", f"位置 {high:g}"))
 
 
 def show_aucs(page: Page, data: Responses, cv: CrossValidation, models: Mapping[str, ValidatedModel]) -> None:

@@ -85,12 +85,12 @@ class Differences(NamedTuple):
     def in_words(self) -> str:
         """As a clause that follows "Users differ"."""
         phrases = {
-            "leniency": t("how readily they say yes", "接受的宽严"),
+            "leniency": t("leniency (how readily they say yes)", "宽严（是否容易接受）"),
             "discrimination": t("how readily they say yes to certain items", "对某些选项的宽严"),
             "side": t("how much they favour whatever is shown first", "位置偏好"),
-            "reliability": t("how consistently they answer", "作答的可靠程度"),
+            "reliability": t("how consistently they answer", "作答是否稳定"),
             "ties": t("how often they call a tie", "判平局的多少"),
-            "taste": t("which items they like", "喜欢哪些选项"),
+            "taste": t("taste (which items they like)", "口味（喜欢哪些选项）"),
         }
         first, *others = (
             phrases[way] for way in self.ways if way != "discrimination" or "leniency" not in self.ways

@@ -211,7 +211,7 @@ def with_features_equal(
             f"{winner} 赢得最多，但在长度和格式相同时，{ends}。",
         ),
         t(
-            f"With those held equal, {other} would beat {winner} {chance}.",
+            f"On equal terms, {other} would beat {winner} {chance}.",
             f"这些特征相同时，{other} 对 {winner} 的胜率是 {chance}。",
         ),
     )

@@ -193,14 +193,14 @@ def advise_on_users(page: Page, study: TasteStudy) -> None:
         advise(
             page,
             "Decide whose preference the reward should follow, or give each user their own weights.",
-            "请决定奖励该听谁的，或者给每个用户各一套权重。",
+            "请先决定奖励模型以谁的偏好为准，或者给每个用户各一套权重。",
         )
     elif "taste" in ways:
         advise(
             page,
             "Use a personal model. Script 04 shows how much its recommendations depend on the choice of"
             " model.",
-            "请用个性化的模型。代码 04 可以查看推荐结果有多依赖模型的选择。",
+            "请用个性化模型。代码 04 可以查看推荐结果有多依赖模型的选择。",
         )
     elif ways[:1] == ["leniency"]:
         advise(

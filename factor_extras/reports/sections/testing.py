@@ -124,11 +124,12 @@ def conclude(
     work: Work, data: Data, comparison: ModelComparison
 ) -> tuple[ModelComparison, dict[str, Conclusion]]:
     comparison, found = with_enough_folds(with_other_causes(work, data, comparison), work.stream)
-    seen = [source for source in ("reliability", "taste") if source in found and found[source].found]
     cv = comparison.cv
-    unshared = seen and prompts_are_own(data)  # so no two users can be compared on one prompt
+    unshared = prompts_are_own(data)  # so no two users can be compared on one prompt
     if unshared and data.texts and users_met_different_texts(cv.rows, cv.clusters, data.texts.features):
-        found |= {source: found[source]._replace(instead="texts") for source in seen}
+        # That can fake a taste. It can also hide one, since the shared model fits each kind of text apart.
+        doubtful = [x for x in found if x == "taste" or (x == "reliability" and found[x].found)]
+        found |= {source: found[source]._replace(instead="texts") for source in doubtful}
     return comparison, found
 
 
@@ -233,6 +234,6 @@ def compared(ours: float, theirs: float, model: str, rival: str) -> str:
             f"在留出数据上，{model}给出的概率比{rival}更准，不过猜对的比例没有提高（{better} 对 {worse}）。",
         )
     return t(
-        f"{opening} predicts {better} of held-out answers, and {rival} {worse}.",
+        f"{opening} correctly predicts {better} of held-out answers, and {rival} {worse}.",
         f"在留出数据上，{model}的正确率是 {better}，{rival}是 {worse}。",
     )

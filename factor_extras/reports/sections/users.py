@@ -68,7 +68,7 @@ def what_users_do(data: Data, key: str) -> tuple[str, str]:
         "rate": ("pick the one shown first", "选排在前面的一个") if data.paired else ("say yes", "接受"),
         "tie_rate": ("call a tie", "判平局"),
         "longer_rate": ("pick the longer text", "选较长文本"),
-        "accuracy": ("agree with the shared model", "与共用的模型一致"),
+        "accuracy": ("agree with the shared model", "与全局模型一致"),
     }[key]
 
 
@@ -131,7 +131,7 @@ def explain_columns(page: Page, keys: Container[str]) -> None:
     )
     accuracy = t(
         "Accuracy is that of the shared model on the user's held-out rows.",
-        "正确率指共用的模型在该用户的留出数据上的正确率。",
+        "正确率指全局模型在该用户的留出数据上的正确率。",
     )
     page.say(sentences(leniency * ("leniency" in keys), reliability * ("reliability" in keys), accuracy))
 
@@ -148,7 +148,8 @@ def standing_out(data: Data, comparison: ModelComparison, tallies: Mapping[str, 
         if who := [i for i in gaps if key != "accuracy" or gaps[i] < 0]:
             rates = tallies[key].rates
             names = listing(
-                [t(f"{data.users[i]} ({rates[i]:.0%})", f"{data.users[i]}（{rates[i]:.0%}）") for i in who], 3
+                [t(f"{data.users[i]} ({rates[i]:.0%})", f"{data.users[i]}（{rates[i]:.0%}）") for i in who],
+                3 + (len(who) == 4),
             )
             found[key] = name_outliers(data, key, names, tallies[key].rate(range(len(rates))))
     return found
@@ -158,10 +159,10 @@ def name_outliers(data: Data, key: str, names: str, overall: float) -> str:
     if key == "accuracy":
         return t(
             f"The shared model predicts {overall:.0%} of all answers, but significantly fewer for {names}.",
-            f"共用的模型总体的正确率是 {overall:.0%}，但对这些用户显著更低：{names}。",
+            f"全局模型总体的正确率是 {overall:.0%}，但对这些用户显著更低：{names}。",
         )
     en, zh = what_users_do(data, key)
     return t(
-        f"Overall, users {en} {overall:.0%} of the time. Significantly different: {names}.",
+        f"Overall, users {en} {overall:.0%} of the time. These differ significantly from that: {names}.",
         f"全体用户{zh}的比例是 {overall:.0%}，显著不同的有：{names}。",
     )
