@@ -27,18 +27,30 @@ def report(script: int, data: Any, **flags: Any) -> Result:
 
 
 def read_responses(
-    path: Any, columns: Any = "", yes: Any = "", no: Any = "", encoding: str = "utf-8", groups: Any = ""
+    path: Any,
+    columns: Any = "",
+    yes: Any = "",
+    no: Any = "",
+    encoding: str = "utf-8",
+    groups: Any = "",
+    scale: Any = "",
 ) -> Responses:
     """Responses, with a row for each or a row for each user. 读入逐项数据。"""
-    return responses_from(source_of(path, columns, yes, no, encoding, groups))
+    return responses_from(source_of(path, columns, yes, no, encoding, groups, scale=scale))
 
 
 def read_comparisons(
-    path: Any, columns: Any = "", yes: Any = "", no: Any = "", encoding: str = "utf-8", groups: Any = ""
+    path: Any,
+    columns: Any = "",
+    yes: Any = "",
+    no: Any = "",
+    encoding: str = "utf-8",
+    groups: Any = "",
+    scale: Any = "",
 ) -> Comparisons:
     """Comparisons, with y = ½ for a tie. With no user column, all are one user's. 读入成对数据。"""
-    return comparisons_from(source_of(path, columns, yes, no, encoding, groups))
+    return comparisons_from(source_of(path, columns, yes, no, encoding, groups, scale=scale))
 
 
-def source_of(*keywords: Any) -> Source:
-    return Source(**as_flags(dict(zip(Source._fields, keywords))))
+def source_of(*keywords: Any, scale: Any) -> Source:
+    return Source(**as_flags(dict(zip(Source._fields, keywords), scale=scale)))

@@ -17,10 +17,10 @@ from factor_extras.methods.model_comparison.confounders import with_enough_folds
 from factor_extras.methods.numerics.distributions import Z_95, student_95
 from factor_extras.reports.sections import testing
 from factor_models import log_loss, mean, sigmoid
-from tests import designs, studies, text_worlds, worlds
+from tests import designs, ratings, studies, text_worlds, worlds
 from tests.support import results
 
-KINDS = worlds.KINDS | designs.DESIGNS | text_worlds.TEXTS | studies.STUDIES
+KINDS = worlds.KINDS | designs.DESIGNS | text_worlds.TEXTS | studies.STUDIES | ratings.RATINGS
 
 
 def true_gains(comparison, chance):

@@ -3,10 +3,11 @@
 import json
 import math
 import random
+from bisect import bisect
 
 from factor_extras.demos.tversky import feature_names
 from tests.support import ROOT, as_csv, handed_to_run, lesson
-from toy_world import flip
+from toy_world import flip, normals
 
 SENTENCES = [
     "Start with the simplest case.",
@@ -42,6 +43,18 @@ def text_pairs():
     return "".join(lines)
 
 
+def summary_ratings():
+    """Twelve annotators differ in leniency. The experts like detail, and the students dislike it."""
+    rng, rows = random.Random(0), []
+    quality, detail, leniency = normals(rng, 40, 0.8), normals(rng, 40), normals(rng, 12, 0.5)
+    for i in range(12):
+        group, taste = ("expert", 0.8) if i < 5 else ("student", -0.8)
+        for j in sorted(rng.sample(range(40), 32)):
+            felt = rng.gauss(leniency[i] + quality[j] + taste * detail[j], 0.8)
+            rows.append((f"sim{i + 1}", f"summary{j + 1}", 1 + bisect([-2.1, -0.9, 0.3, 1.5], felt), group))
+    return "Simulated ratings of summaries\n" + as_csv("annotator,item,rating,group", rows)
+
+
 def example():
     """The text of each file. For lesson 07, 2000 directed judgments in its world, and the features."""
     tversky = lesson(7)
@@ -54,6 +67,7 @@ def example():
         "sim.csv": "Simulated judgments: is garment a like garment b?\n" + as_csv("a,b,same", rows),
         "sim_tags.csv": "Simulated garments\n" + as_csv("item,feature", tags),
         "sim_texts.jsonl": text_pairs(),
+        "sim_ratings.csv": summary_ratings(),
     }
 
 

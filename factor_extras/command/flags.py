@@ -112,7 +112,7 @@ def read_flags(
             parser.add_argument(f"--{flag.name}", action=action, metavar=flag.placeholder(), help=text)
     joined: list[str] = []
     for word in words:
-        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-\d", word):
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-\.?\d", word):
             joined[-1] += "=" + word  # argparse would take the -1,0 of `--no -1,0` for a flag
         else:
             joined.append(word)

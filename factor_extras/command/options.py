@@ -151,6 +151,12 @@ FILE_FLAGS = [
         "文件中表示 1 的取值，如 4,5 或 4-5",
     ),
     Flag("no", "A,B,...", "the file's values that mean 0", "文件中表示 0 的取值"),
+    Flag(
+        "scale",
+        "LOW,...,HIGH",
+        "a rating scale, by its ends, as in 1,5, or by all its values from lowest to highest",
+        "评分量表：写两端，如 1,5；或从低到高写出所有取值",
+    ),
     Flag("encoding", "NAME", "the file's encoding, if not UTF-8", "文件的编码（默认 UTF-8）"),
 ]
 # What a knob with no flag above allows, by the type of its default.

@@ -1,12 +1,15 @@
 """An account of what was read: each column's role, and each value's count and meaning."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from factor_extras.reading.roles import Roles, text_columns
+from factor_extras.reading.scales import Scale
 from factor_extras.reading.table import has_cells
 from factor_extras.reading.values import Counted
-from factor_extras.wording import WIDEST_NAME, listing, shortened
+from factor_extras.wording import WIDEST_NAME, listing, sentences, shortened
 from toy_world import t
 
 
@@ -75,7 +78,8 @@ def describe_values(values: Sequence[Counted]) -> str:
     for value, times, meaning in values:
         english = "a tie, half a win each" if meaning == "tie" else meaning
         shown = value[:40] or t("blank", "空白")
-        parts.append(t(f"{shown} = {english} ({times:,})", f"{shown} = {chinese[meaning]}（{times:,} 个）"))
+        means = "" if meaning == "rating" else " = " + t(english, chinese[meaning])
+        parts.append(t(f"{shown}{means} ({times:,})", f"{shown}{means}（{times:,} 个）"))
     return t(f"Values: {listing(parts, 20)}.", f"取值：{listing(parts, 20)}。")
 
 
@@ -88,3 +92,21 @@ def skipped(missing: int, with_itself: int) -> list[str]:
         en = f"Skipped because an item is compared with itself: {with_itself:,}."
         notices.append(t(en, f"{with_itself:,} 行是选项和自己比较，已跳过。"))
     return notices
+
+
+def on_scale(scale: Scale | None, paired: bool) -> list[str]:
+    """A notice of how a scale is read."""
+    if scale is None:
+        return []
+    low, high = (shortened(scale.values[end], WIDEST_NAME) for end in (0, -1))
+    ends = t(
+        f"The scale runs from {low}, the worst, to {high}, the best.",
+        f"量表从 {low}（最差）到 {high}（最好）。",
+    )
+    if paired:
+        ends = t(
+            f"On the scale, {high} is the first item's clearest win, and {low} the second's.",
+            f"量表上 {high} 表示前者完胜，{low} 表示后者完胜。",
+        )
+    points = t(f"Its values count as 1 to {scale.high} points.", f"各取值依次算作 1 到 {scale.high} 分。")
+    return [sentences(ends, points * (not scale.is_numeric))]

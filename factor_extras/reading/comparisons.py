@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from factor_extras.reading.account import account_of, skipped
+from factor_extras.reading.account import account_of, on_scale, skipped
 from factor_extras.reading.counts import check_counts, is_summary, row_counts
 from factor_extras.reading.data import Comparisons, Responses, numbering
-from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, PAIRED, TIES
+from factor_extras.reading.layouts import ANSWERS, MISSING, NO_NAME, PAIRED, SKIPPED, TIES
 from factor_extras.reading.names import names_in, one_spelling, whole_ids
 from factor_extras.reading.repeats import periods_of, unread_times
 from factor_extras.reading.responses import UNPAIRED, responses_in
 from factor_extras.reading.roles import Roles, roles_of
+from factor_extras.reading.scales import likely_scale, scale_flag
 from factor_extras.reading.second_files import data_roles, groups_of
 from factor_extras.reading.spellings import folded, letters, natural, token
 from factor_extras.reading.table import Source
 from factor_extras.reading.text_pairs import LONGEST_NAME, ReadTexts, as_items, holds_texts, model_roles
 from factor_extras.reading.text_pairs import read_texts, texts_of
-from factor_extras.reading.values import Codes, Counted, Meanings, decode
+from factor_extras.reading.values import Codes, Counted, Meanings, decode, is_answer, is_packed
+from factor_extras.reading.values import needs_reshaping, on_whole_scale, some_values
 from factor_extras.wording import Problem
 from toy_world import t
 
@@ -55,10 +57,14 @@ def comparisons_in(source: Source, roles: Roles, models_first: bool = True) -> C
         raise roles.problem(
             "--columns numbers= is for pairs of texts.", "--columns numbers= 只用于成对的文本。"
         )
-    codes, winner_first = (
-        Codes(source.yes, source.no, roles.layout.meanings),
-        roles.kind in ("duels", "preferred"),
-    )
+    codes, winner_first = Codes(source, roles.layout.meanings), roles.kind in ("duels", "preferred")
+    if codes.scale and (winner_first or "winner" not in roles.at):
+        raise roles.problem(
+            "--scale needs a column of grades beside two sides, as in model_a,model_b,winner. Name them with"
+            " --columns model_a=NAME,model_b=NAME,winner=NAME, or for texts response_a and response_b.",
+            "--scale 需要左右两方和一列等级，如 model_a,model_b,winner。请用 --columns"
+            " model_a=列名,model_b=列名,winner=列名 指明；文本则用 response_a 和 response_b。",
+        )
     found = by_winner_and_loser(roles, codes) if winner_first else by_side(roles, codes)
     ys = {row: y for row, y in enumerate(found.ys) if y is not None}
     rows = list(ys)
@@ -79,12 +85,18 @@ def comparisons_in(source: Source, roles: Roles, models_first: bool = True) -> C
     items = sorted({item for duel in different for item in duel[1:3]}, key=None if read else natural)
     prompts = read.prompts if read else roles.cells("prompt")
     i, j, prompt = numbering(users), numbering(items), numbering(sorted(set(prompts), key=natural))
-    sided = not winner_first and {0, 1} <= set(ys.values())  # not if the winner is always written first
+    scale = codes.scale if is_graded(ys.values()) else None
+    notices += on_scale(scale, paired=True) + on_whole_scale(codes, found.counted)
+    sided = not winner_first and min(ys.values()) < 0.5 < max(
+        ys.values()
+    )  # not if the winner is always written first
     in_order, periods = [], periods_of(roles, len(users))
     for user, a, b, row in different:
         duel = (i[user], j[a], j[b], ys[row]) if sided or j[a] < j[b] else (i[user], j[b], j[a], 1 - ys[row])
         in_order += [(duel, prompt[prompts[row]], periods[row] if periods else 0)] * counts[row]
     in_order.sort()
+    if scale:  # so that reversing the scale leaves the folds as they are
+        in_order.sort(key=lambda row: (row[0][:-1], row[1]))
     duels = [duel for duel, _, _ in in_order]
     asked = [n for _, n, _ in in_order] if read or "prompt" in roles.at else []
     periods = [n for _, _, n in in_order] if periods else []
@@ -94,7 +106,12 @@ def comparisons_in(source: Source, roles: Roles, models_first: bool = True) -> C
         roles, found.counted, notices + unread_times(roles, periods), len(duels), users, names
     )
     in_groups = [groups.of.get(user, "") for user in users]
-    return Comparisons(users, names, in_groups, account, duels, asked, sided, periods, texts)
+    return Comparisons(users, names, in_groups, account, scale, duels, asked, sided, periods, texts)
+
+
+def is_graded(ys: Iterable[float]) -> bool:
+    """Whether they are more than wins, losses and ties."""
+    return not {0, 0.5, 1}.issuperset(ys)
 
 
 def named_sides(roles: Roles, rows: list[int], found: Outcomes) -> Sides:
@@ -135,7 +152,12 @@ def by_winner_and_loser(roles: Roles, codes: Codes) -> Outcomes:
 
 def by_side(roles: Roles, codes: Codes) -> Outcomes:
     firsts, seconds, said = roles.cells("model_a"), roles.cells("model_b"), roles.cells("winner")
-    if "winner" in roles.at:
+    if codes.scale:
+        graded, counted = decode(roles, codes, [said])
+        ys = [graded[cell] if is_answer(graded.get(cell)) else None for cell in said]
+        if is_graded(y for y in ys if y is not None):
+            return Outcomes(ys, counted)
+    elif "winner" in roles.at:
         ys = winners(roles, codes, firsts, seconds)
     else:
         ys, columns = one_hot_winners(roles), {1.0: "a_wins", 0.0: "b_wins", 0.5: "tie"}
@@ -147,6 +169,8 @@ def by_side(roles: Roles, codes: Codes) -> Outcomes:
         for word, a, b, y in zip(said, firsts, seconds, ys)
     )
     counted = sorted(Counted(word, times, meanings[y]) for (word, y), times in counts.items())
+    if codes.scale:
+        counted = [x._replace(meaning="skipped") if codes.meaning(x.value) == SKIPPED else x for x in counted]
     return Outcomes(ys, counted)
 
 
@@ -195,20 +219,50 @@ def winners(roles: Roles, codes: Codes, firsts: list[str], seconds: list[str]) -
 
 def unknown_winner(roles: Roles, codes: Codes, row: int) -> Problem:
     winner = roles.cells("winner")[row][:40]
+    if is_packed(winner):
+        return needs_reshaping(roles, winner, row)
     if codes.given:
         return roles.problem(
-            f"the winner '{winner}' is in neither --yes nor --no. Add it to one of them; or, in the file,"
-            " write tie for it if it is a tie, and leave it blank if it is no result.",
-            f"胜者“{winner}”不在 --yes 或 --no 里。请把它加进其中一个；如果它表示平局，请在文件里改写成 tie，"
-            "如果表示没有结果，请留空。",
+            f"the winner '{winner}' is in neither --yes nor --no. If it is a tie, use --scale instead, with"
+            " the codes of the second's win, a tie and the first's win. If it is no result, leave it blank.",
+            f"胜者“{winner}”不在 --yes 或 --no 里。如果它表示平局，请改用 --scale，"
+            "依次写出后者胜、平局、前者胜的代码；如果表示没有结果，请留空。",
             row,
         )
+    values = [cell for cell in set(roles.cells("winner")) if token(cell) not in MISSING]
     return roles.problem(
-        f"the winner '{winner}' is not model_a, model_b, tie or one of the row's items. For other codes, name"
-        " the first item's win with --yes and the second's with --no. A number midway is then a tie.",
-        f"胜者“{winner}”不是 model_a、model_b、tie 或这一行的选项。若用别的代码，请用 --yes 指明前者胜，--no"
-        " 指明后者胜；两者正中间的数算平局。",
+        f"the winner '{winner}' is not model_a, model_b, tie or one of the row's items. The values are"
+        f" {some_values(values)}. {offer_scale(values)}",
+        f"胜者“{winner}”不是 model_a、model_b、tie 或这一行的选项。文件里的取值有 {some_values(values)}。"
+        + offer_scale(values),
         row,
+    )
+
+
+def offer_scale(values: Sequence[str]) -> str:
+    """Which way the codes run cannot be seen in a file, so each flag comes with what it assumes."""
+    ends, codes = likely_scale(values), set(map(token, values))
+    others = [value for value in values if letters(value) not in ("a", "b")]
+    if codes == {"0", "1", "2"} or (len(others) == 1 and len(codes) == 3):
+        second, tie, first = ("2", "0", "1") if len(others) > 1 else ("B", others[0][:40], "A")
+        flag = scale_flag([second, tie, first])
+        return t(
+            f"If {first} is the first item's win, {second} the second's and {tie} a tie, use {flag}. For"
+            " other meanings, list them in that order: the second's win, a tie, the first's win.",
+            f"如果 {first} 表示前者胜，{second} 表示后者胜，{tie} 表示平局，请写 {flag}。"
+            "含义不同时，同样按后者胜、平局、前者胜的顺序列出。",
+        )
+    if ends:
+        return t(
+            f"If {ends[-1]} means that the first item is better, use {scale_flag(ends)}; if it means the"
+            f" second, {scale_flag(ends[::-1])}.",
+            f"如果 {ends[-1]} 表示前者更好，请写 {scale_flag(ends)}；如果表示后者更好，"
+            f"请写 {scale_flag(ends[::-1])}。",
+        )
+    return t(
+        "List them after --scale, from the second item's clearest win to the first's; or name the first's win"
+        " with --yes, and the second's with --no.",
+        "请在 --scale 后面从后者完胜到前者完胜依次列出；或者用 --yes 指明前者胜，--no 指明后者胜。",
     )
 
 

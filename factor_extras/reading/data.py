@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 from factor_extras.reading.account import Account
+from factor_extras.reading.scales import Scale
 from factor_extras.wording import Problem, listing
 from factor_models import Cell, Duel, Shape, Vector
 from toy_world import T, key_of
@@ -29,6 +30,7 @@ class People:
     items: list[str]
     groups: list[str]  # each user's, or "" for a user in none
     account: Account = field(compare=False)
+    scale: Scale | None = field(compare=False)  # if the answers are ratings, and not yes, no or a tie
 
     @property
     def shape(self) -> Shape:

@@ -12,6 +12,7 @@ from typing import Any
 
 from factor_extras.reading.conversations import is_conversation
 from factor_extras.reading.nested import is_list, nested
+from factor_extras.reading.recipes import see_recipe
 from factor_extras.reading.spellings import tidy
 from factor_extras.reading.table import BATCH, FileTable, IsHeader, Needed, Needs, SparseColumn, check_size
 from factor_extras.reading.table import tidied
@@ -58,11 +59,9 @@ def records_in(name: str, content: Any, knows: IsHeader) -> list[Any]:
         return records
     raise FileTable(name).problem(
         'a .json file must hold an array of records, as in [{"user": "a", "item": "x", "response": 1}, ...].'
-        ' From pandas, write it with to_json(orient="records"). Or take the list of records out of it in'
-        " Python, and give that to real_world.report (docs/library.md).",
+        ' From pandas, write it with to_json(orient="records"). ' + see_recipe("keyed"),
         '.json 文件应当是记录的数组，如 [{"user": "a", "item": "x", "response": 1}, ...]。'
-        '用 pandas 时请写 to_json(orient="records")。也可以在 Python 里取出记录的列表，再交给'
-        " real_world.report（见 docs/library.zh.md）。",
+        '用 pandas 时请写 to_json(orient="records")。' + see_recipe("keyed"),
     )
 
 

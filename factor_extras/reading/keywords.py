@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from factor_extras.reading.json_records import as_cell
+from factor_extras.reading.recipes import see_recipe
+from factor_extras.reading.scales import as_scale
 from factor_extras.reading.table import PATHS, FileTable, Records
 from factor_extras.wording import Problem, listing
 from toy_world import t
@@ -28,9 +30,10 @@ def as_file(name: str, value: Any) -> str:
     if not all(isinstance(row, Mapping) for row in records.rows):
         raise Problem(
             f"Give {name} as a path, a list of dicts with one for each row, or a table from pandas, Polars,"
-            " PyArrow or datasets. Of a lazy table, give collect(); of several splits, choose one.",
+            " PyArrow or datasets. Of a lazy table, give collect(); of several splits, choose one. "
+            + see_recipe("several"),
             f"{name} 应当是文件路径、每行一个字典的列表，或者 pandas、Polars、PyArrow、datasets 的表。"
-            "惰性求值的表请先 collect()；有多个划分时请选一个。",
+            "惰性求值的表请先 collect()；有多个划分时请选一个。" + see_recipe("several"),
         )
     return records
 
@@ -64,6 +67,8 @@ def as_flag(name: str, value: Any) -> str:
         return as_file(name, value)
     if name == "columns" and isinstance(value, Mapping):
         return ",".join(f"{role}={title}" for role, titles in value.items() for title in as_values(titles))
+    if name == "scale" and not isinstance(value, str):
+        return as_scale(as_values(value))
     return ",".join(as_values(value))
 
 

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from factor_extras.reading.account import account_of
+from factor_extras.reading.account import account_of, on_scale
 from factor_extras.reading.counts import check_counts, count_or_not, row_counts
 from factor_extras.reading.data import Responses, numbering
 from factor_extras.reading.exports import as_exported, check_signs, has_reversed_signs, question_in
 from factor_extras.reading.layouts import ANSWERS, MISSING, POLIS, SKIPPED
 from factor_extras.reading.names import names_in, one_spelling
+from factor_extras.reading.recipes import recipe_for
 from factor_extras.reading.repeats import Votes, latest, periods_of, unread_times
 from factor_extras.reading.roles import Roles
 from factor_extras.reading.second_files import data_roles, groups_of
 from factor_extras.reading.spellings import natural, number, token
 from factor_extras.reading.table import Source, check_responses, filled, value_counts
-from factor_extras.reading.values import Codes, Counted, Listed, decode
+from factor_extras.reading.values import Codes, Counted, Listed, decode, on_whole_scale
 from factor_extras.reading.wide import holds_responses, names_its_users, row_names, with_items
 from factor_extras.wording import Problem
 from toy_world import t
@@ -32,17 +33,22 @@ class RawResponses(NamedTuple):
     order: Sequence[str] = ()  # of users with no names: by their answers, and not by their rows
 
 
-def responses_from(source: Source, notes: bool = False, positions: bool = False) -> Responses:
-    """With `notes`, Community Notes ratings are known too. With `positions`, a column of those is read."""
+def responses_from(
+    source: Source, notes: bool = False, positions: bool = False, binary: bool = False
+) -> Responses:
+    """With `notes`, Community Notes ratings are known too. With `positions`, a column of those is read.
+
+    With `binary`, a scale is refused.
+    """
     kinds = ["notes", "old_notes", *UNPAIRED] if notes else UNPAIRED
-    return responses_in(source, data_roles(source, kinds), positions)
+    return responses_in(source, data_roles(source, kinds), positions, binary)
 
 
-def responses_in(source: Source, roles: Roles, positions: bool = False) -> Responses:
+def responses_in(source: Source, roles: Roles, positions: bool = False, binary: bool = False) -> Responses:
     if not positions:
         roles = roles.without("position")
     roles = as_exported(roles, Listed(source.yes))
-    codes = Codes(source.yes, source.no, roles.layout.meanings)
+    codes = Codes(source, roles.layout.meanings, binary)
     raw = (
         wide_responses(with_items(roles, codes), codes)
         if roles.kind == "wide"
@@ -61,15 +67,19 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
     users = [user for user in raw.order if user in answered] or sorted(answered, key=natural)
     items = sorted({item for _, item in last}, key=natural)
     periods = periods_of(roles, len(users))
+    scale = None if {0, 1}.issuperset(last.values()) else codes.scale
+    notices += on_scale(scale, paired=False) + on_whole_scale(codes, raw.counted)
     notices += groups.notices + unread_times(roles, periods)
     account = account_of(roles, raw.counted, notices, len(last), users, items)
     if min(len(users), len(items)) < 2:
         how = " ".join(account.sentences[1:3])[:250]
         raise roles.problem(
             f"a model needs 2 or more users and 2 or more items; the file has {len(users)} and {len(items)}."
-            f" {how} If that is wrong, use --yes and --no, or --columns user=NAME,item=NAME,response=NAME.",
+            f" {how} If that is wrong, use --yes and --no, or --columns user=NAME,item=NAME,response=NAME. "
+            + recipe_for(roles.table),
             f"模型至少需要 2 个用户和 2 个选项，文件里分别是 {len(users)} 个和 {len(items)} 个。{how}"
-            "如果不对，请用 --yes 和 --no，或 --columns user=列名,item=列名,response=列名。",
+            "如果不对，请用 --yes 和 --no，或 --columns user=列名,item=列名,response=列名。"
+            + recipe_for(roles.table),
         )
     if len(set(last.values())) < 2:
         raise Problem(
@@ -85,7 +95,7 @@ def responses_in(source: Source, roles: Roles, positions: bool = False) -> Respo
         period = {(user, item): n for user, item, n in latest_period}
         periods = [period[users[i], items[j]] for i, j, _ in cells]
     in_groups = [groups.of.get(user, "") for user in users]
-    return Responses(users, items, in_groups, account, cells, places, passed, periods)
+    return Responses(users, items, in_groups, account, scale, cells, places, passed, periods)
 
 
 def long_responses(roles: Roles, codes: Codes) -> RawResponses:
@@ -178,7 +188,7 @@ def people_a_row(roles: Roles, answers: Sequence[Sequence[tuple[str, float]]]) -
 def wide_responses(roles: Roles, codes: Codes) -> RawResponses:
     notices = []
     if not codes.given and has_reversed_signs(roles):
-        codes = Codes("", "", {**codes.usual, "1": 0.0, "-1": 1.0})
+        codes = Codes(Source(""), {**codes.usual, "1": 0.0, "-1": 1.0})
         notices.append(
             t("By each row's total, -1 is agreement here.", "根据每行的同意总数，这里 -1 表示同意。")
         )

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from factor_extras.reading.layouts import ANSWERS, BACKGROUND, KINDS, LAYOUTS, LEVELS, NAMES, PAIRED
 from factor_extras.reading.layouts import TEXT_ROLES, TOTALS, Layout
 from factor_extras.reading.loading import load_table
+from factor_extras.reading.recipes import recipe_for
 from factor_extras.reading.spellings import folded, is_numbering, is_ordered, letters, number
 from factor_extras.reading.table import FileTable, Needs, Source, has_cells, value_counts
 from factor_extras.wording import Problem, listing
@@ -255,13 +256,17 @@ def recognise(table: FileTable, options: ColumnOptions, kinds: Sequence[str]) ->
     others = [kind for kind in KINDS if kind not in (*kinds, "wide", "features") and KINDS[kind][0]]
     if found and (options.named or not ColumnOptions("", others, ()).best_reading(header, others)):
         return found
+    advice = t(
+        "If they have other names, use --columns ROLE=NAME,...; another kind of file may belong to another"
+        " script.",
+        "列名不同时请用 --columns 角色=列名；别的类型的文件也许要用另一个脚本。",
+    )
+    recipe = recipe_for(table) or t(
+        "Other layouts can be reshaped: see docs/recipes.md.", "其他格式可以先整理，见 docs/recipes.zh.md。"
+    )
     raise table.problem(
-        f"there is no header with the columns {usual}; it has {listing(header)}. If they have other"
-        " names, use --columns ROLE=NAME,...; another kind of file may belong to another script. Any other"
-        " layout can be reshaped in Python, for real_world.report (docs/library.md).",
-        f"找不到含有 {usual} 各列的表头，文件里是 {listing(header)}。列名不同时请用 --columns"
-        " 角色=列名；别的类型的文件也许要用另一个脚本。其他格式可以先用 Python 整理，再交给 real_world.report"
-        "（见 docs/library.zh.md）。",
+        f"there is no header with the columns {usual}; it has {listing(header)}. {advice} {recipe}",
+        f"找不到含有 {usual} 各列的表头，文件里是 {listing(header)}。{advice}{recipe}",
     )
 
 

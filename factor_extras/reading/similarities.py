@@ -30,7 +30,7 @@ def similarities_from(source: Source, features: str) -> Similarities:
     lists, of_features = read_features(source._replace(data=features))
     check_column_n(roles)
     check_counts(roles, lambda: "total" not in roles.at and is_summary(roles, *questions_and_answers(roles)))
-    found, counted = shares(roles, Codes(source.yes, source.no, ANSWERS))
+    found, counted = shares(roles, Codes(source, ANSWERS, binary=True))
     answers = {row: share for row, share in found.items() if share[1]}
     slots = ("target", "chosen", "other") if roles.kind == "choices" else ("a", "b")
     spelt, rows = found_among({name for role in slots for name in roles.cells(role)}, lists), []

@@ -53,6 +53,7 @@ class Source(NamedTuple):
     encoding: str = "utf-8"
     groups: str = ""  # a second file, of user,group
     labels: str = ""  # another, of item,label
+    scale: str = ""
 
 
 PATHS = "data", "groups", "labels", "features"  # the flags that name a file to read

@@ -9,9 +9,9 @@ from itertools import combinations
 
 from factor_extras.reading.layouts import ONE_USER, SKIPPED, SUMS, WAVES
 from factor_extras.reading.roles import Roles, claims, columns_called
-from factor_extras.reading.spellings import letters
+from factor_extras.reading.spellings import letters, number
 from factor_extras.reading.table import value_counts
-from factor_extras.reading.values import Codes
+from factor_extras.reading.values import Codes, is_answer
 from factor_extras.wording import listing
 
 
@@ -38,9 +38,17 @@ def with_items(roles: Roles, codes: Codes) -> Roles:
 
 
 def holds_responses(column: Sequence[str], codes: Codes) -> bool:
-    """Whether the column has some yes or no, and nothing else but blanks."""
+    """Whether the column has some answers, and nothing else but blanks."""
     meanings = {codes.meaning(cell) for cell in value_counts(column)} - {None}
-    return bool(meanings) and meanings <= {0, 1}
+    return bool(meanings) and all(map(is_answer, meanings)) and not counts_rows(column)
+
+
+def counts_rows(column: Sequence[str]) -> bool:
+    """Whether it has each of a run of whole numbers once, as ids do. Those can pass for ratings."""
+    if len(column) < 6 or len(value_counts(column)) < len(column):
+        return False
+    numbers = sorted(map(number, column))
+    return all(b - a == 1 for a, b in zip(numbers, numbers[1:]))
 
 
 def with_row_names(roles: Roles, codes: Codes) -> Roles:
@@ -95,12 +103,12 @@ def check_shared_name(roles: Roles) -> None:
 
 def is_item(roles: Roles, codes: Codes, n: int) -> bool:
     name = letters(roles.header[n])
-    if not roles.header[n] or roles.is_background(n):
+    if not roles.header[n] or roles.is_background(n) or counts_rows(roles.table.columns[n]):
         return False
     counts = value_counts(roles.table.columns[n])
     meanings = {cell: codes.meaning(cell) for cell in counts}
-    others = [cell for cell, y in meanings.items() if y not in (0, 1, None)]
-    answered = sum(counts[cell] for cell, y in meanings.items() if y in (0, 1))
+    others = [cell for cell, y in meanings.items() if y is not None and not is_answer(y)]
+    answered = sum(counts[cell] for cell, y in meanings.items() if is_answer(y))
     if name in SUMS and (others or codes.given):
         return False
     if len(others) > 10 and answered < sum(counts[cell] for cell in others):  # ids, ages, comments

@@ -1,23 +1,19 @@
 """How an Answer is made. A report's sections record their findings, and give_answer chooses among them.
 
-A finding speaks in units that anyone knows: accuracy, a rate, a chance of winning. Logits stay in the tables.
+A finding speaks in units that anyone knows: accuracy, a rate, a chance, points on a scale.
+Logits stay in the tables.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from factor_extras.blocks import Answer, Line, Verdict, section
-from factor_extras.methods.numerics.distributions import quantile
-from factor_extras.methods.regression.cluster_robust import Interval
 from factor_extras.wording import sentences
-from factor_models import sigmoid
 from toy_world import Page, t
 
 MOST_FINDINGS = 5
-FEW = 20  # users, whose whole range can be quoted
 
 
 class Topic(NamedTuple):
@@ -112,20 +108,3 @@ def give_answer(page: Page) -> None:
         if line not in kept:
             page.notice(line.label + t(": ", "：") + line.text)
     page.add(Answer(first.claim, [line for line in lines if line in kept]))
-
-
-def percent(share: float) -> str:
-    """Never rounded to certainty."""
-    return f"{share:.0%}" if share in (0, 1) else f"{min(0.99, max(0.01, share)):.0%}"
-
-
-def as_chance(logit: Interval) -> str:
-    """How often something with this lead would win, with its interval."""
-    p, low, high = (percent(sigmoid(logit.value + side * logit.margin)) for side in (0, -1, 1))
-    return t(f"{p} of the time (95% interval {low} to {high})", f"{p}（95% 区间 {low} 到 {high}）")
-
-
-def from_to(values: Collection[float]) -> tuple[str, str]:
-    """The range of a few users' rates, or of the middle 80% of many."""
-    low, high = (quantile(values, share) for share in ((0, 1) if len(values) <= FEW else (0.1, 0.9)))
-    return percent(low), percent(high)

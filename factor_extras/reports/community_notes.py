@@ -27,6 +27,7 @@ from factor_extras.reports.sections.groups import name_sides
 from factor_extras.reports.sections.limits import other_cause, probably, show_power
 from factor_extras.reports.sections.testing import LEAST_ROWS, compare_on_file, conclude, show_gain
 from factor_extras.reports.sections.testing import show_method
+from factor_extras.reports.sections.units import as_level, level
 from factor_extras.scripts import script
 from factor_extras.wording import WIDEST_NAME, sentences, shortened, status_name, titled
 from factor_extras.work import Work
@@ -111,7 +112,7 @@ def judge_sides(page: Page, work: Work, data: Responses, comparison: ModelCompar
                 cause,
             ),
         )
-    elif show_power(page, extended, True, "a difference in stance", "立场的差别"):
+    elif show_power(page, data.scale, extended, True, "a difference in stance", "立场的差别"):
         answer(
             page,
             "No opposed sides were found among the raters, but there is too little data to rule them out.",
@@ -139,7 +140,8 @@ def fit_both(work: Work, cells: list[Cell], kept: list[Cell]) -> Iterator[Factor
 def describe_raters(page: Page, work: Work, data: Responses, found: Any, comparison: ModelComparison) -> None:
     """Are there two camps, and does one dimension hold the disagreement?"""
     second = second_dimension_gain(comparison, work.stream) if 2 in comparison.factors else None
-    stances, camps = bridging.stances(found.model), has_two_peaks(data.cells, found.model)
+    phi = comparison.cv.dispersion_of(comparison.factors[1])
+    stances, camps = bridging.stances(found.model), has_two_peaks(data.cells, found.model, phi)
     sides = [f_u > found.camps.midpoint for f_u in stances]
     if camps and second and second.significant:  # in one dimension, a third camp can hide behind another
         camps = share_between(comparison.factors[2].models[0].factors.U, sides) > 1 / 2
@@ -196,18 +198,19 @@ def name_bridge(page: Page, data: Responses, by_note: list[list[Approval]]) -> N
         f"The raters take sides, and the item “{name}” bridges them best.",
         f"评价者有立场之分，最能得到双方共同认可的选项是“{name}”。",
     )
+    first, second = (as_level(data.scale, side.rate) for side in (one, other))
+    what = t("mean rating", "平均评分") if data.scale else t("approval", "认可率")
     find(
         page,
         "evidence",
-        f"It is approved by {one.rate:.0%} of one side's {one.ratings:,} raters who saw it, and by"
-        f" {other.rate:.0%} of the other side's {other.ratings:,}.",
-        f"评过它的人里，一方 {one.ratings:,} 人中有 {one.rate:.0%} 认可，另一方 {other.ratings:,}"
-        f" 人中有 {other.rate:.0%} 认可。",
+        f"Its {what} is {first} among {one.ratings:,} raters on one side, and {second} among"
+        f" {other.ratings:,} on the other.",
+        f"它的{what}在一方的 {one.ratings:,} 人中是 {first}，在另一方的 {other.ratings:,} 人中是 {second}。",
     )
     advise(
         page,
-        "Before you call any other item a bridge, check its rate on both sides.",
-        "要说别的选项也得到共同认可，请先看它在两方各自的认可率。",
+        "Before you call any other item a bridge, check how each side rates it.",
+        "要说别的选项也得到共同认可，请先看两方各自对它的评价。",
     )
 
 
@@ -220,29 +223,37 @@ def show_rankings(page: Page, data: Responses, found: Any) -> None:
         "讲义的模型，λ = 1，多数评价者的因子为负。选项按最后一种截距排序。",
     )
     names = {key: name for key, name in bridging.ranking_names().items() if key in found.rankings}
+    columns_of = found.rankings | {
+        "helpful_rate": [level(data.scale, y) for y in found.rankings["helpful_rate"]]
+    }
+    names["helpful_rate"] = t("Mean rating", "平均评分") if data.scale else names["helpful_rate"]
     last, f_n, f_u = list(names)[-1], bridging.leans(found.model), bridging.stances(found.model)
     order = top(found.rankings[last], len(data.items))
-    rows = [(data.items[n], f_n[n], *(found.rankings[key][n] for key in names)) for n in order]
+    rows = [(data.items[n], f_n[n], *(columns_of[key][n] for key in names)) for n in order]
     head = titled("item", "factor") | names
     if found.camps:
         by_note = approvals(data.cells, f_u, found.camps.low, found.camps.high, len(data.items))
-        rows = [(*row, *(side.rate for side in by_note[n])) for row, n in zip(rows, order)]
-        head |= {
-            "rate_low": t("Rate, negative side", "负方的认可率"),
-            "rate_high": t("Rate, positive side", "正方的认可率"),
-        }
+        rows = [(*row, *(level(data.scale, side.rate) for side in by_note[n])) for row, n in zip(rows, order)]
+        head |= {"rate_low": t("Negative side", "负的一方"), "rate_high": t("Positive side", "正的一方")}
         name_bridge(page, data, by_note)
         page.notice(
-            "Each side's rate leaves out the raters near the midpoint, whose side is uncertain.",
-            "两方的认可率不含中点附近的评价者，因为难以确定他们属于哪一方。",
+            "The last two columns give each side's own verdict. They leave out the raters near the midpoint,"
+            " whose side is uncertain.",
+            "最后两列是两方各自的评价，其中不含中点附近的评价者，因为难以确定他们属于哪一方。",
         )
     else:
         first, rate = data.items[order[0]], found.rankings["helpful_rate"][order[0]]
+        amount = as_level(data.scale, rate)
+        how = (
+            t(f"a mean rating of {amount}", f"平均评分 {amount}")
+            if data.scale
+            else t(f"{amount} approval", f"认可率 {amount}")
+        )
         find(
             page,
             "ranking",
-            f"The item “{first}” ranks first, and {rate:.0%} approve of it.",
-            f"排第一的选项是“{first}”，认可率 {rate:.0%}。",
+            f"The item “{first}” ranks first, with {how}.",
+            f"排第一的选项是“{first}”，{how}。",
         )
     caption(page, "The items, best first.", "各选项，从高到低。")
     page.table("rankings", head, rows)

@@ -7,11 +7,12 @@ from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
-from factor_extras.reports.answer import answer, find, give_answer, percent
+from factor_extras.reports.answer import answer, find, give_answer
 from factor_extras.reports.sections.account import name_extremes, name_sets, show_account
 from factor_extras.reports.sections.limits import other_cause, probably
 from factor_extras.reports.sections.tastes import Asked, TasteStudy, advise_on_users, known_numbers
 from factor_extras.reports.sections.tastes import study_tastes, try_tastes
+from factor_extras.reports.sections.units import as_level, level
 from factor_extras.wording import sentences, titled
 from factor_extras.work import Work
 from factor_models import Factors, sigmoid
@@ -90,16 +91,17 @@ def recommend(page: Page, data: Responses, sets: list[list[int]], model: Factors
     section(page, f"What would {who} like?", f"{who} 会喜欢什么？")
     page.say(f"{who} has not seen {len(unseen)} items.", f"{who} 没见过的选项有 {len(unseen)} 个。")
     best = sorted(unseen, key=lambda j: -model.logit(i, j))[:5]
-    head = titled("item", "probability")
-    caption(page, "The items that are likeliest to be accepted.", "最可能被接受的选项。")
-    rows = [(data.items[j], sigmoid(model.logit(i, j))) for j in best]
+    head = titled("item", "rating" if data.scale else "probability")
+    caption(page, "The items that they are likeliest to like.", "该用户最可能喜欢的选项。")
+    rows = [(data.items[j], level(data.scale, sigmoid(model.logit(i, j)))) for j in best]
     page.add((Table if rows else Unprinted)("recommendations", head, rows))
     if rows:
-        item, chance = rows[0]
+        item, amount = data.items[best[0]], as_level(data.scale, sigmoid(model.logit(i, best[0])))
+        how = t(f"a predicted rating of {amount}", f"预计评分 {amount}")
+        how = how if data.scale else t(f"a {amount} chance of a yes", f"接受的概率是 {amount}")
         find(
             page,
             "picks",
-            f"Of the items that {who} has not seen, {item} is the likeliest to get a yes"
-            f" ({percent(chance)}).",
-            f"{who} 没见过的选项里，最可能被接受的是 {item}（{percent(chance)}）。",
+            f"Of the items that {who} has not seen, {item} is the best, with {how}.",
+            f"{who} 没见过的选项里，最合适的是 {item}，{how}。",
         )

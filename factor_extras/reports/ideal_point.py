@@ -7,12 +7,12 @@ from functools import partial
 from typing import NamedTuple
 
 from factor_extras.methods.ideal_points.multistart import fit_one_dimension, fit_wider
-from factor_extras.methods.ideal_points.roll_calls import Dimension, classified, last_dimension, loose_parts
+from factor_extras.methods.ideal_points.roll_calls import Dimension, last_dimension, loose_parts
 from factor_extras.methods.ideal_points.roll_calls import majority_rate, rotated_from, swapped, vote_penalty
 from factor_extras.methods.ideal_points.two_dimensions import axes_are_identified, strengths
 from factor_extras.methods.model_comparison.forward_selection import with_next_k
 from factor_extras.methods.model_comparison.tuning import FINE_TOL
-from factor_extras.methods.numerics.distributions import Z_95
+from factor_extras.methods.numerics.distributions import Z_95, dispersion
 from factor_extras.parallel import Rows
 from factor_extras.reading.data import Responses
 from factor_extras.reading.responses import responses_from
@@ -25,6 +25,7 @@ from factor_extras.reports.sections.groups import name_sides
 from factor_extras.reports.sections.limits import probably
 from factor_extras.reports.sections.points import show_ends, show_points
 from factor_extras.reports.sections.single_peaks import compare_curves
+from factor_extras.reports.sections.units import performance
 from factor_extras.wording import Problem, listing, sentences
 from factor_extras.work import Work
 from factor_models import Factors, Penalty, fit_mf, mean
@@ -86,7 +87,7 @@ def fit_votes(page: Page, work: Work, data: Responses, first: First, k: int) -> 
     penalty = choosing()
     work.begin("placing the voters", "给投票者定位")
     fitting = work.aside(partial(fit_one_dimension, Rows(data.cells), penalty))
-    second = judge_second(page, work, first, wider)
+    second = judge_second(page, work, data.scale, first, wider)
     if second.model:
         start = second.model._replace(mu=0.0, z=[second.model.mu + z for z in second.model.z])
         two = fit_mf(data.cells, 2, penalty, start=start, tol=FINE_TOL)
@@ -101,8 +102,9 @@ def place_voters(
 ) -> bool | None:
     """Print each voter's point, and return whether they all lie on one scale."""
     cells, penalty = data.cells, fits.penalty
+    phi = dispersion((fits.two or fits.one).logits(cells), [y for _, _, y in cells]) if data.scale else 1.0
     page.check(*filter(None, [fits.one, fits.two]))
-    main = last_dimension(fits.one, cells, penalty, anchor)
+    main = last_dimension(fits.one, cells, penalty, anchor, phi)
     if not main:
         return None
     parts = loose_parts(cells, main.points) if first.ordering else []
@@ -110,8 +112,8 @@ def place_voters(
     if fits.two:
         two = rotated_from(fits.two, main.points)
         if fits.second_share > MINOR:  # one dimension alone would misplace the users
-            axes = [last_dimension(swapped(two), cells, penalty, anchor) or main]
-        axes += filter(None, [last_dimension(two, cells, penalty, anchor)])
+            axes = [last_dimension(swapped(two), cells, penalty, anchor, phi) or main]
+        axes += filter(None, [last_dimension(two, cells, penalty, anchor, phi)])
     found = [bool(first.verdict), bool(fits.second.model)]
     axes = [axis if real and oriented else without_errors(axis) for axis, real in zip(axes, found)]
     show_points(page, data, axes, penalty, anchor)
@@ -130,19 +132,25 @@ def without_errors(axis: Dimension) -> Dimension:
 
 
 def show_rates(page: Page, data: Responses, fits: VoteFits) -> None:
-    """The shares of the votes that are classified rightly."""
-    rate, majority = classified(fits.one, data.cells), majority_rate(data.cells)
-    page.figure(
-        "classification_rate", rate, "Accuracy in sample, with one dimension", "一维模型的样本内正确率"
+    """How well the fits describe the answers that they were fitted on."""
+    key, en, zh = (
+        ("mean_error", "Mean error", "平均误差")
+        if data.scale
+        else ("classification_rate", "Accuracy", "正确率")
     )
+    ys = [y for _, _, y in data.cells]
+    one = performance(data.scale, fits.one.logits(data.cells), ys)
+    page.figure(key, one, f"{en} in sample, with one dimension", f"一维模型的样本内{zh}")
     if fits.two:
+        two = performance(data.scale, fits.two.logits(data.cells), ys)
+        page.figure(key + "_2", two, "With two dimensions", f"二维模型的样本内{zh}")
+    if not data.scale:
         page.figure(
-            "classification_rate_2",
-            classified(fits.two, data.cells),
-            "With two dimensions",
-            "二维模型的样本内正确率",
+            "majority_baseline",
+            majority_rate(data.cells),
+            "Always guessing each item's majority",
+            "多数类基线的正确率",
         )
-    page.figure("majority_baseline", majority, "Always guessing each item's majority", "多数类基线的正确率")
 
 
 def how_many_dimensions(page: Page, first: First, fits: VoteFits, oriented: bool) -> None:

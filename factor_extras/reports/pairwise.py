@@ -13,7 +13,8 @@ from factor_extras.reports.sections.reward_model import feature_name, show_rewar
 from factor_extras.reports.sections.standings import Ranking, show_leaderboard, start_standings
 from factor_extras.reports.sections.tastes import Asked, TasteStudy, advise_on_users, known_numbers
 from factor_extras.reports.sections.tastes import study_tastes, try_tastes
-from factor_extras.reports.sections.testing import clusters_of, compared, held_out_accuracy, prompts_are_own
+from factor_extras.reports.sections.testing import clusters_of, prompts_are_own
+from factor_extras.reports.sections.units import held_out, outdoes
 from factor_extras.reports.sections.users import show_users
 from factor_extras.wording import Problem, sentences
 from factor_extras.work import Work
@@ -105,13 +106,13 @@ def is_one_model_enough(page: Page, data: Comparisons, study: TasteStudy, one_ra
     )
     if prompt and prompt.verdict:
         by_prompt, one = (
-            held_out_accuracy(comparison.cv, comparison.models[x]) for x in ("by prompt", "popularity")
+            held_out(data.scale, comparison.cv, comparison.models[x]) for x in ("by prompt", "popularity")
         )
         ours = t("a ranking for each prompt", "每个提示各用一个排名")
         find(
             page,
             "prompts" if ways else "evidence",
-            compared(by_prompt, one, ours, t("one ranking for all", "只用一个排名")),
+            outdoes(data.scale, by_prompt, one, ours, t("one ranking for all", "只用一个排名")),
         )
         if taste.verdict:
             find(

@@ -26,8 +26,8 @@ from factor_extras.reports.answer import decide, find, give_answer, not_found
 from factor_extras.reports.sections.account import group_rates, largest_set, name_extremes, show_account
 from factor_extras.reports.sections.account import sizeable_groups
 from factor_extras.reports.sections.groups import rates_apart
+from factor_extras.reports.sections.measures import Tallies, measures_of
 from factor_extras.reports.sections.rasch_fit import not_testable, show_fit
-from factor_extras.reports.sections.users import said_yes, tallied, what_users_do
 from factor_extras.wording import Problem, listing, sentences, show_p, titled
 from factor_extras.work import Work
 from factor_models import Vector, centred, grouped, mean, sigmoid
@@ -38,7 +38,7 @@ ADDED = {2: "discrimination", 3: "guessing"}  # by an item's second and third pa
 
 def report(page: Page, work: Work, source: Source, model: str = "cml") -> None:
     page.heading("does the Rasch model fit? (§2)", "Rasch 模型合适吗？（§2）")
-    data = with_titles(source, responses_from(source))
+    data = with_titles(source, responses_from(source, binary=True))
     show_account(page, data.account)
     fate = t(
         "Neither a user nor an item of that kind has a finite maximum likelihood estimate.",
@@ -216,8 +216,7 @@ def show_appetites(
         caption(page, "Each group's size, and how often it accepts.", "各群体的人数和接受率。")
         rates = [(group, len(members[group]), rate) for group, rate in group_rates(data).items()]
         page.table("group_profiles", titled("group") | {"users": t("Users", "人数")} | titled("rate"), rates)
-        said = tallied(said_yes, len(people), data.cells)
-        find(page, "groups", rates_apart(data, said, *what_users_do(data, "rate")))
+        find(page, "groups", rates_apart(data, Tallies(measures_of(data)["rate"], len(people), data.cells)))
     name_top_users(page, data, people, appetites)
 
 

@@ -1,5 +1,7 @@
 """Script 04's report: how much depends on which of the good models is chosen?"""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,6 +15,7 @@ from factor_extras.methods.model_comparison.rashomon_set import regrets
 from factor_extras.methods.models.factor_model import FactorModel
 from factor_extras.reading.comparisons import either_from
 from factor_extras.reading.data import Comparisons, Responses
+from factor_extras.reading.scales import Scale
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import with_titles
 from factor_extras.reports.answer import advise, answer, decide, find, give_answer
@@ -21,10 +24,11 @@ from factor_extras.reports.sections.limits import other_cause
 from factor_extras.reports.sections.sources import model_name
 from factor_extras.reports.sections.testing import Data, clusters_of, compare_on_file, show_method
 from factor_extras.reports.sections.testing import with_other_causes
+from factor_extras.reports.sections.units import as_gap, gap_size
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, sentences, titled
 from factor_extras.work import Work
-from factor_models import Factors, mean, sigmoid, tally
+from factor_models import Factors, mean, scaled, sigmoid, tally
 from toy_world import Page, Table, t
 
 rashomon = script(4)
@@ -88,7 +92,11 @@ def good_models(page: Page, work: Work, comparison: ModelComparison) -> list[Can
         rashomon.Rival(x.loss, n, x.l2, list(map(sigmoid, x.logits)), []) for n, (_, x) in enumerate(found)
     ]
     different = [found[n] for _, n, *_ in rashomon.distinct(rivals)]
-    best = min(x.validated.loss for x in found)
+    best, least = min(x.validated.loss for x in found), comparison.cv.least_loss()
+
+    def above_best(x: Candidate) -> float:
+        return (x.validated.loss - best) / (best - least)
+
     page.say(
         "The candidates are the models that scripts 02 and 05 compare, each with its own best λ. A K near the"
         " top is also fitted with a weaker and a stronger λ. Models that predict alike are listed once.",
@@ -96,13 +104,7 @@ def good_models(page: Page, work: Work, comparison: ModelComparison) -> list[Can
         "预测相同的模型只列一次。",
     )
     rows = [
-        (
-            model_name(comparison, x.name),
-            x.k,
-            x.validated.l2,
-            x.validated.loss,
-            100 * (x.validated.loss / best - 1),
-        )
+        (model_name(comparison, x.name), x.k, x.validated.l2, x.validated.loss, 100 * above_best(x))
         for x in different
     ]
     caption(page, "The different models, best first.", "各个不同的模型，从好到差。")
@@ -111,7 +113,7 @@ def good_models(page: Page, work: Work, comparison: ModelComparison) -> list[Can
             "models", titled("model", "k", "l2", "validation_loss", "percent_above_best"), rows, hidden=["k"]
         )
     )
-    return [x for x in different if x.validated.loss <= best * (1 + MARGIN)]
+    return [x for x in different if above_best(x) <= MARGIN]
 
 
 def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[Candidate]) -> None:
@@ -135,7 +137,14 @@ def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[C
 
     visible = max(gaps) >= VISIBLE
     head = titled("within", "models", "cells_flipped", "largest_gap", "users_moved", "users_moved_far")
-    row = f"{MARGIN:.0%}", len(good), shares.flipped, max(gaps), shares.moved, shares.costly
+    row = (
+        f"{MARGIN:.0%}",
+        len(good),
+        shares.flipped,
+        max(gaps) * gap_size(data.scale),
+        shares.moved,
+        shares.costly,
+    )
     section(page, "How far do the good models disagree?", "好模型之间的分歧有多大？")
     caption(
         page,
@@ -144,9 +153,9 @@ def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[C
     )
     page.add((Table if visible else Unprinted)("rashomon", head, [row], follow=list(head)[1:]))
     if visible:
-        title = t("highest probability minus lowest, among the good models", "好模型之间最高与最低概率之差")
+        title = t("highest prediction minus lowest, among the good models", "好模型之间最高与最低预测值之差")
         caption(page, "How far apart they are on each test row.", "它们在每条测试数据上相差多少。")
-        page.add(Strips(title, {t("test rows", "测试数据"): gaps}))
+        page.add(Strips(title, {t("test rows", "测试数据"): scaled(gaps, gap_size(data.scale))}))
     page.figure(
         "moved_by_folds",
         redrawn,
@@ -156,8 +165,8 @@ def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[C
     page.figure(
         "moved_far_by_folds",
         unsettled,
-        "And that costs over 0.05 in probability",
-        "且两种推荐的概率相差超过 0.05",
+        f"And that costs over {as_gap(data.scale, MATTERS)}",
+        f"且两个推荐相差超过 {as_gap(data.scale, MATTERS)}",
     )
     if len(data.items) > MENU:
         page.notice(
@@ -165,8 +174,8 @@ def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[C
             f"第一推荐只在回答人数最多的 {MENU} 个选项中选。",
         )
     show_ranks(page, data, [*refits, *(model for x in good[1:] for model in x.validated.models)], menu)
-    show_touched(page, data, comparison, gaps, flips, printed=visible)
-    judge_range(page, [model_name(comparison, x.name) for x in good], shares)
+    show_touched(page, data, comparison, scaled(gaps, gap_size(data.scale)), flips, printed=visible)
+    judge_range(page, data.scale, [model_name(comparison, x.name) for x in good], shares)
 
 
 class Shares(NamedTuple):
@@ -181,27 +190,33 @@ class Shares(NamedTuple):
         return self.unsettled <= MANY and self.redrawn <= VERY_MANY
 
 
-def judge_range(page: Page, names: list[str], shares: Shares) -> None:
+def judge_range(page: Page, scale: Scale | None, names: list[str], shares: Shares) -> None:
     flipped, moved, costly, redrawn, unsettled = (
         f"{share:.0%}" if share >= 0.01 else f"{share:.1%}" for share in shares
+    )
+    gap = as_gap(scale, MATTERS)
+    measure = t("predicted ratings", "预计评分") if scale else t("chances of success", "成功率")
+    sides = (
+        t("which half of the scale they expect for", "对“会高于还是低于量表中点”判断不一的评分占")
+        if scale
+        else t("the outcome of", "预测结果不一致的占")
     )
     decide(page, multiple=len(names) > 1, stable=shares.stable)
     if len(names) > 1:
         find(
             page,
             "evidence",
-            f"{len(names)} models predict about equally well, within 1% of the best. They disagree on"
-            f" {flipped} of the predictions.",
-            f"有 {len(names)} 个模型预测得差不多一样好（与最好的相差 1% 以内），它们在 {flipped}"
-            " 的预测上不一致。",
+            f"{len(names)} models predict about equally well, within 1% of the best. They disagree on {sides}"
+            f" {flipped} of the answers.",
+            f"有 {len(names)} 个模型预测得差不多一样好（与最好的相差 1% 以内），它们{sides} {flipped}。",
         )
         find(
             page,
             "size",
             f"The choice among them changes the top recommendation for {moved} of the users. For {costly} of"
-            " all users, the items' chances of success differ by over 5 points.",
-            f"选哪一个模型，会改变 {moved} 的用户的第一推荐；对 {costly} 的用户，两种推荐的概率相差 5"
-            " 个百分点以上。",
+            f" all users, the items' {measure} differ by over {gap}.",
+            f"选哪一个模型，会改变 {moved} 的用户的第一推荐；对 {costly} 的用户，"
+            f"两个推荐的{measure}相差 {gap}以上。",
         )
     else:
         en = f"Every other model that was tried predicts held-out answers over 1% worse than “{names[0]}”."
@@ -211,10 +226,9 @@ def judge_range(page: Page, names: list[str], shares: Shares) -> None:
             page,
             "caution",
             f"Replacing a quarter of the training rows changes the top recommendation for {redrawn} of the"
-            f" users. For {unsettled} of all users, the two items' chances of success differ by over 5"
-            " points.",
+            f" users. For {unsettled} of all users, the two items' {measure} differ by over {gap}.",
             f"把训练数据换掉四分之一，{redrawn} 的用户的第一推荐会改变；全体中有 {unsettled} 的用户，"
-            "新旧两个推荐的成功率相差 5 个百分点以上。",
+            f"新旧两个推荐的{measure}相差 {gap}以上。",
         )
     opening = t("The good models nearly agree", "好模型之间差别不大")
     if len(names) == 1:

@@ -21,9 +21,10 @@ from factor_extras.reading.data import Similarities
 from factor_extras.reading.similarities import similarities_from
 from factor_extras.reading.table import Source
 from factor_extras.reading.titles import titles_of
-from factor_extras.reports.answer import advise, answer, decide, find, give_answer, not_found, percent
+from factor_extras.reports.answer import advise, answer, decide, find, give_answer, not_found
 from factor_extras.reports.sections.account import show_account
-from factor_extras.reports.sections.testing import compared, hit, show_gain
+from factor_extras.reports.sections.testing import show_gain
+from factor_extras.reports.sections.units import hit, outdoes, percent
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, listing, show_p, titled
 from factor_extras.work import Work
@@ -268,7 +269,7 @@ def against_jaccard(page: Page, work: Work, data: Similarities, equal_weights: b
         return
     jaccard, contrast = (mean(map(hit, own, (rows[n].y for n in tested))) for own in logits.values())
     names = t("the contrast model", "对比模型"), t("Jaccard similarity", "Jaccard 相似度")
-    find(page, "prediction", compared(contrast, jaccard, *names))
+    find(page, "prediction", outdoes(None, contrast, jaccard, *names))
 
 
 def users_of(data: Similarities) -> ByUser:

@@ -29,7 +29,9 @@ class Commands(Case):
     def test_the_final_project_comes_out_as_its_page_says(self):
         page = ROOT / "docs" / "final-project.md"
         text = page.read_text(encoding="utf-8")
-        tastes, rashomon, texts = (" ".join(self.printed[command].split()) for command in commands(page))
+        tastes, rashomon, texts, ratings, its_range = (
+            " ".join(self.printed[command].split()) for command in commands(page)
+        )
         for in_page, in_output, printed in [
             ("by 0.160", r"taste 0\.160", tastes),
             ("by 0.33", r"Milano \(\+0\.33\)", tastes),
@@ -42,6 +44,9 @@ class Commands(Case):
             ("Users differ on lists,", "how they value list items,", texts),
             ("predicts 58%", "shared model 58%", texts),
             ("own 70%", "predicts 70%", texts),
+            ("by 0.82 points; leniency moves it by 0.46", r"0\.82 points.*0\.46 points", ratings),
+            ("by 0.71 points, and one shared model by 0.90", r"0\.71 points.*by 0\.90", ratings),
+            ("choice of model matters little", "nearly agree, but", its_range),
         ]:
             self.assertIn(in_page, text)
             self.assertRegex(printed, in_output)

@@ -39,7 +39,7 @@ def count_peaks(xs: Vector) -> int:
 GRID = [n / 5 for n in range(-15, 16)]  # stances, in standard deviations of the fitted ones
 
 
-def mixture_likelihood_ratio(cells: Sequence[Cell], model: Factors) -> float:
+def mixture_likelihood_ratio(cells: Sequence[Cell], model: Factors, phi: float) -> float:
     """How much a mixture of two normal distributions of stance beats one, in log-likelihood.
 
     Sharp items push the fitted stances to either side even if the true ones are normal. So this
@@ -54,7 +54,7 @@ def mixture_likelihood_ratio(cells: Sequence[Cell], model: Factors) -> float:
             (v,) = model.V[note]
             middle = model.mu + model.a[u] + model.z[note] + centre * v
             rows[u].append([-log_loss(middle + x * size * v, y) for x in GRID])
-    likelihoods = [softmax(list(map(sum, zip(*own)))) for own in rows.values()]
+    likelihoods = [softmax(scaled(map(sum, zip(*own)), 1 / phi)) for own in rows.values()]
     return fit_mixture(likelihoods, [-1.0, 1.0]) - fit_mixture(likelihoods, [0.0])
 
 
@@ -81,9 +81,9 @@ def share_between(U: Matrix, sides: Sequence[bool]) -> float:
     return between / sum(dot(x, x) for x in dimensions)
 
 
-def has_two_peaks(cells: Sequence[Cell], model: Factors) -> bool:
+def has_two_peaks(cells: Sequence[Cell], model: Factors, phi: float = 1.0) -> bool:
     counts = Counter(u for u, _, _ in cells)
     # A rater with few ratings is pulled to 0, which makes a false peak.
     enough = min(5, statistics.median(counts.values()))
     peaks = count_peaks([f_u for u, (f_u,) in enumerate(model.U) if counts[u] >= enough])
-    return peaks == 2 and mixture_likelihood_ratio(cells, model) > 6  # 3 for each added number
+    return peaks == 2 and mixture_likelihood_ratio(cells, model, phi) > 6  # 3 for each added number

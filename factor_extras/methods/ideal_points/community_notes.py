@@ -100,7 +100,7 @@ def intercept_errors(cells: Sequence[Cell], core: Factors) -> Vector:
 class Approval(NamedTuple):
     """Of one note, by one side."""
 
-    helpful: float
+    helpful: float  # the sum of its ys
     ratings: int
 
     @property

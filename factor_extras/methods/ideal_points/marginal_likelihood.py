@@ -34,8 +34,8 @@ def peaks(c: float) -> list[CurveShape]:
 class Grid:
     """Every appetite with every shape; the shapes change fastest."""
 
-    def __init__(self, shapes: Sequence[CurveShape]) -> None:
-        self.shapes = shapes
+    def __init__(self, shapes: Sequence[CurveShape], phi: float = 1.0) -> None:
+        self.shapes, self.phi = shapes, phi
         self.of_rating: dict[Rating, Vector] = {}  # many users give the same rating
 
     def logits(self, x: float, offset: float) -> Vector:
@@ -45,7 +45,9 @@ class Grid:
     def logliks(self, ratings: Sequence[Rating]) -> Vector:
         """Of one user's ratings, at each point."""
         for x, offset, y in set(ratings).difference(self.of_rating):
-            self.of_rating[x, offset, y] = [-log_loss(logit, y) for logit in self.logits(x, offset)]
+            self.of_rating[x, offset, y] = [
+                -log_loss(logit, y) / self.phi for logit in self.logits(x, offset)
+            ]
         terms = [self.of_rating[rating] for rating in ratings]
         return list(map(sum, zip(*terms))) or [0.0] * (len(APPETITES) * len(self.shapes))
 
@@ -79,10 +81,10 @@ def within_reach(variance: float) -> float:
 
 
 def fit_population(
-    users: Sequence[Sequence[Rating]], shapes: Sequence[CurveShape], tol: float = 1e-3
+    users: Sequence[Sequence[Rating]], shapes: Sequence[CurveShape], tol: float = 1e-3, phi: float = 1.0
 ) -> Population:
     """By EM: guess the appetites' mean and variance, see where the ratings then point, and move the guess."""
-    grid = Grid(shapes)
+    grid = Grid(shapes, phi)
     each_user = list(map(grid.by_appetite, users))
 
     def weighted(guess: Matrix) -> Matrix:

@@ -20,7 +20,7 @@ from factor_models import PINNED, Cell, Factors, Matrix, Penalty, Vector, centre
 from factor_models import forward, identity, information, mean, scaled, sigmoid, transform
 
 
-def point_errors(model: Factors, cells: list[Cell], l2: Penalty) -> Matrix:
+def point_errors(model: Factors, cells: list[Cell], l2: Penalty, phi: float = 1.0) -> Matrix:
     """The standard errors of each user's point, taking the items as known. A vote tells p(1 − p)·V_j·V_jᵀ.
 
     An appetite that is fitted beside the point takes some of that away.
@@ -32,7 +32,9 @@ def point_errors(model: Factors, cells: list[Cell], l2: Penalty) -> Matrix:
     errors, penalties = [], [l2.a] + [l2.U] * model.k
     for i in range(len(model.U)):
         L = cholesky(information([[1.0] * len(curvatures[i]), *columns(styles[i])], curvatures[i], penalties))
-        errors.append([math.hypot(*forward(L, unit)) for unit in identity(len(penalties))[1:]])
+        errors.append(
+            [math.hypot(*forward(L, unit)) * math.sqrt(phi) for unit in identity(len(penalties))[1:]]
+        )
     return errors
 
 
@@ -42,14 +44,16 @@ class Dimension(NamedTuple):
     leans: Vector  # how each item's logit rises along it
 
 
-def last_dimension(model: Factors, cells: list[Cell], l2: Penalty, positive: int | None) -> Dimension | None:
+def last_dimension(
+    model: Factors, cells: list[Cell], l2: Penalty, positive: int | None, phi: float = 1.0
+) -> Dimension | None:
     """None if the penalty has erased it. That user is on its positive side; or else most users are."""
     points = centred([U_i[-1] for U_i in model.U])
     sd = math.sqrt(mean(u * u for u in points))
     if sd < 0.01:
         return None
     sign = script(6).majority_sign(points if positive is None else [points[positive]])
-    errors = [own[-1] / sd for own in point_errors(model, cells, l2)]
+    errors = [own[-1] / sd for own in point_errors(model, cells, l2, phi)]
     return Dimension(scaled(points, sign / sd), errors, [sign * sd * V_j[-1] for V_j in model.V])
 
 
@@ -79,7 +83,8 @@ def vote_penalty(comparison: ModelComparison | None, votes_each: float) -> Penal
     """For the fit on all the votes. A comparison is given if one dimension predicts better than none."""
     appetite = comparison.plain.l2 if comparison and needs_appetite(comparison) else PINNED
     l2 = 0.3 if votes_each >= 30 else 1  # short records need more restraint
-    return Penalty(a=appetite, z=0.1, U=l2, V=l2)
+    phi = comparison.cv.dispersion_of(comparison.factors[1]) if comparison else 1.0
+    return Penalty(a=appetite, z=0.1 * phi, U=l2 * phi, V=l2 * phi)
 
 
 def loose_parts(cells: list[Cell], points: Vector) -> list[list[int]]:
@@ -118,8 +123,3 @@ def majority_rate(cells: list[Cell]) -> float:
     for _, j, y in cells:
         votes[j].append(y)
     return sum(max(ys.count(0), ys.count(1)) for ys in votes.values()) / len(cells)
-
-
-def classified(model: Factors, cells: list[Cell]) -> float:
-    """The share of the votes that fall on the side that the model expects."""
-    return mean((logit > 0) == y for logit, (_, _, y) in zip(model.logits(cells), cells))

@@ -19,6 +19,7 @@ from factor_models import Cell, Vector, dot, log_loss, logreg_newton, sigmoid
 SIZES = (1, 2, 4, 8, 12, 16, 20, 24, 32, 48)  # that are tried for c, and for the spread of the slopes
 FEW_USERS, FEW_ROWS = 200, 2000  # a sample with this many of both is enough to choose among them
 STEPS = 50  # positions are rounded to this many, so that the grid's likelihoods can be reused
+LEAST_PHI = 0.3  # ratings with less noise would place a user more finely than the grid can
 RIVALS = "none", "linear", "quadratic"
 
 
@@ -29,7 +30,8 @@ def standard_normals(count: int) -> Vector:
 class Curves:
     """The responses of users to items at known positions from 0 to 1."""
 
-    def __init__(self, cells: Sequence[Cell], xs: Vector, users: int) -> None:
+    def __init__(self, cells: Sequence[Cell], xs: Vector, users: int, phi: float) -> None:
+        self.phi = max(LEAST_PHI, phi)
         self.xs, self.users = [round(x * STEPS) / STEPS for x in xs], users
         self.level, self.slope = logreg_newton(
             [([1.0, self.xs[j] - 0.5], 0.0, y) for _, j, y in cells[:: 1 + len(cells) // FEW_ROWS]],
@@ -56,14 +58,14 @@ class Curves:
         ratings: list[list[Rating]] = [[] for _ in range(self.users)]
         offset = self.offset(model)
         for i, j, y in cells:
-            ratings[i].append((self.xs[j], offset, y))
+            ratings[i].append((self.xs[j], offset, round(y * 20) / 20))
         return ratings
 
     def population(self, ratings: list[list[Rating]], model: str, size: float) -> Population:
         """It has only two numbers, so a large file's are found from some of its users."""
         count = max(FEW_USERS, self.users * FEW_ROWS // sum(map(len, ratings)))
         return fit_population(
-            Random(0).sample(ratings, min(self.users, count)), self.shapes(model, size), 0.01
+            Random(0).sample(ratings, min(self.users, count)), self.shapes(model, size), 0.01, self.phi
         )
 
     def best_size(self, cells: Sequence[Cell], model: str) -> float:

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from factor_extras.methods.model_comparison.cross_validation import CrossValidation, ValidatedModel
 from factor_extras.methods.model_comparison.paired_test import Gain
 from factor_extras.methods.numerics.distributions import chi_square_p, softmax
-from factor_models import Cell, Factors, Matrix, Vector, centred, columns, dot, grouped, log_loss, transform
+from factor_models import Cell, Factors, Matrix, Vector, centred, columns, dot, grouped, log_loss, scaled
+from factor_models import shifted, transform
 
 CLASSES = 12
 
@@ -31,7 +32,7 @@ def axes_are_identified(model: Factors) -> bool:
     return chi_square_p(-sample * math.log(4 * first * second / (first + second) ** 2 + 1e-12), 2) < 0.05
 
 
-def one_curve_losses(train: Sequence[Cell], test: Sequence[Cell], model: Factors) -> Vector:
+def one_curve_losses(train: Sequence[Cell], test: Sequence[Cell], model: Factors, phi: float) -> Vector:
     """The held-out losses if the users lie along one curve, and each item's rate varies smoothly along it.
 
     EM starts from equal slices of the users, by their angle in the model's two dimensions.
@@ -48,8 +49,11 @@ def one_curve_losses(train: Sequence[Cell], test: Sequence[Cell], model: Factors
         rates = [rates_by_class([posteriors[i] for i in own], answers) for own, answers in by_item]
         logs = [([math.log(1 - p) for p in ps], [math.log(p) for p in ps]) for ps in rates]
         for i, (own, answers) in enumerate(by_user):
-            terms = [logs[j][y > 0.5] for j, y in zip(own, answers)]
-            posteriors[i] = softmax(list(map(sum, zip(*terms))) or [0.0] * CLASSES)
+            terms = [
+                logs[j][int(y)] if y in (0, 1) else shifted(scaled(logs[j][0], 1 - y), logs[j][1], y)
+                for j, y in zip(own, answers)
+            ]
+            posteriors[i] = softmax(scaled(map(sum, zip(*terms)), 1 / phi) or [0.0] * CLASSES)
     ps = (dot(posteriors[i], rates[j]) for i, j, _ in test)
     return [log_loss(math.log(p / (1 - p)), y) for p, (_, _, y) in zip(ps, test)]
 
@@ -71,6 +75,6 @@ def one_curve_gain(cv: CrossValidation, two: ValidatedModel) -> Gain:
     losses = [
         loss
         for fold, model in enumerate(two.models)
-        for loss in one_curve_losses(cv.train(fold), cv.test(fold), model.factors)
+        for loss in one_curve_losses(cv.train(fold), cv.test(fold), model.factors, cv.dispersion)
     ]
     return cv.gain(ValidatedModel(math.nan, [], [], losses), two)

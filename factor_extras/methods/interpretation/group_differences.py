@@ -18,7 +18,11 @@ from factor_models import Cell, Vector, dot, mean, scaled, shifted, sigmoid, tra
 
 
 def departures(
-    rows: Sequence[Row], logits: Vector, tests: int, features: Sequence[Sequence[float]] = ()
+    rows: Sequence[Row],
+    logits: Vector,
+    tests: int,
+    features: Sequence[Sequence[float]] = (),
+    phi: float = 1.0,
 ) -> dict[int, float]:
     """The items on which a group departs significantly from a shared model, each with its gap in probability.
 
@@ -34,7 +38,7 @@ def departures(
         for j, sign in votes_for(items, features):
             residuals[j][i] += sign * (y - p)
             counts[j] += 1
-            variances[j] += p * (1 - p)
+            variances[j] += phi * p * (1 - p)
     bar, found = NormalDist().inv_cdf(1 - 0.025 / tests), {}
     for j, by_user in residuals.items():
         total = sum(by_user.values())

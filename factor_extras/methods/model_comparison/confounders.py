@@ -60,7 +60,7 @@ def may_be_bundled(duels: Sequence[Duel]) -> bool:
     items, no user's choices go round in a circle.
     """
     duels = sorted(duels)[: FOLDS * ENOUGH_ROWS]  # the first users tell enough
-    beats = {((i, j), (i, k)) if y else ((i, k), (i, j)) for i, j, k, y in duels if y != 0.5}
+    beats = {((i, j), (i, k)) if y > 0.5 else ((i, k), (i, j)) for i, j, k, y in duels if y != 0.5}
     node = {key: n for n, key in enumerate(dict.fromkeys(end for arrow in beats for end in arrow))}
     arrows = [(node[winner], node[loser]) for winner, loser in beats]
     loops = len(arrows) - len(node) + len(connected(len(node), arrows))  # each of which could be a circle
@@ -124,7 +124,12 @@ def conclusions(comparison: ModelComparison) -> dict[str, Conclusion]:
     for source in set(IMITATED).intersection(on):
         if on[source].found and on["taste"].found and comparison.taste != "combined":
             on[source] = on[source]._replace(instead=on["taste"].instead or "taste")
-    if "reliability" in on and on["reliability"].verdict and follows_ties(comparison):
+    if (
+        "reliability" in on
+        and on["reliability"].verdict
+        and not comparison.cv.graded
+        and follows_ties(comparison)
+    ):
         on["reliability"] = on["reliability"]._replace(instead="ties")
     return on
 

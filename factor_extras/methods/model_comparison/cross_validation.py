@@ -15,6 +15,7 @@ from typing import Any, Callable, NamedTuple
 
 from factor_extras.methods.model_comparison.paired_test import FOLDS, Gain, gain
 from factor_extras.methods.models.interface import Model, Row, RowCounts
+from factor_extras.methods.numerics.distributions import dispersion
 from factor_extras.methods.numerics.linear_algebra import packed
 from factor_extras.methods.regression.cluster_robust import Clusters, numbered
 from factor_extras.parallel import Mapper, Rows, call
@@ -59,6 +60,8 @@ class CrossValidation(NamedTuple):
     row_counts: RowCounts
     unused: frozenset[int] = frozenset()  # rows that no model may learn from, for a learning curve
     contexts: Mapping[str, Sequence[int]] = {}  # each row's "prompt" and "period", if the file has them
+    graded: bool = False  # whether the ys are ratings. Their log loss is then a quasi-likelihood
+    dispersion: float = 1.0  # φ, once it is known. A rating tells as much as 1/φ coin flips
 
     @property
     def most_k(self) -> int:
@@ -85,9 +88,23 @@ class CrossValidation(NamedTuple):
         """All the test rows, in the order of a ValidatedModel's logits."""
         return [self.rows[n] for fold in self.folds for n in fold]
 
+    def dispersion_of(self, validated: ValidatedModel) -> float:
+        """For yes and no, φ is 1."""
+        return dispersion(validated.logits, [row[-1] for row in self.tested()]) if self.graded else 1.0
+
+    def least_loss(self) -> float:
+        """What even a perfect prediction of ratings would lose. The rest is the deviance."""
+        ys = [row[-1] for row in self.tested()] if self.graded else [0.0]
+        return mean(-sum(p * math.log(p) for p in (y, 1 - y) if p) for y in ys)
+
     def gain(self, rival: ValidatedModel, model: ValidatedModel) -> Gain:
         clusters = Clusters(self.clusters[n] for fold in self.folds for n in fold)
-        found = gain(shifted(rival.losses, model.losses, -1), clusters, self.test_size, len(self.folds))
+        found = gain(
+            shifted(rival.losses, model.losses, -1),
+            clusters,
+            self.test_size / self.dispersion,
+            len(self.folds),
+        )
         return found._replace(converged=rival.converged and model.converged)
 
 

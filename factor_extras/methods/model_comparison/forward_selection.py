@@ -56,7 +56,7 @@ class ModelComparison(NamedTuple):
 
     def cost(self, name: Name, dimensions: int) -> float:
         """A model's test loss, once each dimension has paid 3 in log-likelihood."""
-        return self.models[name].loss * self.cv.test_size + 3 * dimensions
+        return self.models[name].loss * self.cv.test_size + 3 * dimensions * self.cv.dispersion
 
     @property
     def best_k(self) -> int:
@@ -134,6 +134,7 @@ def compare_models(
     """
     biases = add_baselines(cv, {}, dict.fromkeys(filter(None, ["popularity", cv.blank.user_bias]), 0), mapper)
     plain = list(biases.values())[-1]
+    cv = cv._replace(dispersion=cv.dispersion_of(plain))
     reversals = plain.models[0].reversals(list(dict.fromkeys(cv.rows)))  # a repeat is no further evidence
     slopes = [name for name in cv.blank.slopes if name in slopes and not reversals[name]]
     tried = sorted({min(k, cv.most_k) for k in ks or (1, 2)}, reverse=True)
@@ -182,7 +183,7 @@ def with_folds(comparison: ModelComparison, folds: list[list[int]], mapper: Mapp
 
 def gain_with(cv: CrossValidation, k: int, l2: float, share: float) -> Gain:
     """The gain from personalizing when every model has only this share of the rows to learn from."""
-    return compare_models(subsampled(cv, share), [k], l2=l2).personalizing()
+    return compare_models(subsampled(cv, share)._replace(dispersion=1.0), [k], l2=l2).personalizing()
 
 
 def job_on_all_rows(comparison: ModelComparison, k: int) -> Callable[[], Any]:

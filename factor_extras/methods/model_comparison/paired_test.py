@@ -16,7 +16,7 @@ class Gain(NamedTuple):
     mean: float
     low: float
     high: float
-    rows: float  # that were tested
+    rows: float  # that were tested, each counted as the coin flips that it is worth
     folds: int = FOLDS
     converged: bool = True  # both models, in every fold
 

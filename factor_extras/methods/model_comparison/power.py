@@ -1,6 +1,6 @@
 """A power analysis: how strong must a taste be, for cross-validation to detect it in this file?
 
-A row tells w = p(1 − p) about its logit. Suppose that taste adds a standard deviation s to an item's logit.
+A row tells w = p(1 − p)/φ about its logit. Suppose that taste adds a standard deviation s to an item's logit.
 A user's taste is then learned with a reliability q_u, which grows with their information and with q_v, the
 same for an item. With m items in a row, the expected gain in held-out log-likelihood is
 
@@ -77,6 +77,7 @@ def information_in(comparison: ModelComparison) -> Information:
     cv = comparison.cv
     model = min(comparison.baselines.values(), key=lambda validated: validated.loss).models[0]
     _, weights = log_loss_derivatives(model.predict(cv.rows), [0.0] * len(cv.rows))
+    weights = scaled(weights, 1 / cv.dispersion)
     users, items = [0.0] * len(model.a), [0.0] * len(model.appeals())
     for (i, *shown, _), w in zip(cv.rows, weights):
         users[i] += w

@@ -46,7 +46,8 @@ def candidates(comparison: ModelComparison, margin: float, mapper: Mapper = map)
     """Every model of the comparison; and, for each K within the margin, an l2 on either side of its best."""
     cv, penalties = comparison.cv, penalties_of(comparison.biases)
     found = [Candidate(*named) for named in comparison.models.items()]
-    ceiling = min(validated.loss for _, validated in found) * (1 + margin)
+    best = min(validated.loss for _, validated in found)
+    ceiling = best + margin * (best - cv.least_loss())
     names: list[Name] = [*reversed(comparison.factors), list(comparison.biases)[-1]]
     tuned = {name: comparison.models[name] for name in names}
     near = [(name, factor) for name in tuned if tuned[name].loss <= ceiling for factor in (1 / STEP, STEP)]

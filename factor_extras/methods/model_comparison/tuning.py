@@ -46,7 +46,9 @@ def add_baselines(
     for name, l2 in l2s.items():
         starts = list(models.values())[-1].models if models else [cv.blank] * len(cv.folds)
         fitter = partial(fit_part, penalties_of(models), ADDS[name])
-        models[name] = cross_validate(cv, fitter, starts, l2 or FIRST_L2[name], 1 if l2 else 3, mapper)
+        models[name] = cross_validate(
+            cv, fitter, starts, l2 or FIRST_L2[name] * cv.dispersion, 1 if l2 else 3, mapper
+        )
         if not l2 and ADDS[name] in ("z", "a"):
             # Chance in the test rows can favour an l2 far too strong, and the factors would get credit for
             # undoing it. But the right l2 is 1/variance, and the true biases vary at least this much.
@@ -74,7 +76,7 @@ def add_random_effects(
         cv = cv._replace(rows=[(n, *row[1:]) for n, row in zip(cv.contexts["prompt"], cv.rows)])
     starts = [RandomEffects(model.z, {}) for model in popularity.models]
     fitter = partial(fit_random_effects, popularity.l2)
-    return cross_validate(cv, fitter, starts, l2 or 3, 1 if l2 else 3, mapper)
+    return cross_validate(cv, fitter, starts, l2 or 3 * cv.dispersion, 1 if l2 else 3, mapper)
 
 
 # ------------------------------------------------------------------------------------------ Factors
@@ -87,7 +89,9 @@ def first_l2(cv: CrossValidation) -> float:
     """
     users, items = len(cv.blank.a), len(cv.blank.appeals())
     rows = (len(cv.rows) - len(cv.unused)) * cv.blank.items_per_row
-    return round(min(4.0, 0.24 * (math.sqrt(rows / users) + math.sqrt(rows / items))), 1)
+    return round(min(4.0, 0.24 * (math.sqrt(rows / users) + math.sqrt(rows / items))), 1) * math.sqrt(
+        cv.dispersion
+    )
 
 
 def widened(cv: CrossValidation, models: Sequence[Model]) -> list[Model]:

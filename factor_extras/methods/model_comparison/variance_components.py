@@ -40,7 +40,7 @@ def expected_derivatives(logits: Vector, variances: Vector, ys: Vector) -> tuple
     return residuals, list(map(mul, flattening, curvatures))
 
 
-def population_variances(users: Sequence[UserRows]) -> Vector:
+def population_variances(users: Sequence[UserRows], phi: float = 1.0) -> Vector:
     """The variance of each weight among the users, by MacKay's updates.
 
     The offsets were fitted beside shrunken users, and are too small themselves. So they get a scale.
@@ -57,7 +57,7 @@ def population_variances(users: Sequence[UserRows]) -> Vector:
             logits, variances = scaled(offsets, scale), [0.0] * len(ys)
             for xs, weight, own in zip(features, weights[n], posterior_variances[n]):
                 logits, variances = shifted(logits, xs, weight), shifted(variances, map(mul, xs, xs), own)
-            residuals, curvatures = expected_derivatives(logits, variances, ys)
+            residuals, curvatures = (scaled(x, 1 / phi) for x in expected_derivatives(logits, variances, ys))
             covariance = inverse(information(features, curvatures, l2))
             gradient = [dot(residuals, x) - l2_m * w for x, l2_m, w in zip(features, l2, weights[n])]
             weights[n] = [w + clipped(dot(row, gradient)) for w, row in zip(weights[n], covariance)]
@@ -114,7 +114,9 @@ def standard_deviations(comparison: ModelComparison, detected: Collection[str]) 
         for own in positions.values()
     ]
     variances = dict.fromkeys(detected, 0.0)
-    for (source, _), xs, variance in zip(parts, features, population_variances(users) if parts else ()):
+    for (source, _), xs, variance in zip(
+        parts, features, population_variances(users, cv.dispersion_of(validated)) if parts else ()
+    ):
         variances[source] += variance * mean(x * x for x in xs)
     if "discrimination" in detected:
         variances["discrimination"] = variances.get("leniency", 0) * mean((s - 1) ** 2 for s in model.s)

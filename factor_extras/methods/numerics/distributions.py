@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from factor_models import Vector, dot
+from factor_models import Vector, dot, log_loss_derivatives
 
 Z_95 = 1.959964  # a normal variable lies within this many standard deviations 95% of the time
 
@@ -71,3 +71,9 @@ def benjamini_hochberg(ps: Mapping[int, float], tests: int, level: float = 0.05)
     order = sorted(ps, key=lambda key: (ps[key], key))
     count = max((rank for rank, key in enumerate(order, 1) if ps[key] <= level * rank / tests), default=0)
     return order[:count]
+
+
+def dispersion(logits: Sequence[float], ys: Sequence[float]) -> float:
+    """φ of a quasi-likelihood: how noisy the ys are, where coin flips have 1. It is never quite 0."""
+    residuals, variances = log_loss_derivatives(logits, ys)
+    return max(1e-4, dot(residuals, residuals) / sum(variances))

@@ -62,7 +62,7 @@ def best_length(reward: Reward, features: Features) -> BestLength | None:
     top = max(range(1, ends) or [0], key=lambda n: dot(spline.fit.x, spline.contrast(rise(0, n))))
     low = next((n for n in reversed(range(top)) if spline.interval(rise(n, top)).significant), 0)
     high = next((n for n in range(top + 1, ends) if spline.interval(rise(top, n)).significant), ends)
-    ratio = 2 * (spline.fit.at_optimum.loglik - reward.fit.at_optimum.loglik)
+    ratio = 2 * (spline.fit.at_optimum.loglik - reward.fit.at_optimum.loglik) / spline.fit.dispersion
     if chi_square_p(ratio, max(1, len(pieces) - 2)) < 0.05 or not knots[low] < peak < knots[high]:
         peak = knots[top]
     return BestLength(*map(math.expm1, (peak, knots[low], knots[high])))

@@ -19,7 +19,7 @@ from factor_extras.methods.numerics.newton_cg import DRAWS, sampled_variances
 from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS, Clusters, Interval, clusterings_of
 from factor_extras.methods.regression.logistic_regression import WEAK_L2, Regression, design_of
 from factor_extras.methods.regression.sign_flip_test import Meeting, meetings
-from factor_models import Duel, Matrix, Vector, columns, identity, mean, shifted, tally
+from factor_models import Duel, Matrix, Vector, columns, identity, mean, scaled, shifted, tally
 
 POSITION_L2 = 1e-4  # next to nothing: it keeps at 0 a bias that the data cannot tell from the scores
 
@@ -87,7 +87,7 @@ def score_variances(fit: Regression, clusterings: Collection[Clusters], anchors:
         own = [variance + l2 / d**2 for variance, l2, d in zip(own, fit.l2, fit.hessian.diagonal)]
     else:
         own, *robust = exact_variances(fit, clusterings, anchors)
-    return [list(map(max, zip(*robust))), own]
+    return [list(map(max, zip(*robust))), scaled(own, fit.dispersion)]
 
 
 class Leaderboard(NamedTuple):

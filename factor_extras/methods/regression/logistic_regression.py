@@ -15,7 +15,7 @@ from functools import cached_property, partial
 from operator import mul, sub
 from typing import Any, Callable, NamedTuple
 
-from factor_extras.methods.numerics.distributions import Z_95, student_95
+from factor_extras.methods.numerics.distributions import Z_95, dispersion, student_95
 from factor_extras.methods.numerics.linear_algebra import packed, symmetric
 from factor_extras.methods.numerics.newton_cg import Hessian, Likelihood, divided_by, laplacian, maximise
 from factor_extras.methods.numerics.preconditioner import eliminating_preconditioner, has_chains
@@ -137,6 +137,14 @@ class Regression:
     def residuals(self) -> Sequence[float]:
         return packed(map(sub, self.ys, self.ps))
 
+    @cached_property
+    def dispersion(self) -> float:
+        """φ, by which the model's own variances are multiplied. For wins, losses and ties it is 1."""
+        if {0, 0.5, 1}.issuperset(self.ys):
+            return 1.0
+        rows = self.design.rows
+        return dispersion(self.design.times(self.x), self.ys) * rows / max(1, rows - len(self.x))
+
     def influences(self, h: Vector) -> Vector:
         """Each row's influence on the estimate of c·x, where h = H⁻¹·c."""
         return list(map(mul, self.residuals, self.design.times(h)))
@@ -144,7 +152,7 @@ class Regression:
     def errors(self, c: Vector) -> tuple[Vector, float]:
         """For c·x: each row's influence, and the standard error that the model itself gives."""
         h = self.hessian.solve(c, 1e-9)
-        return self.influences(h), math.sqrt(max(0.0, dot(h, c)))
+        return self.influences(h), math.sqrt(max(0.0, dot(h, c)) * self.dispersion)
 
     def interval(self, c: Vector, clusterings: Iterable[Clusters], at_least_models: bool) -> Interval:
         """c·x, with the widest of its cluster-robust margins; and, if asked, at least the model's own."""

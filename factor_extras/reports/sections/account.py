@@ -36,7 +36,10 @@ def name_extremes(page: Page, data: Responses, fate: str = "") -> set[int]:
     if parts:
         who = t("; ", "；").join(parts)
         fate = fate or t("Only the penalty keeps their estimates finite.", "其估计值靠正则化才是有限的。")
-        page.notice(f"These have only 0s or only 1s: {who}. {fate}", f"以下只有 0 或只有 1：{who}。{fate}")
+        page.notice(
+            f"These have only the lowest answer, or only the highest: {who}. {fate}",
+            f"以下的回答全是最低的，或全是最高的：{who}。{fate}",
+        )
     return items
 
 

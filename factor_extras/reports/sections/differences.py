@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison
 from factor_extras.methods.regression.reward_model import feature_gaps
 from factor_extras.reading.measures import FEATURES
-from factor_extras.reports.answer import FEW, find, from_to, has, percent
+from factor_extras.reports.answer import find, has
+from factor_extras.reports.sections.measures import Tallies, chose_more, how_often
 from factor_extras.reports.sections.reward_model import feature_name
-from factor_extras.reports.sections.sources import Differences
+from factor_extras.reports.sections.sources import Differences, source_name
 from factor_extras.reports.sections.testing import Data
-from factor_extras.reports.sections.users import Tallies, chose_more, standing_out, tallied, what_users_do
+from factor_extras.reports.sections.units import as_gap, percent
+from factor_extras.reports.sections.users import standing_out
 from factor_extras.wording import listing, sentences
-from factor_models import correlation, sigmoid
+from factor_models import correlation, mean, sigmoid
 from toy_world import Page, t
 
 DOMINANT = 0.9  # a feature that correlates this well with the whole reward carries all the signal
-COLUMNS = {  # of the table of users, in which each kind of difference shows
-    "leniency": "rate",
-    "side": "rate",
-    "ties": "tie_rate",
-    "reliability": "accuracy",
-    "taste": "accuracy",
+COLUMNS = {  # of the table of users, in which each kind of difference shows: with yes and no, or on a scale
+    "leniency": ("rate", "rating"),
+    "side": ("rate", "rating"),
+    "ties": ("tie_rate", ""),
+    "reliability": ("accuracy", "distance"),
+    "taste": ("accuracy", "error"),
+    "discrimination": ("", ""),
 }
 
 
@@ -53,8 +57,8 @@ def describe_differences(
 ) -> None:
     ways = differences.ways
     if data.texts and feature:
-        counted = tallied(partial(chose_more, data.texts.features[feature]), len(data.users), data.rows)
-        find(page, "size", range_of(counted, *picks_more(feature)))
+        measure = how_often(partial(chose_more, data.texts.features[feature]), "", *picks_more(feature))
+        find(page, "size", Tallies(measure, len(data.users), data.rows).range_in_words())
     elif sizes := [
         size_of(way, data, differences.spread, tallies) for way in ways[: 2 if differences.spread else 1]
     ]:
@@ -66,7 +70,7 @@ def describe_differences(
             f"These users answer opposite to everyone else: {against}.",
             f"这些用户的回答与其他人相反：{against}。",
         )
-    wanted = "longer_rate" if feature == "length" else COLUMNS.get(ways[0]) if ways else None
+    wanted = "longer_rate" if feature == "length" else COLUMNS[ways[0]][bool(data.scale)] if ways else None
     for key, sentence in standing_out(data, comparison, tallies).items():
         if key == wanted and not has(page, "who"):
             find(page, "who", sentence)
@@ -83,34 +87,24 @@ def picks_more(feature: str) -> tuple[str, str]:
     return f"pick the text with {'more' if feature in FEATURES else 'higher'} {name}", f"选“{name}”较多的文本"
 
 
-def range_of(tallies: Tallies, en: str, zh: str) -> str:
-    """The words say what the users do."""
-    rates = tallies.usual
-    low, high = from_to(rates)
-    if len(rates) > FEW:
-        return t(
-            f"Most users {en} between {low} and {high} of the time.",
-            f"多数用户{zh}的比例在 {low} 到 {high} 之间。",
-        )
-    return t(
-        f"Depending on the user, they {en} from {low} to {high} of the time.",
-        f"各用户{zh}的比例从 {low} 到 {high} 不等。",
-    )
-
-
 def size_of(way: str, data: Data, spread: Mapping[str, float], tallies: Mapping[str, Tallies]) -> str:
     """From the standard deviation where there is one, since users' own rates also vary by chance."""
-    if way in spread and way in ("taste", "leniency"):
-        low, high = percent(sigmoid(-spread[way])), percent(sigmoid(spread[way]))
-        if way == "leniency":
-            return t(
-                f"Where the average user has a 50% chance of a yes, a strict user has {low} and a lenient one"
-                f" {high}.",
-                f"平均用户的接受概率为 50% 时，严格的用户约为 {low}，宽松的约为 {high}。",
-            )
+    if way not in spread or way not in ("taste", "leniency"):
+        key = COLUMNS[way][bool(data.scale)]
+        return tallies[key].range_in_words() if key else ""
+    if data.scale:
+        centre = 0.5 if data.paired else mean(row[-1] for row in data.rows)
+        logit, name = math.log(centre / (1 - centre)), source_name(way)
+        gap = as_gap(data.scale, (sigmoid(logit + spread[way]) - sigmoid(logit - spread[way])) / 2)
+        return t(f"{name.capitalize()} typically moves a rating by {gap}.", f"{name}一般使评分变动 {gap}。")
+    low, high = percent(sigmoid(-spread[way])), percent(sigmoid(spread[way]))
+    if way == "leniency":
         return t(
-            f"Taste typically turns a 50% chance into {low} or {high}.",
-            f"口味一般会把 50% 的概率变成 {low} 或 {high}。",
+            f"Where the average user has a 50% chance of a yes, a strict user has {low} and a lenient one"
+            f" {high}.",
+            f"平均用户的接受概率为 50% 时，严格的用户约为 {low}，宽松的约为 {high}。",
         )
-    key = COLUMNS.get(way)
-    return range_of(tallies[key], *what_users_do(data, key)) if key else ""
+    return t(
+        f"Taste typically turns a 50% chance into {low} or {high}.",
+        f"口味一般会把 50% 的概率变成 {low} 或 {high}。",
+    )

@@ -8,10 +8,12 @@ from factor_extras.blocks import Unprinted, UnprintedFigure
 from factor_extras.methods.ideal_points.two_dimensions import one_curve_gain
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison, second_dimension_gain
 from factor_extras.reading.data import Responses
+from factor_extras.reading.scales import Scale
 from factor_extras.reports.answer import advise, answer, find
 from factor_extras.reports.sections.limits import other_cause, show_power
-from factor_extras.reports.sections.testing import LEAST_ROWS, compare_on_file, compared, conclude
-from factor_extras.reports.sections.testing import held_out_accuracy, show_gain, show_method
+from factor_extras.reports.sections.testing import LEAST_ROWS, compare_on_file, conclude, show_gain
+from factor_extras.reports.sections.testing import show_method
+from factor_extras.reports.sections.units import as_performance, held_out, outdoes
 from factor_extras.wording import sentences, titled
 from factor_extras.work import Work
 from factor_models import Factors
@@ -40,16 +42,16 @@ def judge_first(page: Page, work: Work, data: Responses) -> First:
     taste = conclusions["taste"]
     show_method(page, comparison, k_wanted=1)
     page.say(
-        "One dimension must predict better than the Rasch model, in which voters differ only in how readily"
-        " they say yes, and better than a model in which some are careless too. A second dimension must"
-        " predict better than one, with or without careless voters.",
+        "One dimension must predict better than the Rasch model, in which voters differ only in leniency,"
+        " and better than a model in which some are careless too. A second dimension must predict better"
+        " than one, with or without careless voters.",
         "一维的理想点模型必须胜过 Rasch 模型（投票者只有宽严之分），以及再允许有人随意作答的模型。"
         "第二维则必须胜过一维的模型，不论其中是否允许随意作答。",
     )
     page.add(Unprinted("gains", titled("gain", "low", "high"), [taste.gain[:3]]))
     show_gain(page, taste.gain, "With one dimension", "加入一维之后")
     if not taste.gain.significant:
-        return without_dimension(page, comparison, bool(conclusions["leniency"].verdict))
+        return without_dimension(page, data.scale, comparison, bool(conclusions["leniency"].verdict))
     if cause := other_cause(page, taste):
         answer(
             page,
@@ -62,29 +64,32 @@ def judge_first(page: Page, work: Work, data: Responses) -> First:
             ),
         )
     else:
-        theirs, ours = (held_out_accuracy(comparison.cv, model) for model in comparison.contrasts()["taste"])
+        theirs, ours = (
+            held_out(data.scale, comparison.cv, model) for model in comparison.contrasts()["taste"]
+        )
         one, none = (
             t("a model with one dimension", "一维的理想点模型"),
             t("one without ideal points", "没有理想点的模型"),
         )
-        find(page, "evidence", compared(ours, theirs, one, none))
+        find(page, "evidence", outdoes(data.scale, ours, theirs, one, none))
     return First(taste.verdict, taste.verdict, before, taste.borderline)
 
 
-def without_dimension(page: Page, comparison: ModelComparison, ordered: bool) -> First:
+def without_dimension(page: Page, scale: Scale | None, comparison: ModelComparison, ordered: bool) -> First:
     if ordered:
         advise(
             page,
-            "If a yes always means the same side, read the order as stance. If not, use script 01.",
-            "如果“是”总是代表同一方，可以把这个顺序当作立场；否则请用代码 01。",
+            "If a favourable answer always means the same side, read the order as stance. If not, use script"
+            " 02.",
+            "如果肯定的回答总是代表同一方，可以把这个顺序当作立场；否则请用代码 02。",
         )
-    thin = show_power(page, comparison, True, "a difference in stance", "立场的差别")
+    thin = show_power(page, scale, comparison, True, "a difference in stance", "立场的差别")
     found = t("No ideal points were found", "未检出理想点")
     if ordered:
         found = t(
-            "Users differ in how often they say yes, which may be stance or leniency. No other dimension was"
-            " found",
-            "用户说“是”的多少不同，这可能是立场，也可能只是宽严。除此之外未检出别的维度",
+            "Users differ in how favourably they answer, which may be stance or leniency. No other dimension"
+            " was found",
+            "用户的回答有的偏肯定、有的偏否定，这可能是立场，也可能只是宽严。除此之外未检出别的维度",
         )
     answer(
         page,
@@ -102,7 +107,9 @@ class Second(NamedTuple):
     borderline: bool = False
 
 
-def judge_second(page: Page, work: Work, first: First, wider: ModelComparison | None) -> Second:
+def judge_second(
+    page: Page, work: Work, scale: Scale | None, first: First, wider: ModelComparison | None
+) -> Second:
     """NOMINATE's second dimension (§4.1). `wider` is the same comparison, once K = 2 has been tried."""
     if wider is None:
         return Second(False if first.verdict is False else None)
@@ -117,6 +124,6 @@ def judge_second(page: Page, work: Work, first: First, wider: ModelComparison | 
     two = wider.factors[2]
     beyond_a_curve = one_curve_gain(wider.cv, two).significant
     if beyond_a_curve:
-        accuracy = held_out_accuracy(wider.cv, two)
-        find(page, "evidence", f"Two dimensions predict {accuracy:.0%}.", f"二维的模型是 {accuracy:.0%}。")
+        does = as_performance(scale, held_out(scale, wider.cv, two))
+        find(page, "evidence", f"A model with two {does}.", f"二维的模型{does}。")
     return Second(beyond_a_curve or None, two.models[0].factors, gain.borderline)

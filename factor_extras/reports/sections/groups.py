@@ -11,14 +11,15 @@ from factor_extras.methods.interpretation.group_differences import group_lenienc
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison
 from factor_extras.methods.regression.cluster_robust import Clusters, Interval, margin_of_mean
 from factor_extras.reading.data import Comparisons, People, numbering
-from factor_extras.reports.answer import find, percent
+from factor_extras.reports.answer import find
 from factor_extras.reports.sections.account import SMALL_GROUP, sizeable_groups
 from factor_extras.reports.sections.differences import picks_more
+from factor_extras.reports.sections.measures import Tallies
 from factor_extras.reports.sections.sources import model_name
-from factor_extras.reports.sections.testing import Data, loss_and_auc, rows_by_group
-from factor_extras.reports.sections.users import Tallies, event_titles, what_users_do
+from factor_extras.reports.sections.testing import Data, loss_and_fit, rows_by_group
+from factor_extras.reports.sections.units import as_gap, gap_size, percent
 from factor_extras.wording import sentences, titled
-from factor_models import Vector, auc, mean, shifted
+from factor_models import Vector, auc, mean, scaled, shifted
 from toy_world import Page, t
 
 MOST_LEVELS = 20  # among more groups, only the sizeable ones get a leniency
@@ -52,7 +53,7 @@ def show_groups(
         users = [tested[n][0] for n in own]
         for name, validated in models.items():
             loss = with_margin([validated.losses[n] for n in own], users, least=0)
-            rows.append((group, name, len(own), *loss, loss_and_auc(comparison, validated, own)[1]))
+            rows.append((group, name, len(own), *loss, loss_and_fit(data, comparison, validated, own)[1]))
         if len(set(users)) >= SMALL_GROUP:
             points.append((group, *with_margin([saved[n] for n in own], users)))
     section(page, "How well do the models serve each group?", "模型对各群体的效果如何？")
@@ -63,7 +64,13 @@ def show_groups(
         " 人的群体不给区间。",
     )
     caption(page, "Each group's held-out log loss.", "各群体的留出对数损失。")
-    page.add(Trimmed("groups", titled("group", "model", "rows", "test_loss", "low", "high", "auc"), rows))
+    page.add(
+        Trimmed(
+            "groups",
+            titled("group", "model", "rows", "test_loss", "low", "high", "error" if data.scale else "auc"),
+            rows,
+        )
+    )
     if users_differ and 1 < len(points) <= 12:
         title = t(
             "log loss that the personal model saves each group", "个性化模型使各群体的对数损失降低了多少"
@@ -90,18 +97,32 @@ def show_profiles(
     positions = defaultdict[str, list[int]](list)
     for n, row in enumerate(comparison.cv.rows):
         positions[data.groups[row[0]]].append(n)
-    rows, departing = [], []
+    rows, departing, size = [], [], gap_size(data.scale)
     for group, who in members.items():
         own = positions[group] if group in large and names else []
         gap, margin = shared.gaps.get(number.get(group, -1), Interval(math.nan, math.nan))
         margin = margin if group in large else math.nan
         looks = len(members) * max(1, len(names))
-        gaps = departures([data.rows[n] for n in own], [shared.logits[n] for n in own], looks, features)
+        gaps = departures(
+            [data.rows[n] for n in own],
+            [shared.logits[n] for n in own],
+            looks,
+            features,
+            comparison.cv.dispersion,
+        )
         above = max((j for j in gaps if gaps[j] > 0), key=lambda j: gaps[j], default=None)
         below = min((j for j in gaps if gaps[j] < 0), key=lambda j: gaps[j], default=None)
-        named = ["-" if j is None else f"{names[j]} ({gaps[j]:+.2f})" for j in (above, below)]
-        leniency = () if data.paired else (gap, gap - margin, gap + margin)
-        rows.append((group, len(who), *(tally.rate(who) for tally in tallies.values()), *leniency, *named))
+        named = ["-" if j is None else f"{names[j]} ({size * gaps[j]:+.2f})" for j in (above, below)]
+        leniency = () if data.paired else scaled([gap, gap - margin, gap + margin], size)
+        rows.append(
+            (
+                group,
+                len(who),
+                *(tally.measure.value(tally.mean_of(who)) for tally in tallies.values()),
+                *leniency,
+                *named,
+            )
+        )
         departing += [Departure(group, names[j], gaps[j]) for j in gaps]
     explained = t(
         "Leniency is how much more often a group says yes than everyone does, on the same items.",
@@ -112,14 +133,28 @@ def show_profiles(
         " the gap in probability.",
         "最后的列是该群体比全体显著更喜欢或更不喜欢的选项，括号里是概率之差。",
     )
+    if data.scale:
+        explained = t(
+            "Leniency is how many points better a group rates the same items.",
+            "“宽严”是该群体给同样的选项多打了几分。",
+        )
+        on_items = t(
+            "The last columns name what a group rates significantly better or worse than everyone does, with"
+            " the gap in points.",
+            "最后的列是该群体比全体显著更喜欢或更不喜欢的选项，括号里是相差的分数。",
+        )
     if words := sentences(explained * (not data.paired), on_items * bool(departing)):
         page.say(words)
-    head = titled("group") | {"users": t("Users", "人数")} | event_titles(data, tallies)
+    head = (
+        titled("group")
+        | {"users": t("Users", "人数")}
+        | {key: tally.measure.title for key, tally in tallies.items()}
+    )
     head |= ({} if data.paired else titled("leniency", "low", "high")) | titled("likes_more", "likes_less")
     caption(page, "Where each group departs from everyone.", "各群体与全体的不同之处。")
     page.add(Trimmed("group_profiles", head, rows, digits=2))
     on_rates = [
-        rates_apart(data, tallies[key], *what_users_do(data, key)) for key in tallies if key != "accuracy"
+        rates_apart(data, tally) for key, tally in tallies.items() if key not in ("accuracy", "error")
     ]
     on_likes = name_departure(data, max(departing, key=lambda x: abs(x.gap))) if departing else ""
     if found := [sentence for sentence in (on_likes, *on_rates) if sentence]:
@@ -137,26 +172,34 @@ def name_departure(data: Data, departure: Departure) -> str:
     en, zh = (f"pick {item}", f"选 {item} ") if data.paired else (f"say yes to {item}", f"接受 {item} ")
     if data.texts:
         en, zh = picks_more(item)
-    more, points = t("more", "高") if gap > 0 else t("less", "低"), f"{100 * abs(gap):.0f}"
+    more, size = t("more often", "的比例比全体高"), as_gap(data.scale, abs(gap))
+    if gap < 0:
+        more = t("less often", "的比例比全体低")
+    if data.scale:
+        en, zh = f"favour {item}", f"对 {item} "
+        more = t("more", "的评分比全体好") if gap > 0 else t("less", "的评分比全体差")
     return t(
-        f"Users in the group “{group}” {en} {more} often than everyone does, by {points} percentage points.",
-        f"“{group}”群体{zh}的比例比全体{more} {points} 个百分点。",
+        f"Users in the group “{group}” {en} {more} than everyone does, by {size}.",
+        f"“{group}”群体{zh}{more} {size}。",
     )
 
 
-def rates_apart(data: People, tallies: Tallies, en: str, zh: str) -> str:
-    """A sentence on two groups whose users' rates differ significantly, if any do. The words say at what."""
-    members, rates = data.members(), tallies.rates
+def rates_apart(data: People, tallies: Tallies) -> str:
+    """A sentence on two groups whose users differ significantly in a measure, if any do."""
+    members, measure = data.members(), tallies.measure
     apart = furthest_apart(
-        {name: [rates[i] for i in who if tallies.counts[i]] for name, who in members.items()}
+        {name: [tallies.means[i] for i in who if tallies.counts[i]] for name, who in members.items()}
     )
     if not apart:
         return ""
     high, low = apart
-    often, seldom = (f"{tallies.rate(members[name]):.0%}" for name in apart)
+    doing, other = (
+        measure.doing(tallies.mean_of(members[high])),
+        measure.amount(tallies.mean_of(members[low])),
+    )
     return t(
-        f"Users in the group “{high}” {en} {often} of the time, and those in “{low}” {seldom}.",
-        f"“{high}”群体{zh}的比例是 {often}，“{low}”群体是 {seldom}。",
+        f"Users in the group “{high}” {doing}, and those in “{low}” {other}.",
+        f"“{high}”群体{doing}，“{low}”群体是 {other}。",
     )
 
 

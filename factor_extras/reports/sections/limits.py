@@ -8,9 +8,10 @@ from factor_extras.blocks import UnprintedFigure
 from factor_extras.methods.model_comparison.confounders import Conclusion
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison
 from factor_extras.methods.model_comparison.power import LECTURES, Information, information_in
-from factor_extras.reports.answer import advise, find, percent
+from factor_extras.reading.scales import Scale
+from factor_extras.reports.answer import advise, find
+from factor_extras.reports.sections.units import as_shift
 from factor_extras.wording import sentences
-from factor_models import sigmoid
 from toy_world import Page, t
 
 
@@ -53,6 +54,7 @@ def other_cause(page: Page, conclusion: Conclusion) -> str:
 
 def show_power(
     page: Page,
+    scale: Scale | None,
     comparison: ModelComparison,
     missed: bool,
     en: str = "a difference in taste",
@@ -64,21 +66,19 @@ def show_power(
     page.add(UnprintedFigure("detectable_taste", "", s))
     if not missed:
         return s > LECTURES
-    chance = percent(sigmoid(s * math.sqrt(information.per_row)))
+    shift = as_shift(scale, s * math.sqrt(information.per_row))
     if s <= LECTURES:
         find(
             page,
             "power",
-            f"If {en} were strong enough to turn a typical 50% chance into {chance}, it would very likely"
-            " have been found.",
-            f"假如{zh}大到能把 50% 的概率变成 {chance}，这份数据多半能检出；更小的差异不能排除。",
+            f"If {en} were strong enough to {shift}, it would very likely have been found.",
+            f"假如{zh}大到能{shift}，这份数据多半能检出；更小的差异不能排除。",
         )
         return False
     limit = t(f"Even if {en} were very strong, it would often be missed.", f"即使{zh}很大，也常常检不出。")
     if s < 3:  # beyond that, the chance is all but 100%
         limit = t(
-            f"To be found reliably, {en} would have to turn a typical 50% chance into {chance}.",
-            f"{zh}要大到能把 50% 的概率变成 {chance} 以上，才有把握检出。",
+            f"To be found reliably, {en} would have to {shift}.", f"{zh}要大到能{shift} 以上，才有把握检出。"
         )
     find(page, "power", limit)
     advise(page, sentences(t("Collect more data.", "请收集更多数据。"), what_helps(comparison, information)))

@@ -11,9 +11,11 @@ from factor_extras.methods.model_comparison.cross_validation import subsampled
 from factor_extras.methods.model_comparison.forward_selection import ModelComparison, gain_with
 from factor_extras.methods.model_comparison.paired_test import Gain
 from factor_extras.methods.model_comparison.variance_components import LEAST_USERS
+from factor_extras.reading.scales import Scale
 from factor_extras.reports.answer import decide, find
 from factor_extras.reports.sections.sources import Differences, model_name
-from factor_extras.reports.sections.testing import Data, compared, hit_rate, rows_by_group, show_gain
+from factor_extras.reports.sections.testing import Data, rows_by_group, show_gain
+from factor_extras.reports.sections.units import as_performance, outdoes, performance, points
 from factor_extras.scripts import script
 from factor_extras.wording import everyone, sentences, titled
 from factor_extras.work import Work
@@ -25,7 +27,7 @@ pairwise = script(5)
 
 def show_accuracy(page: Page, data: Data, comparison: ModelComparison, differences: Differences) -> None:
     """§6.3: how each model serves everyone, the mainstream, the niche and each group."""
-    cv, taste = comparison.cv, "taste" in differences.ways
+    cv, scale, taste = comparison.cv, data.scale, "taste" in differences.ways
     tested, models = cv.tested(), (comparison.shared(), comparison.models[comparison.personal])
     third_of_row = []  # a row's user is placed by the model that has not seen that row
     for fold, model in enumerate(comparison.factors[comparison.reported_k].models):
@@ -39,55 +41,62 @@ def show_accuracy(page: Page, data: Data, comparison: ModelComparison, differenc
         (
             name,
             len(own),
-            *(hit_rate((x.logits[n] for n in own), (tested[n][-1] for n in own)) for x in models),
+            *(performance(scale, (x.logits[n] for n in own), (tested[n][-1] for n in own)) for x in models),
         )
         for name, own in parts
     ]
     section(page, "Does personalizing pay?", "个性化值得吗？")
-    best = model_name(comparison, comparison.personal)
+    key, best = "error" if scale else "accuracy", model_name(comparison, comparison.personal)
     introduction = t(
         "The shared model treats all users alike. The personal one is the best of those that do not"
-        f" ({best}). The table gives their accuracy on held-out rows, without ties.",
-        f"全局模型对所有用户一视同仁；个性化模型是区分用户的模型中最好的一个（{best}）。"
-        "表中是两者在留出数据上的正确率，不含平局。",
+        f" ({best}).",
+        f"全局模型对所有用户一视同仁；个性化模型是区分用户的模型中最好的一个（{best}）。",
     )
     by_thirds = t(
         "The users are split into thirds by how far their fitted taste lies from the mean.",
         "用户按拟合的口味离平均口味的远近分成三组。",
     )
-    page.say(sentences(introduction, by_thirds * taste))
-    head = titled("users", "rows", "global") | {"factor": t("Personal model", "个性化模型")}
-    caption(
-        page,
-        "Held-out accuracy of the shared model and the personal one.",
-        "全局模型和个性化模型的留出正确率。",
+    what = (
+        "The table gives their accuracy on held-out rows, without ties.",
+        "表中是两者在留出数据上的正确率，不含平局。",
     )
+    if scale:
+        what = (
+            "The table gives their mean error on held-out rows, in points.",
+            "表中是两者在留出数据上的平均误差，单位是分。",
+        )
+    page.say(sentences(introduction, t(*what), by_thirds * taste))
+    head = titled("users", "rows", "global") | {"factor": t("Personal model", "个性化模型")}
+    caption(page, "The shared model against the personal one.", "全局模型与个性化模型的对比。")
     hidden = [] if taste else [name.key for name in names]
     if all(show(row[2]) == show(row[3]) for row in rows if taste or row[0] not in names):
         head["global"], hidden = t("Either model", "两个模型相同"), [*hidden, "factor"]
-    page.add(Trimmed("accuracy", head, rows, hidden=hidden))
-    (*_, shared, personal), niche = rows[0], rows[3]
+    page.add(Trimmed(key, head, rows, hidden=hidden))
+    *_, shared, personal = rows[0]
     gain = comparison.personalizing()
     show_gain(page, gain, "With the personal model", "改用个性化模型")
-    page.add(UnprintedFigure("global_accuracy", "", shared))
-    page.add(UnprintedFigure("factor_accuracy", "", personal))
+    page.add(UnprintedFigure(f"global_{key}", "", shared))
+    page.add(UnprintedFigure(f"factor_{key}", "", personal))
     decide(page, personalizing=gain.significant if differences.found["taste"].verdict is not None else None)
     if gain.significant and differences.ways:
         ours, theirs = t("a personal model", "个性化模型"), t("one shared model", "全局模型")
-        find(page, "evidence", compared(personal, shared, ours, theirs))
-    if (
-        taste
-        and len(data.users) >= LEAST_USERS
-        and niche[2] < rows[1][2] - 0.03
-        and niche[3] > niche[2] + 0.02
-    ):
+        find(page, "evidence", outdoes(scale, personal, shared, ours, theirs))
+    if taste and len(data.users) >= LEAST_USERS:
+        name_the_niche(page, scale, rows[1][2], *rows[3][2:])
+
+
+def name_the_niche(page: Page, scale: Scale | None, typical: float, niche: float, personal: float) -> None:
+    """From the shared model's performance on two thirds, and the personal model's on the niche."""
+    unit = -0.01 * scale.span / 2 if scale else 0.01  # a small step towards the better
+    if (typical - niche) / unit > 5 and (personal - niche) / unit > 2:
+        worst = as_performance(scale, niche)
+        best = points(scale, typical) if scale else f"{typical:.0%}"
         find(
             page,
             "who",
-            f"The shared model is worst for the third with the most unusual tastes: {niche[2]:.0%} right,"
-            f" against {rows[1][2]:.0%} for the most typical third.",
-            f"在口味最小众的三分之一用户上，全局模型的正确率只有 {niche[2]:.0%}，"
-            f"在最接近平均的三分之一上是 {rows[1][2]:.0%}。",
+            f"For the third of the users with the most unusual tastes, the shared model {worst}, against"
+            f" {best} for the most typical third.",
+            f"在口味最小众的三分之一用户上，全局模型{worst}，而在最接近平均的三分之一上是 {best}。",
         )
 
 

@@ -21,11 +21,11 @@ def show_points(
     bias = "" if penalty.a == PINNED else "a_i + "
     section(page, "Where does each user stand?", "每个用户站在哪里？")
     page.say(
-        f"The model is logit = {bias}z_j + u_i V_j with λ = {penalty.U}. That is an ideal point model"
+        f"The model is logit = {bias}z_j + u_i V_j with λ = {penalty.U:.2g}. That is an ideal point model"
         " (§4.3): a voter at u weighs two outcomes by -|u - yea|^2 + |u - nay|^2, in which |u|^2 cancels and"
         f" leaves a bias and a dot product. The points have mean 0 and standard deviation 1, and {side} is"
         " positive. A standard error takes the items as known.",
-        f"模型是 logit = {bias}z_j + u_i V_j，λ = {penalty.U}。它就是理想点模型（§4.3）：位于 u"
+        f"模型是 logit = {bias}z_j + u_i V_j，λ = {penalty.U:.2g}。它就是理想点模型（§4.3）：位于 u"
         " 的投票者比较两个结果，-|u - 赞成|^2 + |u - 反对|^2，其中 |u|^2 消掉，只剩一个偏置和一个点积。"
         f"理想点的均值为 0、标准差为 1，{side}为正。标准误把选项的参数当作已知。",
     )

@@ -22,10 +22,12 @@ from factor_extras.methods.regression.reward_model import shared_reward, too_rar
 from factor_extras.methods.regression.reward_model import without
 from factor_extras.reading.data import Comparisons, Texts
 from factor_extras.reading.measures import FEATURES
+from factor_extras.reading.scales import Scale
 from factor_extras.reading.titles import titles_of
-from factor_extras.reports.answer import answer, as_chance, decide, find, not_found
+from factor_extras.reports.answer import answer, decide, find, not_found
 from factor_extras.reports.sections.standings import name_position_bias, only_these, what_se_counts
-from factor_extras.reports.sections.testing import LEAST_ROWS, hit_rate
+from factor_extras.reports.sections.testing import LEAST_ROWS
+from factor_extras.reports.sections.units import as_win, compared, hit, performance
 from factor_extras.wording import Problem, listing, sentences, series, titled
 from factor_models import Vector, dot, mean, scaled
 from toy_world import Page, Series, label, t
@@ -171,7 +173,7 @@ def show_best_length(page: Page, peak: BestLength) -> None:
 def draw_lengths(page: Page, data: Comparisons, lengths: Vector) -> None:
     """With no model: how often the longer text wins, among short pairs and among long ones."""
     pairs = sorted(
-        (math.sqrt(lengths[j] * lengths[k]), y if lengths[j] > lengths[k] else 1 - y)
+        (math.sqrt(lengths[j] * lengths[k]), hit(y - 0.5, lengths[j] > lengths[k]))
         for _, j, k, y in data.duels
         if 0 < min(lengths[j], lengths[k]) < max(lengths[j], lengths[k])
     )
@@ -217,7 +219,7 @@ def describe_weights(page: Page, data: Comparisons, reward: Reward, peaked: bool
     weights = {name: reward.weight(name) for name in names}
     clear = [name for name, x in weights.items() if abs(x.value) > x.margin * wider_for(len(names))]
     if "side" in reward.gaps and not reward.authors:  # with models, the leaderboard says it
-        name_position_bias(page, reward.weight("side"))
+        name_position_bias(page, data.scale, reward.weight("side"))
     if not clear:
         if tested or peaked or reward.authors:
             not_found(
@@ -241,20 +243,25 @@ def describe_weights(page: Page, data: Comparisons, reward: Reward, peaked: bool
         else t("Chosen", "")
     )
     claim = t(f"{equal} texts tend to {habits}.", f"{equal}被选中的文本往往{habits}。")
-    find(page, "texts", size_of_weight(clear[0], weights[clear[0]]), claim=sentences(claim, only_these(data)))
+    find(
+        page,
+        "texts",
+        size_of_weight(data.scale, clear[0], weights[clear[0]]),
+        claim=sentences(claim, only_these(data)),
+    )
 
 
-def size_of_weight(feature: str, weight: Interval) -> str:
+def size_of_weight(scale: Scale | None, feature: str, weight: Interval) -> str:
     name, step = feature_name(feature), math.log(2)  # which is ln(1 + 1), and also a doubling
     en, zh = f"Against a text with no {name}, a text with one wins", f"与没有{name}的文本相比，带一个的文本"
     if feature == "length":
         en, zh = "A text twice as long as its rival wins", "长度是对手两倍的文本，"
     elif feature == "empty":
-        en, zh, step = "An empty text wins", "空文本的", 1
+        en, zh, step = "An empty text wins", "空文本", 1
     elif feature not in FEATURES:
         en, zh, step = f"A text that is higher by 1 in {name} wins", f"{name}高出 1 的文本，", 1
-    chance = as_chance(Interval(*scaled(weight, step)))
-    return t(f"{en} {chance}.", f"{zh}胜率是 {chance}。")
+    chance = as_win(scale, Interval(*scaled(weight, step)))
+    return t(f"{en} {chance}.", f"{zh}{chance}。")
 
 
 def wider_for(looks: int) -> float:
@@ -274,16 +281,21 @@ def show_hits(page: Page, data: Comparisons, texts: Texts, comparison: ModelComp
         tested = [data.duels[n] for fold in folds for n in fold]
         margins = held_out_margins(data.duels, texts.features, folds)
     ys = [duel[-1] for duel in tested]
-    ours = hit_rate(margins, ys)
-    longer = hit_rate([texts.lengths[j] - texts.lengths[k] for _, j, k, _ in tested], ys)
-    page.figure("reward_accuracy", ours, "Held-out accuracy of these features", "这些特征的留出正确率")
-    page.figure(
-        "longer_accuracy", longer, "Accuracy of always guessing the longer text", "总猜较长的一方的正确率"
+    scale = data.scale
+    ours, features = (
+        performance(scale, margins, ys),
+        t("a model of these features alone", "只用这些特征的模型"),
     )
-    find(
-        page,
-        "prediction",
-        f"These features alone correctly predict {ours:.0%} of held-out choices, and a coin 50%. They measure"
-        " a text's form, not what it says.",
-        f"只凭这些特征，留出数据上的正确率是 {ours:.0%}，抛硬币是 50%。它们只反映文本的形式，不涉及内容。",
+    if scale:
+        page.figure("reward_error", ours, "Held-out mean error of these features", "这些特征的留出平均误差")
+    else:
+        longer = performance(None, [texts.lengths[j] - texts.lengths[k] for _, j, k, _ in tested], ys)
+        page.figure("reward_accuracy", ours, "Held-out accuracy of these features", "这些特征的留出正确率")
+        page.figure(
+            "longer_accuracy", longer, "Accuracy of always guessing the longer text", "总猜较长的一方的正确率"
+        )
+    blind = compared(
+        scale, ours, performance(scale, [0.0] * len(ys), ys), features, t("a blind guess", "盲猜")
     )
+    form = t("They measure a text's form, not what it says.", "这些特征只反映文本的形式，不涉及内容。")
+    find(page, "prediction", sentences(blind, form * (set(texts.features) <= set(FEATURES))))

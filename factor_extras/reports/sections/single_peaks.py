@@ -1,5 +1,7 @@
 """Script 03 on a file that gives the items' positions: are the users' preferences single-peaked?"""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from functools import partial
@@ -10,16 +12,17 @@ from factor_extras.methods.model_comparison.cross_validation import CrossValidat
 from factor_extras.methods.model_comparison.tuning import add_baselines
 from factor_extras.methods.numerics.distributions import quantile
 from factor_extras.reading.data import Responses
-from factor_extras.reports.answer import advise, answer, decide, find, percent
+from factor_extras.reading.scales import Scale
+from factor_extras.reports.answer import advise, answer, decide, find
 from factor_extras.reports.sections.account import explain_dashes, name_extremes
 from factor_extras.reports.sections.groups import name_sides
 from factor_extras.reports.sections.limits import probably
-from factor_extras.reports.sections.testing import compared, folds_of, held_out_accuracy, rows_by_group
-from factor_extras.reports.sections.testing import show_folds, show_gain
+from factor_extras.reports.sections.testing import folds_of, rows_by_group, show_folds, show_gain
+from factor_extras.reports.sections.units import as_level, auc_or_error, compared, held_out, outdoes
 from factor_extras.scripts import script
 from factor_extras.wording import Problem, everyone, titled
 from factor_extras.work import Work
-from factor_models import auc, sigmoid
+from factor_models import sigmoid
 from toy_world import Page, key_of, t
 
 ideal = script(3)
@@ -39,13 +42,18 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
         page, data, t("The population keeps their estimates finite.", "其估计值靠人群的分布保持有限。")
     )
     cv = folds_of(work, data)
+    rasch = add_baselines(cv, {}, {"popularity": 0, "leniency": 0})["leniency"]
+    cv = cv._replace(dispersion=cv.dispersion_of(rasch))
     curves = Curves(
-        data.cells, [(data.positions[item] - low) / (high - low) for item in ids], len(data.users)
+        data.cells,
+        [(data.positions[item] - low) / (high - low) for item in ids],
+        len(data.users),
+        cv.dispersion,
     )
     fits = dict(zip(MODELS, work.map(partial(curves.validated, cv), MODELS)))
     models, c = {name: validated for name, (_, validated) in fits.items()}, fits["ideal_point"][0]
     fitting = work.aside(partial(curves.ideal_points, cv.rows, c))
-    models["rasch"] = add_baselines(cv, {}, {"popularity": 0, "leniency": 0})["leniency"]
+    models["rasch"] = rasch
     rows = [
         (name, low + u * (high - low), se * (high - low), a)
         for name, (u, se, a) in zip(data.users, fitting())
@@ -63,7 +71,7 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
     page.table("users", titled("user", "ideal_point", "se", "appetite"), rows)
     page.figure("c", c, "The curvature c, chosen from 1 to 48", "曲率 c（在 1 到 48 之间选择）")
     show_aucs(page, data, cv, models)
-    if judge_peaks(page, cv, models):
+    if judge_peaks(page, data.scale, cv, models):
         digits = max(0, 2 - round(math.log10(high - low)))
         first, last = (f"{quantile([row[1] for row in rows], share):.{digits}f}" for share in (0.1, 0.9))
         find(
@@ -72,13 +80,17 @@ def compare_curves(page: Page, work: Work, data: Responses) -> None:
             f"Most users' peaks lie between positions {first} and {last}.",
             f"多数用户的峰在位置 {first} 到 {last} 之间。",
         )
-        away, chance = f"{(high - low) / 4:.3g}", percent(sigmoid(math.log(3) - c / 16))
+        away, what = (
+            f"{(high - low) / 4:.3g}",
+            t("a rating", "评分") if data.scale else t("the chance of a yes", "接受的概率"),
+        )
+        top, after = (as_level(data.scale, sigmoid(math.log(3) - fall)) for fall in (0, c / 16))
         find(
             page,
             "size",
-            f"On your scale of {low:g} to {high:g}, moving {away} from a peak cuts the chance of a yes from"
-            f" 75% to {chance}.",
-            f"位置的范围是 {low:g} 到 {high:g}；离开峰 {away}，接受的概率会从 75% 降到 {chance}。",
+            f"On positions from {low:g} to {high:g}, moving {away} from a peak takes {what} from {top} to"
+            f" {after}.",
+            f"位置的范围是 {low:g} 到 {high:g}；离开峰 {away}，{what}会从 {top} 变成 {after}。",
         )
         name_sides(page, data, [row[1] for row in rows], t(f"position {high:g}", f"位置 {high:g}"))
 
@@ -92,15 +104,21 @@ def show_aucs(page: Page, data: Responses, cv: CrossValidation, models: Mapping[
     )
     for group, own in {everyone(): list(range(len(tested))), **rows_by_group(data, cv)}.items():
         aucs[group] = [
-            auc([models[name].logits[n] for n in own], [tested[n][-1] for n in own]) for name in MODELS
+            auc_or_error(data.scale, [models[name].logits[n] for n in own], [tested[n][-1] for n in own])
+            for name in MODELS
         ]
     head = titled("group") | {name: ideal.name(name) for name in MODELS}
-    caption(page, "Each model's held-out AUC.", "各模型在留出数据上的 AUC。")
-    page.table("auc", head, [(group, *aucs[group]) for group in aucs])
+    key, en, zh = (
+        ("error", "mean error, in points", "平均误差（分）") if data.scale else ("auc", "AUC", " AUC")
+    )
+    caption(page, f"Each model's held-out {en}.", f"各模型在留出数据上的{zh}。")
+    page.table(key, head, [(group, *aucs[group]) for group in aucs])
     explain_dashes(page, [row[0] for row in aucs.values()])
 
 
-def judge_peaks(page: Page, cv: CrossValidation, models: Mapping[str, ValidatedModel]) -> bool:
+def judge_peaks(
+    page: Page, scale: Scale | None, cv: CrossValidation, models: Mapping[str, ValidatedModel]
+) -> bool:
     """Items of unequal quality can also suit a curve, by chance. Then Rasch predicts better still."""
     peaked, straight = models["ideal_point"], min(models["none"], models["linear"], key=lambda x: x.loss)
     gain = cv.gain(straight, peaked)
@@ -108,7 +126,8 @@ def judge_peaks(page: Page, cv: CrossValidation, models: Mapping[str, ValidatedM
     by_quality = cv.gain(peaked, models["rasch"]).significant
     found, maybe = gain.significant and not by_quality, probably(gain.borderline)
     decide(page, line=None, single_peaks=None if gain.significant and by_quality else found)
-    ours, theirs = held_out_accuracy(cv, peaked), held_out_accuracy(cv, straight)
+    ours, theirs = held_out(scale, cv, peaked), held_out(scale, cv, straight)
+    peak, line = t("a peak for each user", "单峰模型"), t("a straight line for each", "单调模型")
     if found:
         answer(
             page,
@@ -116,8 +135,7 @@ def judge_peaks(page: Page, cv: CrossValidation, models: Mapping[str, ValidatedM
             " on either side.",
             f"用户的偏好{maybe}是单峰的：每人有一个最喜欢的位置，往两边都越来越不喜欢。",
         )
-        peak, line = t("a peak for each user", "单峰模型"), t("a straight line for each", "单调模型")
-        find(page, "evidence", compared(ours, theirs, peak, line))
+        find(page, "evidence", outdoes(scale, ours, theirs, peak, line))
         advise(
             page,
             "Give each user the items nearest to their ideal point.",
@@ -137,13 +155,7 @@ def judge_peaks(page: Page, cv: CrossValidation, models: Mapping[str, ValidatedM
         )
     else:
         answer(page, "No single peaks were found.", "未检出单峰偏好。")
-        find(
-            page,
-            "evidence",
-            f"A peak for each user predicts {ours:.0%} of held-out answers, and a straight line"
-            f" {theirs:.0%}.",
-            f"在留出数据上，单峰模型的正确率是 {ours:.0%}，单调模型是 {theirs:.0%}。",
-        )
+        find(page, "evidence", compared(scale, ours, theirs, peak, line))
         advise(
             page,
             "Use the simpler model, or collect more answers per user.",

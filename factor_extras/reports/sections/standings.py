@@ -15,9 +15,11 @@ from factor_extras.methods.regression.reward_model import Reward
 from factor_extras.methods.regression.sign_flip_test import Meeting, upsets
 from factor_extras.parallel import Rows
 from factor_extras.reading.data import Comparisons, People
-from factor_extras.reports.answer import advise, as_chance, decide, find
+from factor_extras.reading.scales import Scale
+from factor_extras.reports.answer import advise, decide, find
 from factor_extras.reports.sections.account import name_sets
 from factor_extras.reports.sections.limits import probably
+from factor_extras.reports.sections.units import as_gap, as_win
 from factor_extras.wording import listing, sentences, show_p, titled
 from factor_extras.work import Work
 from factor_models import ByPair, scaled, tally
@@ -60,13 +62,13 @@ def show_leaderboard(page: Page, work: Work, standings: Standings, adjusted: Rew
     draw_board(page, board, names)
     page.figure("loglik", sum(board.loglik for board in boards), "Log-likelihood", "对数似然")
     against = upsets(board.met, board.order[0])
-    lead = leader(page, board, names, against)
+    lead = leader(page, data.scale, board, names, against)
     if adjusted:
-        lead = with_features_equal(page, board, sets[0], names, adjusted, lead)
+        lead = with_features_equal(page, data.scale, board, sets[0], names, adjusted, lead)
     where = t("In the largest set of linked items: ", "在最大的连通集合里：") * (len(sets) > 1)
     find(page, "ranking", lead.detail, claim=sentences(where + lead.claim, only_these(data)))
-    name_upsets(page, against, names)
-    show_position_bias(page, board)
+    name_upsets(page, data.scale, against, names)
+    show_position_bias(page, data.scale, board)
     side = board.position_bias.significant if board.position_bias else None
     decide(page, leader_clear=lead.clear, one_ranking=not against, side=side)
     return Ranking(not against, bool(side))
@@ -139,12 +141,14 @@ class Lead(NamedTuple):
     clear: bool = False
 
 
-def leader(page: Page, board: Leaderboard, names: list[str], against: list[Meeting]) -> Lead:
+def leader(
+    page: Page, scale: Scale | None, board: Leaderboard, names: list[str], against: list[Meeting]
+) -> Lead:
     first, second = (names[j] for j in board.order[:2])
     page.figure("leader_gap", board.lead.value, "Gap between first and second place", "第一名领先第二名")
     page.figure("leader_margin", board.lead.margin, "Its 95% margin", "其 95% 区间的半宽")
     chance, is_first = (
-        as_chance(board.lead),
+        as_win(scale, board.lead),
         t(f"{first} ranks first of {len(names):,}.", f"{first} 在 {len(names):,} 个选项中排名第一。"),
     )
     # A gap with no finite estimate has a wide margin, however many the wins, so a sweep has its own test.
@@ -163,7 +167,7 @@ def leader(page: Page, board: Leaderboard, names: list[str], against: list[Meeti
         )
     if board.lead.significant and ranked:
         en = f"{first} would beat {second}, the second, {chance}."
-        return Lead(is_first, t(en, f"{first} 对第二名 {second} 的胜率是 {chance}。"), True)
+        return Lead(is_first, t(en, f"{first} 对第二名 {second}，{chance}。"), True)
     if swept:
         en = f"{first} beat {second}, the second, every time that they met ({show_p(swept[0])})."
         return Lead(
@@ -174,12 +178,18 @@ def leader(page: Page, board: Leaderboard, names: list[str], against: list[Meeti
             f"{first} and {second} score highest, and are too close to call.",
             f"{first} 和 {second} 分数最高，两者分不出先后。",
         ),
-        t(f"{first} would win {chance}.", f"前者的胜率是 {chance}。"),
+        t(f"{first} would win {chance}.", f"前者{chance}。"),
     )
 
 
 def with_features_equal(
-    page: Page, board: Leaderboard, members: list[int], names: list[str], adjusted: Reward, lead: Lead
+    page: Page,
+    scale: Scale | None,
+    board: Leaderboard,
+    members: list[int],
+    names: list[str],
+    adjusted: Reward,
+    lead: Lead,
 ) -> Lead:
     """The same, if the first model owes its place to the length or the formatting of its texts."""
     first = board.order[0]
@@ -196,7 +206,7 @@ def with_features_equal(
         "Report the scores with the features held equal beside the raw ones.",
         "请把特征相同时的分数和原始分数一起报告。",
     )
-    winner, other, chance = names[first], names[rival], as_chance(gap._replace(value=-gap.value))
+    winner, other, chance = names[first], names[rival], as_win(scale, gap._replace(value=-gap.value))
     ends = (
         t(
             f"{other} {probably(not gap.significant)}comes first",
@@ -212,26 +222,32 @@ def with_features_equal(
         ),
         t(
             f"On equal terms, {other} would beat {winner} {chance}.",
-            f"这些特征相同时，{other} 对 {winner} 的胜率是 {chance}。",
+            f"这些特征相同时，{other} 对 {winner}，{chance}。",
         ),
     )
 
 
-def name_upsets(page: Page, against: list[Meeting], names: list[str]) -> None:
-    pairs = [(names[x.winner], names[x.loser], x.share, x.expected) for x in against]
-    if pairs:
-        en = listing(
-            [f"{a} beats {b} {share:.0%} of the time, not {usual:.0%}" for a, b, share, usual in pairs], 2
+def name_upsets(page: Page, scale: Scale | None, against: list[Meeting], names: list[str]) -> None:
+    def upset(x: Meeting) -> str:
+        a, b = names[x.winner], names[x.loser]
+        if scale:
+            gap = as_gap(scale, x.share - 0.5)
+            return t(f"{a} beats {b} by {gap}", f"{a} 平均领先 {b} {gap}")
+        return t(
+            f"{a} beats {b} {x.share:.0%} of the time, not {x.expected:.0%}",
+            f"{a} 对 {b} 的胜率是 {x.share:.0%}，而不是 {x.expected:.0%}",
         )
-        zh = listing(
-            [f"{a} 对 {b} 的胜率是 {share:.0%}，而不是 {usual:.0%}" for a, b, share, usual in pairs], 2
-        )
+
+    if pairs := listing(list(map(upset, against)), 2):
         find(
-            page, "caution", f"Some pairs go against the ranking: {en}.", f"有些比较的结果与排名不符：{zh}。"
+            page,
+            "caution",
+            f"Some pairs go against the ranking: {pairs}.",
+            f"有些比较的结果与排名不符：{pairs}。",
         )
 
 
-def show_position_bias(page: Page, board: Leaderboard) -> None:
+def show_position_bias(page: Page, scale: Scale | None, board: Leaderboard) -> None:
     bias = board.position_bias
     if bias is None:
         return
@@ -246,15 +262,16 @@ def show_position_bias(page: Page, board: Leaderboard) -> None:
     page.figure("side", bias.value, "Position bias, for the one shown first", "位置偏好（对排在前面的）")
     page.figure("side_margin", bias.margin, "Its 95% margin", "其 95% 区间的半宽")
     if bias.significant:
-        name_position_bias(page, bias)
+        name_position_bias(page, scale, bias)
 
 
-def name_position_bias(page: Page, bias: Interval) -> None:
+def name_position_bias(page: Page, scale: Scale | None, bias: Interval) -> None:
     find(
         page,
         "position",
-        f"Other things equal, the one shown first wins {as_chance(bias)}. The other figures allow for that.",
-        f"其他条件相同时，排在前面的一方胜率是 {as_chance(bias)}。其余结果已扣除这一影响。",
+        f"Other things equal, the one shown first wins {as_win(scale, bias)}. The other figures allow for"
+        " that.",
+        f"其他条件相同时，排在前面的一方{as_win(scale, bias)}。其余结果已扣除这一影响。",
     )
 
 

@@ -87,13 +87,15 @@ def study_tastes(page: Page, work: Work, data: Data, tested: Tested, asked: Aske
         page.notice(
             "The verdict on taste is for the K and λ that you chose.", "关于口味的结论只针对你指定的 K 和 λ。"
         )
-    show_models(page, comparison)
+    show_models(page, data, comparison)
     differences = show_sources(page, data, comparison, conclusions)
     found, model = "taste" in differences.ways, None
     best_k = comparison.reported_k if found else 0
     page.add((Figure if found else UnprintedFigure)("best_k", t("Dimensions of taste", "口味的维数"), best_k))
     feature = contested_feature(data, comparison, differences.ways)
-    thin = show_power(page, comparison, missed=conclusions["taste"].verdict is False and not feature)
+    thin = show_power(
+        page, data.scale, comparison, missed=conclusions["taste"].verdict is False and not feature
+    )
     decide(page, thin=thin)
     show_accuracy(page, data, comparison, differences)
     tallies = show_users(page, data, comparison)
@@ -205,8 +207,14 @@ def advise_on_users(page: Page, study: TasteStudy) -> None:
     elif ways[:1] == ["leniency"]:
         advise(
             page,
-            "Allow for each user's leniency before you compare items. Script 01 does that.",
-            "比较选项之前，请先扣除各用户的宽严。代码 01 可以做到。",
+            "Allow for each user's leniency before you compare items. The table of users has it.",
+            "比较选项之前，请先扣除各用户的宽严，它们在用户表里。",
+        )
+    elif ways[:1] == ["reliability"] and study.differences.graded:
+        advise(
+            page,
+            "Standardize each user's ratings before you pool them, or show the users examples of each grade.",
+            "合并之前请先把每人的评分标准化，或者给用户看每一档的样例。",
         )
     elif ways:
         advise(

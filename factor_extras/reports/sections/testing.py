@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from random import Random
 from typing import Union
 
@@ -21,9 +21,10 @@ from factor_extras.methods.models.personal_rewards import TextModel, gap_sizes
 from factor_extras.methods.numerics.linear_algebra import packed
 from factor_extras.methods.regression.cluster_robust import LEAST_CLUSTERS, numbered
 from factor_extras.reading.data import Comparisons, Responses
+from factor_extras.reports.sections.units import auc_or_error
 from factor_extras.wording import Problem, sentences
 from factor_extras.work import Work
-from factor_models import auc, mean, scaled
+from factor_models import mean, scaled
 from toy_world import Page, show, t
 
 Data = Union[Responses, Comparisons]
@@ -63,7 +64,7 @@ def folds_of(work: Work, data: Data, clusters: Sequence[Hashable] = ()) -> Cross
             f"只有 {len(rows)} 条数据，无法留出测试集；至少需要 {LEAST_ROWS} 条。",
         )
     work.start(len(rows))  # they take a moment, in which the folds can be made
-    return cross_validation(Random(0), rows, blank_model(data), clusters)
+    return cross_validation(Random(0), rows, blank_model(data), clusters)._replace(graded=bool(data.scale))
 
 
 def blank_model(data: Data) -> Model:
@@ -110,6 +111,14 @@ def show_folds(page: Page, cv: CrossValidation) -> None:
 def show_method(page: Page, comparison: ModelComparison, k_wanted: int = 3) -> None:
     show_folds(page, comparison.cv)
     page.check(*comparison.models.values())
+    if comparison.cv.graded:
+        page.say(
+            "A rating enters the log loss as a fraction from 0 to 1. Ratings are less noisy than coin flips,"
+            " by the dispersion φ, and the tests allow for that.",
+            "评分换算成 0 到 1 之间的数之后代入对数损失。评分的噪声比抛硬币小，两者之比叫离散参数 φ，"
+            "各项检验已考虑这一点。",
+        )
+        page.figure("dispersion", comparison.cv.dispersion, "The dispersion φ", "离散参数 φ")
     if (
         not comparison.cv.blank.known_features
         and (most := max(comparison.factors)) == comparison.cv.most_k < k_wanted
@@ -165,15 +174,14 @@ def with_other_causes(work: Work, data: Data, comparison: ModelComparison) -> Mo
     return comparison._replace(cv=cv).adding(random_effects)
 
 
-def loss_and_auc(
-    comparison: ModelComparison, validated: ValidatedModel, positions: Sequence[int]
+def loss_and_fit(
+    data: Data, comparison: ModelComparison, validated: ValidatedModel, positions: Sequence[int]
 ) -> tuple[float, float]:
-    """The loss and the AUC on some of the test rows. Ties have no part in an AUC."""
+    """On some of the test rows: the loss; and the AUC without ties, or on a scale the mean error."""
     tested = comparison.cv.tested()
-    decided = [n for n in positions if tested[n][-1] != 0.5]
-    return mean(validated.losses[n] for n in positions), auc(
-        [validated.logits[n] for n in decided], [tested[n][-1] for n in decided]
-    )
+    counted = [n for n in positions if data.scale or tested[n][-1] != 0.5]
+    logits, ys = [validated.logits[n] for n in counted], [tested[n][-1] for n in counted]
+    return mean(validated.losses[n] for n in positions), auc_or_error(data.scale, logits, ys)
 
 
 def rows_by_group(data: Data, cv: CrossValidation) -> dict[str, list[int]]:
@@ -182,16 +190,6 @@ def rows_by_group(data: Data, cv: CrossValidation) -> dict[str, list[int]]:
     for n, row in enumerate(cv.tested()):
         parts[data.groups[row[0]]].append(n)
     return {name: parts[name] for name in sorted(parts) if name}
-
-
-def hit(logit: float, y: float) -> float:
-    """Whether the logit's sign is right. A logit of 0 is half right."""
-    return 0.5 if logit == 0 else y if logit > 0 else 1 - y
-
-
-def hit_rate(logits: Iterable[float], ys: Iterable[float]) -> float:
-    """Ties are left out."""
-    return mean(hit(logit, y) for logit, y in zip(logits, ys) if y != 0.5)
 
 
 def how_tested(cv: CrossValidation) -> str:
@@ -215,25 +213,4 @@ def show_gain(page: Page, gain: Gain, en: str, zh: str) -> None:
     page.notice(
         f"{en}, the held-out log loss falls by {average} (95% interval {low} to {high}).",
         f"{zh}，留出对数损失降低 {average}（95% 区间 {low} 到 {high}）。",
-    )
-
-
-def held_out_accuracy(cv: CrossValidation, validated: ValidatedModel) -> float:
-    return hit_rate(validated.logits, (row[-1] for row in cv.tested()))
-
-
-def compared(ours: float, theirs: float, model: str, rival: str) -> str:
-    """The held-out accuracies of a model that predicts significantly better, and of its rival."""
-    digits = 0 if ours - theirs > 0.02 else 1
-    better, worse = f"{ours:.{digits}%}", f"{theirs:.{digits}%}"
-    opening = model[:1].upper() + model[1:]
-    if ours - theirs < 0.002:
-        return t(
-            f"{opening} gives better probabilities for held-out answers than {rival}, though it is right no"
-            f" more often ({better} against {worse}).",
-            f"在留出数据上，{model}给出的概率比{rival}更准，不过猜对的比例没有提高（{better} 对 {worse}）。",
-        )
-    return t(
-        f"{opening} correctly predicts {better} of held-out answers, and {rival} {worse}.",
-        f"在留出数据上，{model}的正确率是 {better}，{rival}是 {worse}。",
     )

@@ -76,4 +76,4 @@ class Winners(Advice):
 
     def test_any_other_code_is_a_question(self):
         path = self.write("model_a,model_b,winner\nA,B,1\nA,B,2\nA,B,3\n")
-        self.assert_refused(5, ["--data", path, "--yes", 1, "--no", 2], "line 4", "write tie")
+        self.assert_refused(5, ["--data", path, "--yes", 1, "--no", 2], "line 4", "--scale")
