@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from factor_models import MAX_SWEEPS, ByPair, Cell, Factors, Shape, Vector, centred, columns, correlation, dot
 from factor_models import fit_bradley_terry, fit_mf, mean, rasch_model, shifted, sigmoid
-from toy_world import Grid, Page, Series, flip, label, normals, observe, require, run, show_all, t, thirds
+from toy_world import Grid, Page, Series, flip, label, normals, observe, run, show_all, t, thirds
 from toy_world import top
 
 # ---------------------------------------------------------------------------------- The worlds 世界
@@ -36,7 +36,6 @@ Answers = list[list[int]]  # the matrix Y
 
 def exam(rng: Random, users: int, n: int) -> tuple[Vector, Answers]:
     """n appeals spaced evenly on [−1, 1], and everyone's answers to them all. 所有人回答同样的 n 题。"""
-    require(n >= 2, "n >= 2")
     z = [2 * j / (n - 1) - 1 for j in range(n)]
     return z, [[flip(rng, a + z_j) for z_j in z] for a in normals(rng, users)]
 
@@ -140,7 +139,12 @@ def recovery(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2
     page.table("some_appeals", head, [(j + 1, world.z[j], model.z[j]) for j in some], digits=2)
     appetites = Series(".", t("appetites", "胃口"), list(zip(world.a, model.a)))
     appeals = Series("O", t("appeals", "吸引力"), list(zip(world.z, model.z)))
-    page.plot(true, estimated, [appetites, appeals], height=11)
+    reach = max(map(abs, world.a + world.z))
+    diagonal = Series(
+        "/", t("exact", "完全准确"), [(reach * n / 15,) * 2 for n in range(-15, 16)], joined=True
+    )
+    see = t("The side with more data lies closer to the diagonal.", "数据多的一方更贴近对角线。")
+    page.plot(true, estimated, [diagonal, appetites, appeals], height=11, see=see)
     explain_recovery(page, world, model, cells)
 
 
@@ -158,7 +162,8 @@ def draw_responses(page: Page, cells: list[Cell], shape: Shape) -> None:
         "选项，越靠左被接受得越多；实心的格子表示接受",
     )
     down = t("12 of the users, most lenient first", "其中 12 个用户，越靠上越宽松")
-    page.add(Grid(across, down, [[Y[i][j] for j in by_item] for i in twelve]))
+    see = t("Lenient users and good items fill the top left corner.", "宽松的用户和好的选项填满了左上角。")
+    page.add(Grid(across, down, [[Y[i][j] for j in by_item] for i in twelve], see))
 
 
 def explain_recovery(page: Page, world: Factors, model: Factors, cells: list[Cell]) -> None:
@@ -310,11 +315,6 @@ class Slopes(NamedTuple):
     se: float = math.nan  # of the second
     converged: bool = True
 
-    @property
-    def ratio(self) -> float:
-        """Both share one sample's chance error, which this cancels. 两者之比，抽样误差在其中抵消。"""
-        return self.joint / self.pairs if self.pairs else math.nan
-
 
 def two_slopes(rng: Random, users: int, n: int) -> Slopes:
     """Set an exam of n items, and estimate their appeals both ways. 考 n 道题，用两种方法估计。"""
@@ -329,57 +329,61 @@ def two_slopes(rng: Random, users: int, n: int) -> Slopes:
     return Slopes(stretch(joint.z, z), stretch(pairs.z, z), se, joint.converged and pairs.converged)
 
 
-def too_few_users(page: Page, n: int) -> None:
-    """Say why a row is empty. 说明这一行为什么没有数。"""
-    page.notice(
-        f"With {n} items, this sample has no finite estimate. Try more users.",
-        f"{n} 个选项时，这份样本没有有限的估计值。请增加用户数。",
-    )
+def mean_slopes(rng: Random, users: int, n: int, samples: int) -> Slopes:
+    """The mean over several samples, which shrinks the sampling error but not the bias. 多份样本的平均。"""
+    found = [x for x in (two_slopes(rng, users, n) for _ in range(samples)) if not math.isnan(x.joint)]
+    joint, pairs, se, converged = columns(found) or [[], [], [], []]
+    return Slopes(mean(joint), mean(pairs), mean(se) / math.sqrt(len(found) or 1), all(converged))
 
 
 def incidental(page: Page, rng: Random, users: int = 3000) -> None:
     """A parameter for each user biases the appeals. 每个用户一个参数，会使吸引力估偏。"""
     page.heading("incidental parameters (§2.4)", "附带参数问题（§2.4）")
+    samples = min(20, math.ceil(24_000 / users))
     page.say(
         f"With enough users, must maximum likelihood (ML) come out right? {users} users answer the same n"
         " items. 'Joint ML' estimates every appetite along with the appeals. 'Pairs' fits Bradley-Terry to"
         " the pairs of which just one was accepted, so it has no appetites. Neither has a penalty. The table"
-        " gives the slope of estimated on true appeal, which should be 1. Both share one sample's chance"
-        " error, which their ratio cancels.",
+        " gives the slope of estimated on true appeal, which should be 1, averaged over"
+        f" such samples ({samples} in all).",
         f"用户足够多，最大似然就一定估得对吗？{users} 个用户回答同样的 n 个选项。"
         "联合最大似然（JMLE）同时估计所有胃口和吸引力；条件比较只用恰好接受一个的选项对来拟合 BT，"
-        "不含胃口。两者都不加正则化。表中是估计的吸引力对真实值的斜率，应当是 1。两种方法用同一份样本，"
-        "抽样误差在两者之比里抵消。",
+        "不含胃口。两者都不加正则化。表中是估计的吸引力对真实值的斜率，应当是 1。"
+        f"每个数是 {samples} 份这样的样本的平均。",
     )
-    at = {n: two_slopes(rng, users, n) for n in EXAM_LENGTHS}
+    at = {n: mean_slopes(rng, users, n, samples) for n in sorted(EXAM_LENGTHS)}
     page.check(*at.values())
     head = {
         "n": "n",
         "joint_ml": t("Joint ML", "JMLE"),
         "bradley_terry": t("Pairs", "条件比较"),
         "se": t("Its se", "其标准误"),
-        "ratio": t("Ratio", "两者之比"),
     }
-    rows = [(n, x.joint, x.pairs, x.se, x.ratio) for n, x in at.items()]
+    rows = [(n, x.joint, x.pairs, x.se) for n, x in at.items()]
     lecture = {2: {"joint_ml": 2.0}, 20: {"joint_ml": 1.05}}
     page.table("slope", head, rows, follow=["joint_ml", "bradley_terry"], lecture=lecture)
-    for n in at:
-        if math.isnan(at[n].joint):
-            too_few_users(page, n)
-    explain_slopes(page, [at[n] for n in sorted(at)])
+    if any(math.isnan(x.joint) for x in at.values()):
+        page.notice(
+            "A dash means no finite estimate. Try more users.", "横线表示没有有限的估计值，请增加用户数。"
+        )
+    joint = Series("o", head["joint_ml"], [(n, at[n].joint) for n in at], joined=True)
+    pairs = Series("+", head["bradley_terry"], [(n, at[n].pairs) for n in at], joined=True)
+    see = t("Only joint ML strays from 1, and most where n is small.", "只有 JMLE 偏离 1，n 越小偏得越多。")
+    page.plot(t("items per user, n", "每人回答的选项数 n"), t("slope", "斜率"), [joint, pairs], 7, see=see)
+    explain_slopes(page, list(at.values()))
 
 
 def explain_slopes(page: Page, results: list[Slopes]) -> None:
     """What demo 3 shows. 演示 3 的观察。"""
-    ratios = [x.ratio for x in results]
-    falls_with_n = all(shorter > longer for shorter, longer in zip(ratios, ratios[1:]))
+    slopes = [x.joint for x in results]
+    falls_with_n = all(shorter > longer for shorter, longer in zip(slopes, slopes[1:]))
     page.observe(
-        falls_with_n and ratios[-1] > 1,
-        "Joint ML exaggerates the appeals, and most when each user answers least (ratios"
-        f" {show_all(ratios)}). An appetite rests on n answers however many users there are, so its error"
+        falls_with_n and slopes[-1] > 1,
+        "Joint ML exaggerates the appeals, and most when each user answers least (slopes"
+        f" {show_all(slopes)}). An appetite rests on n answers however many users there are, so its error"
         " never shrinks, and it leaks into the appeals. More users bring more parameters, and cannot help:"
         " the estimator is inconsistent.",
-        f"JMLE 高估吸引力，每人答得越少越严重（两者之比 {show_all(ratios)}）。不管有多少用户，"
+        f"JMLE 高估吸引力，每人答得越少越严重（斜率 {show_all(slopes)}）。不管有多少用户，"
         "每个胃口都只靠 n 条数据，永远估不准，这个误差又传染给了吸引力。用户越多参数也越多，"
         "所以增加用户没有用：这个估计是不一致的。",
     )
@@ -408,4 +412,6 @@ if __name__ == "__main__":
         ],
         example="--data data/lsat7.csv",
         extras="rasch",
+        unchanged=(USERS, ITEMS, APPEAL_SD, L2, Z_J, Z_K) == (300, 20, 1.5, 0.5, 0.6, -0.6),
+        needs={"L2 >= 0.01": L2 >= 0.01, "ITEMS >= 2, EXAM_LENGTHS >= 2": min(ITEMS, *EXAM_LENGTHS) >= 2},
     )

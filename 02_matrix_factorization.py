@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from factor_models import PINNED, SEARCH_TOL, Cell, Factors, Penalty, Shape, auc, cell_loss, fit_mf, mean
 from factor_models import random_start, rasch_model, sigmoid
-from toy_world import Page, Series, label, observe, require, run, split, t, taste_world, top
+from toy_world import Page, Series, label, observe, run, split, t, taste_world, top
 
 # ----------------------------------------------------------------------------------- The world 世界
 
@@ -39,7 +39,7 @@ def responses(rng: Random, world: Factors, observed: float) -> list[list[Cell]]:
 
 
 def fit_popularity(cells: list[Cell], shape: Shape, l2: float) -> Factors:
-    """The baseline: one number an item, and nothing about the user. 基线：只看流行度。"""
+    """The baseline: one number per item, and nothing about the user. 基线：只看流行度。"""
     users, items = shape
     no_appetite = Penalty(a=PINNED, z=l2, U=l2, V=l2)
     return fit_mf(cells, 0, no_appetite, start=rasch_model([0.0] * users, [0.0] * items))
@@ -51,12 +51,12 @@ def fit_factors(rng: Random, cells: list[Cell], shape: Shape, k: int, l2: float)
 
 
 def fit_each_k(rng: Random, cells: list[Cell], shape: Shape, l2: float) -> dict[int, Factors]:
-    """Rasch, and a model for each of KS. 拟合 Rasch，以及每个 K 的模型。
+    """Rasch, and a model for each of KS and for the true K. 拟合 Rasch，以及每个 K 的模型。
 
     The largest starts from a random V. Each smaller one starts from the last, less its weakest dimensions.
     """
-    model, fits = random_start(rng, shape, max(KS)), {}
-    for k in sorted({0, *KS}, reverse=True):
+    model, fits = random_start(rng, shape, max(TRUE_K, *KS)), {}
+    for k in sorted({0, TRUE_K, *KS}, reverse=True):
         model = fit_mf(cells, k, l2, start=model, tol=SEARCH_TOL)
         fits[k] = model
     return dict(sorted(fits.items()))
@@ -136,7 +136,11 @@ def choosing_k(
     page.table("models", head, rows, follow=["test_loss"])
     on_test = Series("o", head["test_loss"], [(k, by_k[k].test_loss) for k in by_k], joined=True)
     on_train = Series("+", head["training_loss"], [(k, by_k[k].training_loss) for k in by_k], joined=True)
-    page.plot("K", t("log loss", "对数损失"), [on_test, on_train], height=0)
+    see = t(
+        "More dimensions fit better, but past a point predict worse.",
+        "维数越多拟合越好，但过了头预测反而变差。",
+    )
+    page.plot("K", t("log loss", "对数损失"), [on_test, on_train], height=0, see=see)
     explain_k(page, by_k, popularity)
 
 
@@ -152,6 +156,7 @@ def explain_k(page: Page, by_k: dict[int, Metrics], popularity: Metrics) -> None
         f"知道每个用户的宽严是有用的（{popularity.test_loss:.3f} 到 {rasch.test_loss:.3f}）。"
         "只看流行度把人人都当成平均人。",
     )
+    too_little = t("These data are too few to learn every dimension.", "这些数据不足以学到所有的维度。")
     page.observe(
         best_k == TRUE_K,
         f"The world's own number of dimensions predicts best (K = {best_k} has {best.test_loss:.3f}). The"
@@ -159,10 +164,7 @@ def explain_k(page: Page, by_k: dict[int, Metrics], popularity: Metrics) -> None
         " few numbers of their own.",
         f"与真实维数相同的 K 预测得最好（K = {best_k} 时 {best.test_loss:.3f}）。"
         "选项的向量用所有人的数据来学，每个用户都从别人那里借到了信息，自己只需估计几个数。",
-        otherwise=t(
-            "A dimension pays only if the data can estimate it, and the penalty lets them.",
-            "数据够多、正则化也允许，一个维度才学得到。",
-        ),
+        otherwise=too_little if best_k < TRUE_K else "",
     )
     fits_closer = most.training_loss < best.training_loss - 0.001
     predicts_worse = most.test_loss > best.test_loss + 0.001
@@ -224,22 +226,23 @@ def cold_start(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, 
         "rows_a_user": t("Training responses per user", "每人的训练数据"),
         "rasch": "Rasch",
         "k_2": "K = 2",
-        "gain": t("Gain", "收益"),
+        "gain": t("Loss saved", "损失降低"),
     }
     rows = [(f"{share:.0%}", x.rows_a_user, x.rasch, x.taste, x.gain) for share, x in at.items()]
     page.table("cold_start", head, rows, follow=["gain"])
     curve = Series("o", "", [(x.rows_a_user, x.gain) for x in at.values()], joined=True)
     y_label = t("what K = 2 saves over Rasch", "K = 2 相对 Rasch 的收益")
-    page.plot(head["rows_a_user"], y_label, [curve], height=0)
+    see = t("Personalizing pays only once users have answered enough.", "反馈足够多之后，个性化才有收益。")
+    page.plot(head["rows_a_user"], y_label, [curve], height=0, see=see)
     few, many = at[min(SHARES_SEEN)], at[max(SHARES_SEEN)]
     learns_noise = t("A weak penalty lets it learn noise.", "正则化太弱，学到的是噪声。")
     page.observe(
         abs(few.gain) < 0.02,
         f"With the fewest responses ({few.rows_a_user:.0f} each), personalizing gains next to nothing"
-        f" ({few.gain:+.3f}). So few cannot pin down a taste, and the penalty leaves them"
-        " near the average. That is the cold start.",
+        f" ({few.gain:+.3f}). So few cannot pin down a taste, so the penalty pulls it towards 0. That is the"
+        " cold start.",
         f"数据最少时（每人 {few.rows_a_user:.0f} 条），个性化几乎没有收益（{few.gain:+.3f}）。"
-        "这么几条定不下口味，正则化只好把他留在平均人附近。这就是冷启动问题。",
+        "这么几条定不下口味，口味向量被正则化拉向 0。这就是冷启动问题。",
         otherwise=learns_noise if few.gain < 0 else "",
     )
     page.observe(
@@ -287,7 +290,6 @@ def recommending(
         "用户感觉得到差别吗？每个模型推荐它的前 3 名。括号里是选项真实的详细程度，负数表示简洁。"
         "没有哪个模型被告知有这个维度。",
     )
-    require(TRUE_K >= 1, "TRUE_K >= 1")  # for a dimension of detail
     world = taste_world(rng, users, items, TRUE_K)
     train, _ = responses(rng, world, observed)
     popular = fit_popularity(train, world.shape, l2)
@@ -304,7 +306,7 @@ def recommending(
         label("K = 2, fan of detail", "K = 2：最喜欢详尽的人", "K = 2, keenest on detail"): for_detail,
     }
     head = {
-        "picked_by": t("Picked by", "推荐者与对象"),
+        "picked_by": t("Model / user", "模型 / 用户"),
         "first": t("First", "第一"),
         "second": t("Second", "第二"),
         "third": t("Third", "第三"),
@@ -357,4 +359,10 @@ if __name__ == "__main__":
         ],
         example="--data data/senate109.csv",
         extras="factorization",
+        unchanged=(USERS, ITEMS, TRUE_K, OBSERVED, L2) == (200, 40, 2, 0.6, 3),
+        needs={
+            "L2 >= 0.1": L2 >= 0.1,
+            "TRUE_K >= 1": TRUE_K >= 1,
+            "0.1 <= OBSERVED <= 1": 0.1 <= OBSERVED <= 1,
+        },
     )

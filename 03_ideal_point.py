@@ -18,7 +18,7 @@ from typing import Callable, NamedTuple, cast
 
 from factor_models import Matrix, Vector, auc, centred, columns, dot, log_loss, logreg_newton, orthogonalise
 from factor_models import sigmoid
-from toy_world import Page, Series, Value, flip, label, normals, require, run, show_all, t
+from toy_world import Page, Series, Value, flip, label, normals, pad, run, show_all, t
 
 # ----------------------------------------------------------------------------------- The world 世界
 
@@ -72,7 +72,6 @@ def make_world(
     rng: Random, users: int, c: float, train: int, draw: Callable[..., tuple[str, Peak]] = draw_person
 ) -> list[User]:
     """The lecture's world, draw for draw. 与讲义完全相同的世界。"""
-    require(train + TEST <= ANSWERS, "TRAIN + TEST <= ANSWERS")
     xs = [rng.random() for _ in range(ANSWERS)]
     offsets = [1.5 * quality for quality in normals(rng, ANSWERS, 0.5)]
     people = [draw(rng, c) for _ in range(users)]
@@ -146,7 +145,7 @@ def fit_ideal_points(data: list[list[Rating]]) -> list[Peak]:
 def fit_models(data: list[list[Rating]]) -> Models:
     """For each model, a curve for each user. A new rival is one more line. 加一个对手只需加一行。
 
-    Try  "fixed_c": [fit_peak(ratings, 16).peak for ratings in data].  The observations need these four.
+    Try  "fixed_c": [fit_peak(ratings, 16).peak for ratings in data].  Any rival can be removed.
     """
     return {
         "none": [fit_polynomial(ratings, degree=0) for ratings in data],
@@ -182,6 +181,7 @@ NAMES = {  # a name that is not here prints as it is
     "ideal_point": ("Ideal point", "理想点"),
     "oracle": ("Oracle", "上帝视角"),
 }
+CURVES = {"none": "a", "linear": "a + w x", "quadratic": "a + w x + v x^2", "ideal_point": "a - c (x - u)^2"}
 LECTURE_AUC: dict[str, dict[str, Value]] = {  # a figure in quotes keeps its final 0
     "concise": {"none": 0.695, "linear": 0.789, "quadratic": 0.821, "ideal_point": 0.871, "oracle": 0.894},
     "moderate": {"none": "0.710", "linear": 0.719, "quadratic": 0.724, "ideal_point": 0.792, "oracle": 0.818},
@@ -202,35 +202,41 @@ def compare_models(
     page.say(
         "A dot product says 'the more, the better'. What of a user who wants neither too little detail nor"
         f" too much? That is a single-peaked preference. {users} users like their answers concise, moderate"
-        f" or detailed. Each model learns from {train} answers a user. The table gives AUC on {TEST} more:"
+        f" or detailed. Each model learns from {train} answers per user. The table gives AUC on {TEST} more:"
         " 0.5 is chance, and the oracle knows the truth.",
         f"点积说的是“越多越好”。如果用户既嫌太短又嫌太长呢？这叫单峰偏好。{users}"
         f" 个用户分别喜欢简洁、适中或详尽的回答。每人 {train} 个回答用于训练，表中是另外 {TEST} 个上的"
         " AUC：0.5 相当于乱猜，上帝视角知道真实的参数。",
     )
-    page.formula(
-        "P(accept) = σ(1.5 quality + the user's curve at the answer's detail x)\n"
-        "None         a\nLinear       a + w x\nQuadratic    a + w x + v x^2\n"
-        "Ideal point  a - c (x - u)^2    u: the ideal point.  c: the curvature\n"
-        f"All users share c (truly {curvature}), so each learns just two numbers, a and u.",
-        "P(接受) = σ(1.5 × 质量 + 用户的曲线在详细程度 x 处的值)\n不个性化  a\n单调      a + w x\n"
-        "自由二次  a + w x + v x^2\n理想点    a - c (x - u)^2    u：理想点  c：曲率\n"
-        f"曲率 c 由所有人共享（真实值 {curvature}），每人只学 a 和 u 两个数。",
-    )
     world = make_world(rng, users, curvature, train)
     models = fit_models([user.train for user in world])
+    lines = [
+        t(
+            "P(accept) = σ(1.5 quality + the user's curve at the answer's detail x)",
+            "P(接受) = σ(1.5 × 质量 + 用户的曲线在详细程度 x 处的值)",
+        )
+    ]
+    lines += [pad(name(model), 13) + CURVES[model] for model in models if model in CURVES]
+    page.formula("\n".join(lines))
+    page.say(
+        f"u is the ideal point. All users share the curvature c (truly {curvature}), so each learns only a"
+        " and u.",
+        f"u 是理想点。曲率 c 由所有人共享（真实值 {curvature}），每人只学 a 和 u 两个数。",
+    )
     aucs = {kind: held_out_aucs(world, models, [kind]) for kind in SHARES}
 
     titles = {model: name(model) for model in [*models, "oracle"]}
     rows = [(name(kind), *aucs[kind].values()) for kind in aucs]
     head = {"type": t("Type", "用户类型"), **titles}
     page.table("auc", head, rows, follow=list(titles), lecture=LECTURE_AUC)
-    show_peaks(page, world, models["linear"], cast(list[Peak], models["ideal_point"]))
+    if "ideal_point" in models:
+        show_peaks(page, world, models)
     explain_peaks(page, aucs)
 
 
-def show_peaks(page: Page, world: list[User], lines: Sequence[Curve], peaks: list[Peak]) -> None:
+def show_peaks(page: Page, world: list[User], models: Models) -> None:
     """The shared c, and one moderate user's curves. 选出的 c，以及一个喜欢适中的用户的曲线。"""
+    peaks = cast(list[Peak], models["ideal_point"])
     tried = f"{C_GRID[0]}, ..., {C_GRID[-1]}"
     page.figure("c", peaks[0].c, f"c chosen from {tried}", f"从 {tried} 中选出的 c", lecture=20)
     if peaks[0].c in (min(C_GRID), max(C_GRID)):
@@ -247,58 +253,63 @@ def show_peaks(page: Page, world: list[User], lines: Sequence[Curve], peaks: lis
         " of accepting an answer of average quality:",
         f"第一个喜欢适中的用户：理想点 {truth.u:.2f}，估计值 {peak.u:.2f}。他接受一个平均质量的回答的概率：",
     )
-    names = {"true": t("True", "真实"), "linear": name("linear"), "ideal_point": name("ideal_point")}
-    curves: list[Curve] = [truth, lines[i], peak]
+    drawn: list[str] = [model for model in ("linear", "ideal_point") if model in models]
+    names: dict[str, str] = {"true": t("True", "真实"), **{model: name(model) for model in drawn}}
+    curves: list[Curve] = [truth, *(models[model][i] for model in drawn)]
     rows = [[x, *(sigmoid(curve(x)) for curve in curves)] for x in (0.0, 0.25, 0.5, 0.75, 1.0)]
     page.table("one_user", {"x": "x", **names}, rows, digits=2)
     series = []
     for mark, title, curve in zip(".-o", names.values(), curves):
         series.append(Series(mark, title, [(n / 60, sigmoid(curve(n / 60))) for n in range(61)], joined=True))
-    page.plot(t("detail x", "详细程度 x"), t("P(accept)", "接受概率"), series, height=11)
+    see = t("Only a curve with a peak can follow a moderate user.", "只有带峰的曲线才画得出喜欢适中的用户。")
+    page.plot(t("detail x", "详细程度 x"), t("P(accept)", "接受概率"), series, height=11, see=see)
 
 
 def explain_peaks(page: Page, aucs: dict[str, dict[str, float]]) -> None:
-    """What demo 1 shows. 演示 1 的观察。"""
+    """What demo 1 shows, of the models that are there. 演示 1 的观察。"""
 
-    def lead(model: str, rival: str) -> dict[str, float]:
-        return {kind: aucs[kind][model] - aucs[kind][rival] for kind in aucs}
+    def lead(model: str, rival: str) -> Vector:
+        """For the concise, the moderate and the detailed."""
+        return [aucs[kind][model] - aucs[kind][rival] for kind in CENTRES]
 
-    line = lead("linear", "none")
-    at_the_ends = min(line["concise"], line["detailed"])
-    page.observe(
-        at_the_ends > 0.02 and line["moderate"] < at_the_ends / 2,
-        f"A line helps at the two ends ({line['concise']:+.2f}, {line['detailed']:+.2f}) far more than in"
-        f" the middle ({line['moderate']:+.2f}). It cannot rise and then fall.",
-        f"一条斜线对两端用户的帮助（{line['concise']:+.2f}、{line['detailed']:+.2f}）"
-        f"远大于对喜欢适中的用户（{line['moderate']:+.2f}）。斜线画不出“中间高、两头低”。",
-    )
-    rivals = [model for model in aucs["moderate"] if model not in ("ideal_point", "oracle")]
-    closest = min(rivals, key=lambda rival: min(lead("ideal_point", rival).values()))
-    leads = lead("ideal_point", closest).values()
-    page.observe(
-        all(gain > 0 for gain in leads),
-        f"The ideal point model beats all its rivals for every type ({name(closest)} comes closest:"
-        f" {show_all(leads, 3)}). The quadratic could draw the same peak, but must learn its steepness from"
-        " one user's answers, against a penalty. The ideal point model borrows that from everyone.",
-        f"对每一类用户，理想点模型都胜过所有对手（比最接近的{name(closest)}高 {show_all(leads, 3)}）。"
-        "自由二次也画得出这个峰，但要顶着正则化、只凭一个人的数据学出它有多陡；"
-        "理想点模型的曲率是从所有人那里借来的。",
-    )
-    over_line = lead("ideal_point", "linear")
-    page.observe(
-        over_line["moderate"] > max(over_line["concise"], over_line["detailed"], 0.01),
-        "Moderate users gain most from it (over a line: concise"
-        f" {over_line['concise']:+.3f}, moderate {over_line['moderate']:+.3f}, detailed"
-        f" {over_line['detailed']:+.3f}). They are the ones whom a line cannot serve.",
-        f"喜欢适中的用户提升最大（相对单调模型：简洁 {over_line['concise']:+.3f}，适中"
-        f" {over_line['moderate']:+.3f}，详尽 {over_line['detailed']:+.3f}）。斜线帮不了的正是他们。",
-        otherwise=t(
+    models = set(aucs["moderate"])
+    if {"linear", "none"} <= models:
+        concise, moderate, detailed = lead("linear", "none")
+        page.observe(
+            min(concise, detailed) > max(0.02, 2 * moderate),
+            f"A line helps at the two ends ({concise:+.2f}, {detailed:+.2f}) far more than in the middle"
+            f" ({moderate:+.2f}). It cannot rise and then fall.",
+            f"一条斜线对两端用户的帮助（{concise:+.2f}、{detailed:+.2f}）远大于对喜欢适中的用户"
+            f"（{moderate:+.2f}）。斜线画不出“中间高、两头低”。",
+        )
+    if {"ideal_point", "quadratic"} <= models:
+        leads = lead("ideal_point", "quadratic")
+        page.observe(
+            min(leads) > 0,
+            "The ideal point model beats the quadratic for every type (the AUCs differ by"
+            f" {show_all(leads, 3)}). The quadratic could draw the same peak, but must learn its steepness"
+            " from one user's answers, against a penalty. The ideal point model borrows that from everyone.",
+            f"对每一类用户，理想点模型都胜过自由二次（AUC 之差是 {show_all(leads, 3)}）。"
+            "自由二次也画得出这个峰，但要顶着正则化、只凭一个人的数据学出它有多陡；"
+            "理想点模型的曲率是从所有人那里借来的。",
+        )
+    if {"ideal_point", "linear"} <= models:
+        concise, moderate, detailed = lead("ideal_point", "linear")
+        own_table = t(
             "The lecture says so, but its own table does not. The rivals' penalty, λ = 0.5, holds the"
             " line back at the two ends as well. Demo 5 tunes it, and asks again.",
             "讲义这样说，但它自己的表并不支持。基线模型的正则化 λ = 0.5 太强，"
             "连两端用户的斜线也被压平了。演示 5 把它调好之后再比一次。",
-        ),
-    )
+        )
+        page.observe(
+            moderate > max(concise, detailed, 0.01),
+            f"Moderate users gain most from the ideal point model (over a line: concise {concise:+.3f},"
+            f" moderate {moderate:+.3f}, detailed {detailed:+.3f}). They are the ones whom a line cannot"
+            " serve.",
+            f"喜欢适中的用户从理想点模型中得益最多（相对单调模型：简洁 {concise:+.3f}，适中 {moderate:+.3f}，"
+            f"详尽 {detailed:+.3f}）。斜线帮不了的正是他们。",
+            otherwise=own_table if page.quoting else "",
+        )
 
 
 # ------------------------------------------------ Demo 2: ideal point = biases + dot product 演示 2
@@ -394,4 +405,6 @@ if __name__ == "__main__":
         ],
         example="--data data/senate109.csv",
         extras="ideal_point",
+        unchanged=(USERS, ANSWERS, TRAIN, TEST, CURVATURE) == (300, 60, 20, 15, 16),
+        needs={"TRAIN + TEST <= ANSWERS": TRAIN + TEST <= ANSWERS},
     )

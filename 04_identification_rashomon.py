@@ -26,8 +26,8 @@ USERS, ITEMS = 200, 40
 OBSERVED = 0.6  # the share of the cells that is seen
 L2 = 3.0
 ANGLE = 73.0  # of demo 1's rotation, in degrees
-STARTS = 6  # how many random starts demo 2 compares: 2 or more
-KS, L2S = [1, 2, 3], [5, 3, 2]  # demo 3 fits every K with every l2, from two starts
+STARTS = 6  # how many random seeds demo 2 starts from
+KS, L2S = [1, 2, 3], [5, 3, 2]  # demo 3 fits every K with every l2, from two seeds
 
 
 def chances(model: Factors, cells: Sequence[Cell]) -> Vector:
@@ -132,7 +132,7 @@ def explain_changes(page: Page, gap: dict[str, float], cost: dict[str, float]) -
     )
 
 
-# -------------------------------------------------------------- Demo 2: another random start 演示 2
+# -------------------------------------------------------------- Demo 2: another random seed 演示 2
 
 
 class Alignment(NamedTuple):
@@ -159,31 +159,44 @@ def overlay(page: Page, first: Matrix, second: Matrix, aligned: Matrix) -> None:
     """Join five items of each fit into a shape; then lay one on the other. 把五个选项连成图形，再对齐。"""
     five = sorted(top([math.hypot(*V_j) for V_j in first], 5), key=lambda j: math.atan2(*first[j]))
 
-    def corners(V: Matrix, letters: str, name: str) -> Series:
-        return Series(letters[0], name, [(V[j][0], V[j][1]) for j in five], tags=list(letters))
-
     def outline(V: Matrix, mark: str, name: str) -> Series:
         sides = zip(five, five[1:] + five[:1])
         steps = (shifted(V[j], shifted(V[k], V[j], -1), n / 24) for j, k in sides for n in range(25))
         return Series(mark, name, [(x, y) for x, y in steps], joined=True)
 
-    one, other = t("start 1", "起点 1"), t("another start", "另一个起点")
-    shape, x_label = outline(first, ".", one), t("dimension 1", "第 1 维")
+    def corners(V: Matrix, letters: str) -> Series:
+        return Series("o", "", [(V[j][0], V[j][1]) for j in five], tags=list(letters))
+
     reach = math.ceil(2 * max(math.hypot(*V_j) for V_j in first + second)) / 2  # which holds any rotation
-    both = [shape, outline(second, "+", other), corners(first, "ABCDE", ""), corners(second, "abcde", "")]
-    page.plot(x_label, t("dimension 2, before Procrustes", "第 2 维（对齐前）"), both, 21, reach)
-    laid_on = [shape, corners(aligned, "abcde", t("to e: the other start", "到 e：另一个起点"))]
-    page.plot(x_label, t("dimension 2, after Procrustes", "第 2 维（对齐后）"), laid_on, 21, reach)
+    for V, when, see in [
+        (
+            second,
+            t("before", "对齐前"),
+            t("Two seeds give one shape, at two angles.", "两个种子得到同一个图形，只是角度不同。"),
+        ),
+        (
+            aligned,
+            t("after", "对齐后"),
+            t("After Procrustes, the two shapes coincide.", "对齐之后，两个图形重合。"),
+        ),
+    ]:
+        series = [
+            outline(first, ".", t("seed 1", "种子 1")),
+            outline(V, "+", t("another seed", "另一个种子")),
+        ]
+        series += [corners(first, "ABCDE"), corners(V, "abcde")]
+        y_label = t(f"dimension 2, {when} Procrustes", f"第 2 维（{when}）")
+        page.plot(t("dimension 1", "第 1 维"), y_label, series, 21, reach, see)
 
 
 def other_starts(page: Page, rng: Random, users: int = USERS, items: int = ITEMS, l2: float = L2) -> None:
-    """Each start finds the same model at another angle. 每个起点得到同一个模型，只是角度不同。"""
-    page.heading("another random start (§5.2)", "换个随机种子（§5.2）")
+    """Each seed finds the same model at another angle. 每个种子得到同一个模型，只是角度不同。"""
+    page.heading("another random seed (§5.2)", "换个随机种子（§5.2）")
     page.say(
-        f"Does that freedom show in practice? Fit the same data from {STARTS} random starts, and compare each"
-        " with start 1. 'r' is the correlation of their items' first dimensions. Procrustes finds the"
+        f"Does that freedom show in practice? Fit the same data from {STARTS} random seeds, and compare each"
+        " with the first. 'r' is the correlation of their items' first dimensions. Procrustes finds the"
         " rotation or reflection that best lays one fit's items on the other's.",
-        f"这种自由度在实践中会出现吗？同样的数据，用 {STARTS} 个随机起点拟合，再各自与起点 1 比较。r"
+        f"这种自由度在实践中会出现吗？同样的数据，用 {STARTS} 个随机种子拟合，再各自与第一个比较。r"
         " 是两次拟合中选项第 1 维的相关。普鲁克分析找出最合适的旋转或翻转，把一组向量对齐到另一组。",
     )
     world = taste_world(rng, users, items)
@@ -199,7 +212,7 @@ def other_starts(page: Page, rng: Random, users: int = USERS, items: int = ITEMS
     alignments = [align(other.V, first.V) for other in others]
 
     head = {
-        "start": t("Start", "起点"),
+        "start": t("Seed", "种子"),
         "largest_gap_in_p": t("Largest gap in P", "概率的最大差别"),
         "angle": t("Angle", "角度"),
         "reflected": t("Reflected", "翻转"),
@@ -222,19 +235,19 @@ def explain_starts(page: Page, gap: float, alignments: list[Alignment], V: Matri
     aligned = align(V, true_V).aligned
     detail, formality = (correlation(ours, true) for ours, true in zip(columns(aligned), columns(true_V)))
     page.figure(
-        "aligned_r", worst, "Aligned to start 1: the lowest r", "对齐到起点 1 后最小的 r", lecture="1.000"
+        "aligned_r", worst, "Aligned to seed 1: the lowest r", "对齐到种子 1 后最小的 r", lecture="1.000"
     )
     page.figure(
         "detail_r", detail, "Aligned to the truth: r with detail", "对齐到真实风格：详细程度", lecture=0.867
     )
     page.figure("formality_r", formality, "And with formality", "对齐到真实风格：正式程度", lecture=0.965)
     page.observe(
-        gap < 0.02 and max(before) - min(before) > 0.5,
-        f"The starts predict alike (within {gap:.3f}), yet their first dimensions have arbitrary"
-        f" correlations (r from {min(before):+.2f} to {max(before):+.2f}). Each lands at its own angle, and"
-        " r is roughly that angle's cosine.",
-        f"各起点的预测相同（相差不超过 {gap:.3f}），第 1 维的相关却忽高忽低（r 从 {min(before):+.2f} 到"
-        f" {max(before):+.2f}）。每次拟合停在一个随机的角度上，r 大约就是这个角的余弦。",
+        gap < 0.02 and min(before) < 0.99,
+        f"The seeds predict alike (within {gap:.3f}), yet their first dimensions differ (r ="
+        f" {show_all(before)}). Each lands at a random angle, and r is roughly that angle's cosine, so it can"
+        " be anything from -1 to 1.",
+        f"不同种子的预测相同（相差不超过 {gap:.3f}），第 1 维却不一样（r = {show_all(before)}）。"
+        "每次拟合停在一个随机的角度上，r 大约就是这个角的余弦，所以从 -1 到 1 都有可能。",
     )
     page.observe(
         worst > 0.99,
@@ -342,10 +355,10 @@ def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = I
     count, ks, l2s = 2 * len(KS) * len(L2S), show_all(KS), show_all(sorted(L2S))
     page.say(
         "A rotation is one model written two ways. Can really different models be equally good? We make"
-        f" {count} fits: K = {ks}, with λ = {l2s}, from two starts. Those whose validation loss is within 1%"
+        f" {count} fits: K = {ks}, with λ = {l2s}, from two seeds. Those whose validation loss is within 1%"
         " of the best are the Rashomon set. These are the different models within 5%:",
         f"旋转只是同一个模型的不同写法。真正不同的模型也能一样好吗？拟合 {count} 次：K = {ks}，λ = {l2s}，"
-        "各两个起点。验证损失比最小值高出不超过 1% 的模型构成 Rashomon 集合。相差 5% 以内的不同模型如下：",
+        "各两个种子。验证损失比最小值高出不超过 1% 的模型构成 Rashomon 集合。相差 5% 以内的不同模型如下：",
     )
     world = taste_world(rng, users, items)
     train, validation, test = split(rng, observe(rng, world, OBSERVED), 0.7, 0.15)
@@ -353,9 +366,20 @@ def many_good_models(page: Page, rng: Random, users: int = USERS, items: int = I
     rivals = sorted(rival for start in starts for rival in fit_rivals(train, validation, test, start))
     page.check(*rivals)
     best = rivals[0].loss
-    rows = [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in distinct(rivals) if r.loss <= best * 1.05]
+    near = [r for r in distinct(rivals) if r.loss <= best * 1.05]
+    rows = [(r.k, r.l2, r.loss, 100 * (r.loss / best - 1)) for r in near]
     head = {"k": "K", "l2": "λ", "validation_loss": t("Validation loss", "验证损失")}
-    page.table("models", {**head, "percent_above_best": t("Percent above best", "比最好的高（%）")}, rows)
+    above = t("Percent above the best loss", "损失比最好的高（%）")
+    page.table("models", {**head, "percent_above_best": above}, rows)
+    changes = [mean(disagreement([], [rivals[0].picks, r.picks]).moved) for r in near]
+    points = Series("o", "", [(row[-1], share) for row, share in zip(rows, changes)])
+    see = t(
+        "Models that are nearly as good pick differently for many users.",
+        "几乎一样好的模型，给许多用户的推荐不同。",
+    )
+    page.plot(
+        above, t("share of users whose first pick changes", "第一推荐改变的用户比例"), [points], 0, see=see
+    )
 
     page.say(
         "Among the models within each margin of the best: the share of test cells predicted both"
@@ -422,4 +446,6 @@ if __name__ == "__main__":
         further=[("Do equally good reward models give the same policy?", "一样好的奖励模型，策略也一样吗？")],
         example="--data data/senate109.csv",
         extras="rashomon",
+        unchanged=(USERS, ITEMS, OBSERVED, L2, KS, L2S) == (200, 40, 0.6, 3, [1, 2, 3], [5, 3, 2]),
+        needs={"L2, L2S >= 0.1": min(L2, *L2S) >= 0.1, "STARTS >= 2": STARTS >= 2},
     )

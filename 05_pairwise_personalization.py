@@ -124,8 +124,9 @@ def what_cancels(page: Page, rng: Random) -> None:
         "z  吸引力    U_i  用户的口味    V  选项的特征\n标准的 Bradley-Terry 模型（BT）只有 σ(z_j - z_k)。",
     )
     page.say(
-        "A and B share a taste, and C has the opposite one. The numbers are the lecture's example.",
-        "A、B 口味相同，C 的口味相反。数字按讲义的例子设定。",
+        "A and B share a taste, and C has the opposite one. The numbers were chosen to reproduce the"
+        " lecture's example.",
+        "A、B 口味相同，C 的口味相反。数字是为了重现讲义的例子而选的。",
     )
     world = Factors(a=[2, -2, 0], z=[-0.23, 0.23], U=[[-1], [-1], [1]], V=[[1.645], [-1.645]])
     j, k = 0, 1
@@ -188,7 +189,7 @@ class Accuracies(NamedTuple):
 
 
 def compare_at(rng: Random, world: Factors, m: int, l2: float) -> Accuracies:
-    """Fit every model to m duels a user. 每人比较 m 次，拟合所有模型。"""
+    """Fit every model to m duels per user. 每人比较 m 次，拟合所有模型。"""
     duels = compare(rng, world, m)
     one_bt = fit_global_bt(tally(duels), world.shape, l2=1)
     alone = fit_separately(duels, world.shape)
@@ -215,7 +216,7 @@ def three_models(page: Page, rng: Random, users: int = USERS, items: int = ITEMS
     )
     page.formula(
         "Global    one BT for everyone, like most reward models\nPer user  a separate BT for each user\n"
-        f"Factor    shared items, and K = {K} numbers of taste a user (λ = {l2:g})\n"
+        f"Factor    shared items, and K = {K} numbers of taste per user (λ = {l2:g})\n"
         "Tuned     the same, with λ chosen on held-out comparisons",
         "全局 BT   所有人共用一个 BT，今天的奖励模型大多如此\n每人单独  每个用户各有一个 BT\n"
         f"因子 BT   共享选项的向量，每人只学 {K} 维口味（λ = {l2:g}）\n"
@@ -240,14 +241,41 @@ def three_models(page: Page, rng: Random, users: int = USERS, items: int = ITEMS
         Series("x", head["per_user"], [(m, at[m].per_user) for m in at], joined=True),
         Series("o", head["factor"], [(m, at[m].factor) for m in at], joined=True),
     ]
-    page.plot(t("comparisons per user, m", "每人的比较次数 m"), t("accuracy", "排序正确率"), series, height=0)
-    explain_accuracies(page, at[FEW], at[SOME], at[MANY], items)
+    see = t(
+        "One BT levels off, while the personal models keep learning.",
+        "全局 BT 很快到顶，个性化的模型却一直在进步。",
+    )
+    page.plot(
+        t("comparisons per user, m", "每人的比较次数 m"), t("accuracy", "排序正确率"), series, 0, see=see
+    )
+    if not one_bt_suffices(page, world, at[MANY].one_bt, at[MANY].factor):
+        explain_accuracies(page, at[FEW], at[SOME], at[MANY], items)
+
+
+def one_bt_suffices(page: Page, world: Factors, one_bt: float, factor: float) -> bool:
+    """Explain a run in which the world or the model has no taste, if this is one. 世界或模型里没有口味时。"""
+    why = t("With K = 0 it has no taste term, and is one BT.", "K = 0 时它没有口味项，就是全局 BT。")
+    if no_taste := max(distances_from_mean(world.U)) < 1e-9:
+        why = t(
+            "All users share one taste, so one BT is right, as §6.1 says.",
+            "所有人的口味相同，正如 §6.1 所说，一个 BT 就是对的。",
+        )
+    if no_taste or K == 0:
+        page.observe(
+            factor < one_bt + 0.005,
+            f"Factor BT does no better than global BT ({factor:.3f} against {one_bt:.3f}). {why}",
+            f"因子 BT 并不比全局 BT 好（{factor:.3f} 对 {one_bt:.3f}）。{why}",
+        )
+    return no_taste or K == 0
 
 
 def explain_accuracies(page: Page, few: Accuracies, some: Accuracies, many: Accuracies, items: int) -> None:
     """What demo 2 shows. 演示 2 的观察。"""
+    nearly_right = t(
+        "Tastes hardly differ here, so one BT is nearly right.", "这里口味相差不大，一个 BT 就差不多了。"
+    )
     page.observe(
-        many.one_bt - some.one_bt < 0.02 and many.factor > many.one_bt,
+        many.one_bt - some.one_bt < 0.02,
         f"Global BT levels off ({some.one_bt:.3f} at m = {SOME}, and {many.one_bt:.3f} at {MANY}). It can"
         " only learn the average user.",
         f"全局 BT 有上限（m = {SOME} 时 {some.one_bt:.3f}，m = {MANY} 时 {many.one_bt:.3f}）。"
@@ -260,7 +288,7 @@ def explain_accuracies(page: Page, few: Accuracies, some: Accuracies, many: Accu
         f" factor BT only {K} numbers.",
         f"从每人 {SOME} 次起，因子 BT 胜过另外两种（{some.factor:.3f}，对 {some.one_bt:.3f} 和"
         f" {some.per_user:.3f}）。每人单独的 BT 要只凭自己的数据学 {items} 个分数，因子 BT 只需学 {K} 个数。",
-        otherwise=t("Where tastes hardly differ, one BT is right.", "口味相差不大时，一个 BT 就是对的。"),
+        otherwise=nearly_right if many.one_bt > 0.9 else "",
     )
     page.observe(
         few.factor < few.one_bt and few.tuned > few.factor,
@@ -270,10 +298,6 @@ def explain_accuracies(page: Page, few: Accuracies, some: Accuracies, many: Accu
         f"每人只有 {FEW} 次时，因子 BT 不如全局 BT（{few.factor:.3f} 对 {few.one_bt:.3f}），"
         f"调好正则化能补救（{few.tuned:.3f}）。这么几次比较估出的口味主要是噪声，"
         "更强的正则化把它拉回平均人。",
-        otherwise=t(
-            "That happens only where the penalty is too weak for so few comparisons.",
-            "只有正则化对这么少的数据来说太弱时，才会这样。",
-        ),
     )
 
 
@@ -332,8 +356,13 @@ def who_loses(
         t("distance from the mean taste", "离平均口味的距离"),
         t("each user's accuracy", "每个用户的正确率"),
         series,
+        see=t(
+            "Global BT does worse the further a user is from the mean.",
+            "用户离平均口味越远，全局 BT 对他越差。",
+        ),
     )
-    explain_thirds(page, mainstream=served[0], niche=served[-1])
+    if not one_bt_suffices(page, world, mean(shared), mean(personal)):
+        explain_thirds(page, mainstream=served[0], niche=served[-1])
 
 
 def explain_thirds(page: Page, mainstream: ThirdAccuracies, niche: ThirdAccuracies) -> None:
@@ -345,9 +374,6 @@ def explain_thirds(page: Page, mainstream: ThirdAccuracies, niche: ThirdAccuraci
         f" {mainstream.one_bt:.2f}). It has learned the average user, and they are the furthest from that.",
         f"全局 BT 对小众用户比对接近平均的用户差（{niche.one_bt:.2f} 对 {mainstream.one_bt:.2f}）。"
         "它学到的是平均人，而他们离平均人最远。",
-        otherwise=t(
-            "Perhaps no taste here is far more niche than another.", "也许这里没有谁的口味特别小众。"
-        ),
     )
     niche_rose = niche.factor > niche.one_bt + global_gap / 2  # a gap also shrinks if the mainstream falls
     page.observe(
@@ -371,8 +397,10 @@ if __name__ == "__main__":
         further=[
             ("How can we test whether one BT is enough?", "怎样检验一个 BT 够不够用？"),
             ("What does it cost to serve the worst-off group?", "照顾处境最差的群体，要付出什么代价？"),
-            ("Does keeping the doubt about each taste help?", "保留对口味的不确定性，有帮助吗？"),
+            ("Does it help to keep the uncertainty about each taste?", "保留口味的后验不确定性，有帮助吗？"),
         ],
         example="--data data/cems.csv",
         extras="pairwise",
+        unchanged=(USERS, ITEMS, TRUE_K, TASTE_SD, K, L2) == (200, 40, 2, 1, 2, 1),
+        needs={"L2 >= 0.1": L2 >= 0.1},
     )

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from factor_models import Cell, Factors, Penalty, Vector, centred, concordance, correlation, fit_mf, mean
 from factor_models import random_start, shifted
-from toy_world import Page, Series, label, normals, observe, require, run, t, top
+from toy_world import Page, Series, label, normals, observe, run, t, top
 
 # ----------------------------------------------------------------------------------- The world 世界
 
@@ -39,7 +39,6 @@ def side_of(note: int) -> int:
 
 def make_world(rng: Random, users: int, items: int, share: float) -> tuple[Factors, list[Cell]]:
     """The true model and its ratings. A rater is in camp A with chance `share`. 真实的模型及其评价数据。"""
-    require(share >= 0.5, "MAJORITY_SHARE >= 0.5")
     f_u = [(CAMP_A if rng.random() < share else CAMP_B) + rng.gauss(0, 0.4) for _ in range(users)]
     f_n = [PARTISANSHIP * (side_of(note) + rng.gauss(0, 0.2)) for note in range(items)]
     leniency, quality = normals(rng, users, 0.5), normals(rng, items, 0.8)
@@ -202,16 +201,17 @@ def show_top_eights(page: Page, world: Factors, found: Study) -> None:
     page.table("rankings", head, rows, follow=["tau"])
 
 
-def draw_stances(page: Page, f_u: Vector, midpoint: float) -> None:
-    """How many raters stand where, and both zeros. 评价者立场的分布，以及两种零点。"""
-    bars = sorted(Counter(round(f * 15) / 15 for f in f_u).items())
-    heights = [max(count for _, count in bars) * n / 16 for n in range(21)]
-    series = [
-        Series("|", t("raters", "评价者"), bars, spans=[(0, count) for _, count in bars]),
-        Series("0", t("the penalty's zero", "默认的零点"), [(0, y) for y in heights], joined=True),
-        Series("M", t("the camps' midpoint", "两派的中点"), [(midpoint, y) for y in heights], joined=True),
-    ]
-    page.plot(t("fitted stance f_u", "拟合的立场 f_u"), t("raters", "人数"), series, height=9)
+def draw_stances(page: Page, f_u: Vector, true_f_u: Vector, midpoint: float) -> None:
+    """A histogram of each camp's fitted stances, and both zeros. 两派立场的直方图，以及两种零点。"""
+    series = []
+    for mark, name, camp in ("a", t("camp A", "甲派"), CAMP_A), ("b", t("camp B", "乙派"), CAMP_B):
+        counts = Counter(round(f * 15) / 15 for f, true in zip(f_u, true_f_u) if true * camp > 0)
+        series.append(Series(mark, name, sorted(counts.items()), bars=1 / 15))
+    heights = [max(count for _, count in series[0].points) * n / 16 for n in range(21)]
+    series.append(Series("0", t("the penalty's zero", "默认的零点"), [(0, y) for y in heights], joined=True))
+    series.append(Series("M", t("the midpoint", "两派的中点"), [(midpoint, y) for y in heights], joined=True))
+    see = t("The penalty's zero lies nearer to the larger camp.", "默认的零点偏向人多的一派。")
+    page.plot(t("fitted stance f_u", "拟合的立场 f_u"), t("raters", "人数"), series, height=9, see=see)
 
 
 def zero_problem(
@@ -223,10 +223,10 @@ def zero_problem(
         f"Which notes are good, and not just liked by the larger camp? {users} raters, about"
         f" {majority_share:.0%} of them in camp A, each rate {OBSERVED:.0%} of {items} notes. Community"
         " Notes lets a factor take up the approval that comes from agreeing, and ranks by what is left: the"
-        " intercept. To be shown, a note must be rated helpful by both camps. That is bridging.",
+        " intercept. The aim is to reward notes that both camps find helpful, which is called bridging.",
         f"哪些说明是真的好，而不只是人多的一派喜欢？{users} 个评价者约有 {majority_share:.0%} 属于甲派，"
         f"每人评价 {items} 条说明中的 {OBSERVED:.0%}。Community Notes 用因子吸收“因为立场相同”而来的赞同，"
-        "再按剩下的截距排序：一条说明要得到立场不同的人的共同认可才会展示，这叫桥接。",
+        "再按剩下的截距排序：目的是奖励得到两派共同认可的说明，这叫桥接。",
     )
     page.formula(
         "P(rater u finds note n helpful) = σ(μ + i_u + i_n + f_u f_n)\n"
@@ -252,14 +252,62 @@ def zero_problem(
         )
         return
     show_top_eights(page, world, found)
-    draw_stances(page, stances(found.model), found.camps.midpoint)
+    if not any(leans(world)):
+        explain_no_sides(page, taus(found, world))
+        return
+    draw_stances(page, stances(found.model), stances(world), found.camps.midpoint)
     show_camps(page, found)
     right = top_eight_hits(found.rankings["midpoint_intercept"], world.z)
     page.figure(
         "top_eight", right, "True top eight found at the midpoint", "中点截距命中的真实前 8 名", lecture=8
     )
+    show_bridge(page, world, cells, found)
     explain_majority(page, world, found, majority_share)
     explain_zero(page, cells, found.model)
+
+
+def explain_no_sides(page: Page, tau: dict[str, float]) -> None:
+    """With PARTISANSHIP = 0, no note leans either way. 没有哪条说明有倾向时。"""
+    rate, intercept = tau["helpful_rate"], tau["intercept"]
+    page.observe(
+        abs(rate - intercept) < 0.1,
+        f"The helpful rate ranks about as well as the intercept (tau {rate:.2f} and {intercept:.2f}). No note"
+        " leans to a camp, so the majority has nothing to favour, and there is nothing to bridge.",
+        f"有用率排得和截距差不多准（τ 是 {rate:.2f} 和 {intercept:.2f}）。没有哪条说明偏向某一派，"
+        "多数派无从偏袒，也就不需要桥接。",
+    )
+
+
+def show_bridge(page: Page, world: Factors, cells: list[Cell], found: Study) -> None:
+    """The note that its colder camp likes best, beside camp A's favourite. 一条桥接的说明，和一条偏袒的。"""
+    in_a, notes = [f_u > 0 for f_u in stances(world)], range(len(world.z))
+    ratings = defaultdict(list)
+    for u, note, y in cells:
+        ratings[note, in_a[u]].append(y)
+    by_a, by_b = ([mean(ratings[note, camp] or [0.0]) for note in notes] for camp in (True, False))
+    bridge, partisan = (
+        max(notes, key=lambda n: min(by_a[n], by_b[n])),
+        max(notes, key=lambda n: by_a[n] - by_b[n]),
+    )
+    names = {bridge: label("bridging", "桥接的"), partisan: label("partisan", "偏袒的")}
+    rows = [(names[n], by_a[n], by_b[n], *(scores[n] for scores in found.rankings.values())) for n in names]
+    head = {
+        "note": t("Note", "说明"),
+        "camp_a": t("Helpful to A", "甲派的有用率"),
+        "camp_b": t("To B", "乙派的"),
+    }
+    page.table("bridge", {**head, **ranking_names()}, rows, digits=2)
+    intercepts = found.rankings["midpoint_intercept"]
+    page.observe(
+        by_b[bridge] > 0.5 and by_a[bridge] > 0.5 and intercepts[bridge] > intercepts[partisan],
+        f"A note that both camps find helpful ({by_a[bridge]:.0%} and {by_b[bridge]:.0%}) gets a higher"
+        f" midpoint intercept than a partisan one ({by_a[partisan]:.0%} and {by_b[partisan]:.0%}). That is"
+        " bridging. A strong partisan note can still rank high, so the real algorithm also requires a small"
+        " lean (demo 4).",
+        f"两派都认为有用的说明（{by_a[bridge]:.0%} 和 {by_b[bridge]:.0%}），中点截距高于偏袒一派的"
+        f"（{by_a[partisan]:.0%} 和 {by_b[partisan]:.0%}）。这就是桥接。质量很高的偏袒的说明仍可能排在前面，"
+        "所以真实的算法还要求倾向足够小（演示 4）。",
+    )
 
 
 def explain_majority(page: Page, world: Factors, found: Study, share: float) -> None:
@@ -340,7 +388,13 @@ def the_factor(
         Series("B", t("leans to B", "偏乙派"), notes_of(CAMP_B)),
         Series("o", t("neutral", "中立"), notes_of(NEUTRAL)),
     ]
-    page.plot(t("factor f_n", "因子 f_n"), t("intercept i_n", "截距 i_n"), series)
+    see = t("The factor sorts the notes by their lean.", "因子把说明按倾向分开了。")
+    page.plot(t("factor f_n", "因子 f_n"), t("intercept i_n", "截距 i_n"), series, see=see)
+    if not any(leans(world)):
+        page.notice(
+            "No note leans either way, so the factor is noise.", "没有哪条说明有倾向，所以因子只是噪声。"
+        )
+        return
     r_notes = abs(correlation(leans(model), leans(world)))
     r_raters = abs(correlation(stances(model), stances(world)))
     page.figure("note_r", r_notes, "Notes: |r| with the true lean", "说明：与真实倾向的 |r|", lecture=0.992)
@@ -374,4 +428,6 @@ if __name__ == "__main__":
         ],
         example="--data data/senate109.csv",
         extras="community_notes",
+        unchanged=(RATERS, NOTES, MAJORITY_SHARE, PARTISANSHIP, OBSERVED) == (600, 40, 0.7, 2.5, 0.3),
+        needs={"0.5 <= MAJORITY_SHARE <= 1": 0.5 <= MAJORITY_SHARE <= 1},
     )

@@ -440,7 +440,8 @@ def forced_choice(
         page, {**symmetric, label("contrast", "对比模型"): ours, label("oracle", "上帝视角"): true}, test
     )
     weights = Series("o", "", list(zip(truth.w, model.w)))
-    page.plot(t("true weight", "真实权重"), t("learned weight", "学到的权重"), [weights], height=11)
+    see = t("The learned weights rise with the true ones.", "学到的权重随真实的权重上升。")
+    page.plot(t("true weight", "真实权重"), t("learned weight", "学到的权重"), [weights], height=11, see=see)
     r = correlation(truth.w, model.w)
     page.figure("weight_r", r, "Correlation of learned and true weights", "学到的权重与真实权重的相关")
 
@@ -564,4 +565,5 @@ if __name__ == "__main__":
         ],
         example="--data data/sim.csv --features data/sim_tags.csv",
         extras="tversky",
+        needs={"ALPHA >= 0, BETA >= 0": min(ALPHA, BETA) >= 0},
     )

@@ -130,11 +130,13 @@ LISTED = ("figure", "observation", "notice", "choice")  # kinds of block that st
 class Page:
     """Keeps what a demo says, block by block, and prints it. 逐块记录演示的输出，并打印出来。"""
 
-    def __init__(self, write: Callable[[str], None] | None = partial(print, flush=True)) -> None:
+    def __init__(
+        self, write: Callable[[str], None] | None = partial(print, flush=True), quoting: bool = True
+    ) -> None:
         self.blocks: list[Block] = []
         self.write = write  # or None, to print nothing
         self.subject = ""  # the demo or the file in hand
-        self.quoting = True  # the lecture's figures belong to the lecture's settings
+        self.quoting = quoting  # the lecture's figures belong to the lecture's settings
         self.last_kind = ""  # of the last block that was printed
 
     def add(self, block: Block) -> None:
@@ -184,13 +186,20 @@ class Page:
         self.add(Table(name, titles, rows, digits, follow, lecture if lecture and self.quoting else {}))
 
     def plot(
-        self, x_label: str, y_label: str, series: Sequence[Series], height: int = 13, reach: float = 0
+        self,
+        x_label: str,
+        y_label: str,
+        series: Sequence[Series],
+        height: int = 13,
+        reach: float = 0,
+        see: str = "",
     ) -> None:
         """A picture of points. With `reach`, both axes run from −reach to +reach. 一张图。
 
         A height of 0 leaves it to the saved page, as when it would only repeat a table.
+        `see` is its caption there.
         """
-        self.add(Plot(x_label, y_label, series, height, reach))
+        self.add(Plot(x_label, y_label, series, height, reach, see))
 
     def figure(self, name: str, value: float, en: str, zh: str | None = None, lecture: Value = None) -> None:
         """One number, beside the lecture's if the lecture quotes it. 一个数值，可与讲义的对照。"""
@@ -206,8 +215,8 @@ class Page:
         statement = re.split(r"(?<=\.) |(?<=。)", text)[0]
         if not holds:
             text = t(
-                f"Expected, but not so here: {statement} {otherwise}",
-                f"预期如下，但这里不成立：{statement}{otherwise}",
+                f"This run does not support: {statement} {otherwise}",
+                f"这次运行不支持这一说法：{statement}{otherwise}",
             )
         self.add(Observation(bool(holds), statement, text.strip()))
 
@@ -243,6 +252,7 @@ class Lesson(NamedTuple):
     further: Sequence[Pair]  # the questions of the demos that go past the lecture
     example: str  # the flags that try a file
     extras: str  # the name of this script's modules in factor_extras
+    unchanged: bool = True  # the constants are the lecture's, so its figures can be quoted
 
 
 def run(
@@ -252,13 +262,21 @@ def run(
     further: Sequence[Pair] = (),
     example: str = "",
     extras: str = "",
+    unchanged: bool = True,
+    needs: Mapping[str, bool] | None = None,
 ) -> None:
-    """Run the demos in order; any flag but --lang hands over to factor_extras. 依次运行各个演示。"""
-    lesson, flags = Lesson(demos, seed, title, further, example, extras), sys.argv[1:]
+    """Run the demos in order; any flag but --lang hands over to factor_extras. 依次运行各个演示。
+
+    `needs` has rules for the script's constants, and whether each is kept.
+    """
+    lesson, flags = Lesson(demos, seed, title, further, example, extras, unchanged), sys.argv[1:]
     language.set(language_of(flags))
     with on_a_terminal():
+        for rule, kept in (needs or {}).items():
+            if not kept:
+                sys.exit(t("This script needs ", "这个脚本需要 ") + rule)
         if re.fullmatch("(--lang[ =](en|zh))?", " ".join(flags)):
-            page = Page()
+            page = Page(quoting=unchanged)
             introduce(page, lesson, seed)
             for number, demo in enumerate(demos, 1):
                 perform(page, number, demo, seed)
@@ -273,12 +291,6 @@ def run(
             message = t(lack, "--lang en 和 --lang zh 以外的参数需要 factor_extras 文件夹，这里没有。")
             print(message, file=sys.stderr)
             sys.exit(2)
-
-
-def require(holds: bool, rule: str) -> None:
-    """End with one line if the constants at the top of a script break a rule. 常量不合要求就退出。"""
-    if not holds:
-        sys.exit(t("This demo needs ", "这个演示需要 ") + rule)
 
 
 def introduce(page: Page, lesson: Lesson, seed: int) -> None:
@@ -578,6 +590,7 @@ class Series(NamedTuple):
     joined: bool = False  # the points lie on a curve
     tags: Sequence[str] = ()  # a name for each point, or "". One of a single letter replaces the mark
     spans: Sequence[tuple[float, float]] = ()  # each point's interval on the y axis
+    bars: float = 0  # if the points are the tops of a histogram's bars, their width
 
 
 @dataclass
@@ -590,13 +603,16 @@ class Plot:
     series: Sequence[Series]
     height: int = 13
     reach: float = 0.0
+    see: str = ""
 
     def marks(self) -> list[tuple[float, float, str]]:
-        """What to draw where: the intervals, and then the points. 在哪里画什么记号。"""
+        """What to draw where: the intervals and bars, and then the points. 在哪里画什么记号。"""
         marks = []
         for series in self.series:
             for (x, _), (low, high) in zip(series.points, series.spans):
                 marks += [(x, low + (high - low) * n / 20, "|") for n in range(21)]
+            for x, y in series.points if series.bars else ():
+                marks += [(x, y * n / 20, series.mark) for n in range(21)]
         for series in self.series:
             for (x, y), tag in zip(series.points, chain(series.tags, repeat(""))):
                 marks.append((x, y, tag if re.fullmatch("[a-zA-Z0-9]", tag) else series.mark))
@@ -658,6 +674,7 @@ class Grid:
     x_label: str
     y_label: str
     rows: Sequence[Sequence[float]]
+    see: str = ""
 
     def lines(self) -> list[str]:
         gap = " " if len(self.rows[0]) <= PLOT_WIDTH // 2 else ""

@@ -2,6 +2,7 @@
 
     command/    the flags, and what they ask for: one world, many worlds, or a report, also from a notebook
     demos/      the further demos, in a module for each script
+    exercises/  the functions of --exercise, likewise, and their checker
     quiz/       the questions of --quiz, likewise
 
 A person's file flows one way, and no step imports from a later one:

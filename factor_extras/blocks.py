@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any, Callable, NamedTuple, Union
 
@@ -131,6 +131,12 @@ class Drawn(Table):
     """A table that a picture repeats, so that a page folds it away."""
 
 
+def largest_groups(groups: Mapping[str, Sized], most: int) -> list[str]:
+    """The two largest come first, by name, so that they keep their colours when the majority changes."""
+    names = sorted(groups, key=lambda name: -len(groups[name]))[:most]
+    return sorted(names[:2]) + names[2:]
+
+
 @dataclass
 class Strips:
     """A histogram for each of the eight largest groups, one above the other on a shared axis."""
@@ -141,7 +147,7 @@ class Strips:
     alike: bool = True  # they count the same thing, and so share a scale of heights too
 
     def largest(self) -> dict[str, Sequence[float]]:
-        return dict(sorted(self.groups.items(), key=lambda group: -len(group[1]))[:8])
+        return {name: self.groups[name] for name in largest_groups(self.groups, 8)}
 
     def limits(self) -> tuple[float, float]:
         everything = [x for xs in self.groups.values() for x in xs]

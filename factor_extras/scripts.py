@@ -12,7 +12,7 @@ SCRIPTS = {
     6: "06_community_notes",
     7: "07_tversky_contrast",
 }
-# The name of each script's modules in demos/, quiz/ and reports/.
+# The name of each script's modules in demos/, exercises/, quiz/ and reports/.
 TOPICS = dict(
     enumerate(
         ["rasch", "factorization", "ideal_point", "rashomon", "pairwise", "community_notes", "tversky"], 1

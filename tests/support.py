@@ -78,6 +78,7 @@ def handed_to_run(n):
     with mock.patch.object(toy_world, "run") as called:
         runpy.run_path(script(n), run_name="__main__")
     (demos,), rest = called.call_args
+    rest.pop("needs")
     return toy_world.Lesson([getattr(lesson(n), demo.__name__) for demo in demos], **rest)
 
 

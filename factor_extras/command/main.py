@@ -17,8 +17,8 @@ from factor_extras.command.options import FILE_FLAGS, Options, flags_of, options
 from factor_extras.command.worlds import all_demos, run_demos
 from factor_extras.output.records import as_json
 from factor_extras.reading.table import PATHS
-from factor_extras.scripts import load
-from factor_extras.wording import Problem, listing, spelt
+from factor_extras.scripts import TOPICS, load
+from factor_extras.wording import Problem, listing, series, spelt
 from factor_extras.work import Work
 from toy_world import WIDTH, Lesson, Page, cell_width, command_line, discard_output, printable, t, wrap
 
@@ -41,6 +41,9 @@ def carry_out(lesson: Lesson, words: Sequence[str]) -> None:
     given = read_flags(words, title, flags_of(lesson, options), arguments(options.knobs), demos)
     if lesson.extras and "quiz" in given:
         set_quiz(lesson, title, given)
+        return
+    if lesson.extras and "exercise" in given:
+        set_exercises(lesson, title, given)
         return
     on_a_file = bool(lesson.extras) and "data" in given
     check_together(given, options, on_a_file)
@@ -80,13 +83,25 @@ def without_folders(words: Sequence[str]) -> Iterator[str]:
 def set_quiz(lesson: Lesson, title: str, given: Mapping[str, Any]) -> None:
     from factor_extras.quiz.asking import give_quiz  # here, so that other runs need not load it
 
-    if others := listing([spelt(name) for name in given if name not in ("quiz", "seed", "lang")]):
-        raise Problem(
-            f"--quiz takes only --seed and --lang, not {others}.",
-            f"--quiz 只能配合 --seed 和 --lang，不能带 {others}。",
-        )
+    refuse_others(given, "quiz", "seed", "lang")
     rng = Random(given.get("seed"))  # with no seed, the numbers are new each time
     give_quiz(rng, title, load(f"factor_extras.quiz.{lesson.extras}").questions(rng))
+
+
+def set_exercises(lesson: Lesson, title: str, given: Mapping[str, Any]) -> None:
+    from factor_extras.exercises.checking import give_exercises  # here, so that other runs need not load it
+
+    refuse_others(given, "exercise", "lang")
+    (number,) = (n for n in TOPICS if TOPICS[n] == lesson.extras)
+    give_exercises(number, title, load(f"factor_extras.exercises.{lesson.extras}").exercises())
+
+
+def refuse_others(given: Mapping[str, Any], flag: str, *allowed: str) -> None:
+    if others := listing([spelt(name) for name in given if name not in (flag, *allowed)]):
+        only = series([spelt(name) for name in allowed])
+        raise Problem(
+            f"--{flag} takes only {only}, not {others}.", f"--{flag} 只能配合 {only}，不能带 {others}。"
+        )
 
 
 def check_together(given: Mapping[str, Any], options: Options, on_a_file: bool) -> None:

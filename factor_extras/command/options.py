@@ -181,7 +181,15 @@ def flags_of(lesson: Lesson, options: Options) -> list[Flag]:
         "demo", (1, count), "run one demo alone, or 'all'", "只运行一个演示；all 运行全部", also="all"
     )
     quiz = (
-        [Flag("quiz", None, "test yourself, in about ten minutes", "自测，大约十分钟")]
+        [
+            Flag("quiz", None, "test yourself, in about ten minutes", "自测，大约十分钟"),
+            Flag(
+                "exercise",
+                None,
+                "write the estimators yourself, and have them checked",
+                "自己动手写估计方法，并检查对错",
+            ),
+        ]
         if lesson.extras
         else []
     )

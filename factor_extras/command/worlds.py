@@ -25,11 +25,12 @@ class Run(NamedTuple):
     demo: Demo
     seed: int
     given: Mapping[str, Any]  # the flags that were typed
+    unchanged: bool  # the script's constants
 
     def onto(self, page: Page) -> None:
         defaults = knobs_of(self.demo)
         knobs = {name: self.given.get(name, usual) for name, usual in defaults.items()}
-        page.quoting = knobs == defaults
+        page.quoting = self.unchanged and knobs == defaults
         perform(page, self.number, self.demo, self.seed, **knobs)
 
     def blocks(self) -> list[Block]:
@@ -49,7 +50,11 @@ def run_demos(
     """Run the lecture's demos, or those of --demo. One world needs no other process."""
     wanted, seed = given.get("demo"), given.get("seed", lesson.seed)
     demos = lesson.demos if wanted in [None, *range(len(lesson.demos) + 1)] else all_demos(lesson)
-    runs = [Run(n, demo, seed, given) for n, demo in enumerate(demos, 1) if wanted in (None, "all", n)]
+    runs = [
+        Run(n, demo, seed, given, lesson.unchanged)
+        for n, demo in enumerate(demos, 1)
+        if wanted in (None, "all", n)
+    ]
     swept = swept_knob(given, runs)
     introduce(page, lesson, seed)
     for flag in knobs:

@@ -52,7 +52,13 @@ def majority_sweep(page: Page, rng: Random, users: int = RATERS, items: int = NO
     }
     page.table("sweep", head, rows, follow=list(names), lecture={"50%": even})
     series = curves_of(tau, names, "rim")
-    page.plot(head["camp_a"], t("tau with true quality", "与真实质量的 τ"), series, height=0)
+    page.plot(
+        head["camp_a"],
+        t("tau with true quality", "与真实质量的 τ"),
+        series,
+        height=0,
+        see=t("The larger the majority, the more the zero matters.", "多数派越大，零点越要紧。"),
+    )
     explain_sweep(page, studies[0.5], tau)
 
 

@@ -196,7 +196,16 @@ def two_towers(page: Page, rng: Random, users: int = 200, l2: float = 3.0) -> No
     rows = [(n, *at[n].values()) for n in at]
     page.table("new_user", {"responses": given, **names}, rows, follow=list(names))
     series = curves_of(at, {model: names[model] for model in ("factors", "towers", "both")}, "ox+")
-    page.plot(given, t("test loss", "测试损失"), series, height=0)
+    page.plot(
+        given,
+        t("test loss", "测试损失"),
+        series,
+        height=0,
+        see=t(
+            "Known features help most before a new user has answered.",
+            "新用户还没有反馈时，已知的特征最有用。",
+        ),
+    )
     page.observe(
         at[0]["towers"] < at[0]["factors"],
         f"With no responses, the towers beat the factors ({at[0]['towers']:.3f} against"

@@ -239,7 +239,16 @@ def fair_rivals(page: Page, rng: Random, users: int = 150, curvature: int = CURV
     rows = [(n, *at[n].values()) for n in at]
     page.table("learning", {"answers": answers, **names}, rows, follow=list(names))
     series = curves_of(at, names, "-+o")
-    page.plot(answers, t("test AUC", "测试 AUC"), series, height=0)
+    page.plot(
+        answers,
+        t("test AUC", "测试 AUC"),
+        series,
+        height=0,
+        see=t(
+            "Every model improves with more answers, and a line levels off first.",
+            "反馈越多各模型越好，单调模型最先到顶。",
+        ),
+    )
     lead = {n: at[n]["ideal_point"] - max(at[n]["linear"], at[n]["quadratic"]) for n in at}
     page.observe(
         min(lead[5], lead[10]) > 0.001,
@@ -286,7 +295,7 @@ def active_ranking(page: Page, rng: Random) -> None:
         "How many comparisons does it take to learn a user's whole ranking? The items lie at known"
         " places in a square, and the user prefers whichever is nearer their ideal point."
         " 'Sorting' asks every comparison of a binary search. 'Active' keeps the region where the"
-        " ideal point can still be, and asks only what that leaves in doubt. Then we spoil one"
+        " ideal point can still be, and asks only what that leaves open. Then we spoil one"
         " answer, at random. Each row averages 40 users.",
         "要知道一个用户的完整排序，得问多少次比较？选项在一个正方形里，位置已知；离理想点越近，"
         "用户越喜欢。“排序”把二分查找用到的比较全都问一遍；“主动”记下理想点还可能在哪片区域，"

@@ -14,8 +14,8 @@ from factor_extras.methods.numerics.distributions import log_sum_exp, softmax
 from factor_extras.scripts import script
 from factor_extras.wording import titled
 from factor_models import SEARCH_TOL, Duel, Factors, Matrix, Shape, Vector, centred, dot, duel_loss
-from factor_models import fit_factor_bt, fit_global_bt, mean, random_start, shifted, tally
-from toy_world import Page, compare, flip, label, normals, t, taste_world
+from factor_models import fit_factor_bt, fit_global_bt, mean, random_start, scaled, shifted, tally
+from toy_world import Page, compare, flip, label, normals, show, t, taste_world
 
 pairwise = script(5)
 
@@ -27,7 +27,7 @@ def with_careless(rng: Random, duels: Sequence[Duel]) -> list[Duel]:
     return [(i, j, k, float(flip(rng, 0)) if i % 5 == 0 else y) for i, j, k, y in duels]
 
 
-PLENTY = 2000  # comparisons a user, in exercise 6(a)
+PLENTY = 2000  # comparisons per user, in exercise 6(a)
 
 
 def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, comparisons: int = 10) -> None:
@@ -48,17 +48,25 @@ def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, com
         label("many tastes", "口味各异"),
         label("one taste, a fifth careless", "口味相同，两成人乱答", "careless"),
     )
+    mild = varied._replace(U=[scaled(U_i, 0.4) for U_i in varied.U])
+    worlds = [
+        (half, name, m, duels)
+        for half, m in (("a", PLENTY), ("b", comparisons))
+        for name, duels in zip(names, [compare(rng, varied, m), with_careless(rng, compare(rng, alike, m))])
+    ]
+    worlds.append(("b", label("milder tastes", "口味差别较小"), comparisons, compare(rng, mild, comparisons)))
     rows, tastes = [], []
-    for half, m in ("a", PLENTY), ("b", comparisons):
-        for name, duels in zip(names, [compare(rng, varied, m), with_careless(rng, compare(rng, alike, m))]):
-            # As the report on a file does. With plenty of pairs, the penalty hardly matters.
-            cv = cross_validation(rng, duels, ComparisonModel.blank(varied.shape, user_bias=""))
-            gains = compare_models(cv, ks=[2], l2=3 * (m == PLENTY)).sources()
-            reliability = gains["reliability"].mean if "reliability" in gains else math.nan
-            tastes.append(gains["taste"])
-            verdict = label("shown", "发现了") if gains["taste"].significant else label("not shown", "未发现")
-            case = label(f"({half}) {name}", f"({half}) {name}", f"({half}) {name.key}")
-            rows.append((case, m, reliability, *gains["taste"][:3], verdict))
+    for half, name, m, duels in worlds:
+        # As the report on a file does. With plenty of pairs, the penalty hardly matters.
+        cv = cross_validation(rng, duels, ComparisonModel.blank(varied.shape, user_bias=""))
+        gains = compare_models(cv, ks=[2], l2=3 * (m == PLENTY)).sources()
+        reliability = gains["reliability"].mean if "reliability" in gains else math.nan
+        tastes.append(gains["taste"])
+        found, missed = label("found", "检出", "shown"), label("not detected", "未检出", "not shown")
+        case = label(f"({half}) {name}", f"({half}) {name}", f"({half}) {name.key}")
+        rows.append(
+            (case, m, reliability, *gains["taste"][:3], found if gains["taste"].significant else missed)
+        )
     head = {
         "world": t("World", "世界"),
         "pairs": t("Pairs", "次数"),
@@ -69,31 +77,42 @@ def is_one_enough(page: Page, rng: Random, users: int = 50, items: int = 12, com
     explain_enough(page, *tastes)
 
 
-def explain_enough(page: Page, varied: Gain, alike: Gain, varied_few: Gain, alike_few: Gain) -> None:
+def explain_enough(
+    page: Page, varied: Gain, alike: Gain, varied_few: Gain, alike_few: Gain, mild: Gain
+) -> None:
     page.observe(
         varied.significant,
-        f"With plenty of pairs, the test shows taste where tastes differ (a gain of {varied.mean:.3f}). A"
-        " user's own comparisons help to predict their others, which no shared ranking can do.",
-        f"比较的次数充足时，口味不同就能检验出来（收益 {varied.mean:.3f}）。"
+        "With plenty of pairs, the test finds taste where tastes differ (the loss falls by"
+        f" {varied.mean:.3f}). A user's own comparisons help to predict their others, which no shared ranking"
+        " can do.",
+        f"比较的次数充足时，口味不同就能检验出来（损失降低 {varied.mean:.3f}）。"
         "一个人的比较能帮助预测他的其他比较，这是共用一个排序做不到的。",
     )
     page.observe(
         not (alike.significant or alike_few.significant),
-        "It shows none where everyone has one ranking. Careless users differ from the rest too,"
+        "It finds none where everyone has one ranking. Careless users differ from the rest too,"
         " but reliability explains that, and leaves the factors nothing.",
         "所有人的排序相同时，检验没有误报口味。乱答的人虽然也与众不同，但“可靠程度”已经能解释，轮不到因子。",
     )
     page.observe(
         varied_few.low < varied.low / 2,
         "With few pairs, the same tastes give far weaker evidence (the interval starts at"
-        f" {varied_few.low:.3f}, against {varied.low:.3f}). So 'not shown' never means that one BT is right.",
+        f" {varied_few.low:.3f}, against {varied.low:.3f}). Each user has too few pairs to learn from.",
         f"比较的次数很少时，同样的口味留下的证据弱得多（区间下限是 {varied_few.low:.3f}，对"
-        f" {varied.low:.3f}）。所以“未发现”不等于一个 BT 就是对的。",
+        f" {varied.low:.3f}）。每个人可供学习的比较太少了。",
+    )
+    page.observe(
+        not mild.significant,
+        f"With few pairs, real but milder tastes go undetected (the interval starts at {show(mild.low)}). So"
+        " finding nothing does not prove that one BT is right.",
+        f"比较的次数很少时，真实但较小的口味差别检不出来（区间下限是 {show(mild.low)}）。"
+        "所以“未检出”不等于一个 BT 就是对的。",
     )
 
 
 # ------------------------------------------------------------------------------ Demo 5: MaxMin-RLHF
 
+WORLDS = 12  # in any one, chance decides much of what a policy is worth
 KL = 0.5  # RLHF's charge for straying from the starting policy, which here picks any item alike
 
 
@@ -136,6 +155,7 @@ class Utilities(NamedTuple):
 
     majority: float
     minority: float
+    worse_off: float  # whichever of those two is lower
     per_head: float
     own_objective: float
 
@@ -160,7 +180,7 @@ def three_objectives(rng: Random, users: int, items: int, comparisons: int) -> l
         of_few = mean(gain for gain, few in zip(gains, minority) if few)
         kl = sum(p * math.log(p * items) for p in chances if p)
         estimated = min(dot(chances, reward) for reward in rewards) - KL * kl
-        results.append(Utilities(of_many, of_few, mean(gains), estimated))
+        results.append(Utilities(of_many, of_few, min(of_many, of_few), mean(gains), estimated))
     return results
 
 
@@ -169,13 +189,13 @@ def max_min(page: Page, rng: Random, users: int = 200, items: int = 40, comparis
     page.say(
         "If one policy must serve everyone, what does it cost to serve the worst-off? A fifth of the users"
         " have the opposite taste to the rest. We find the two groups from their comparisons, fit a reward to"
-        " each, and tune a policy to three objectives. The table gives true utility, where picking at random"
-        " scores 0. The last column is what max-min can see, and maximises: the lower of the two fitted"
-        " rewards, less the KL charge.",
+        f" each, and tune a policy to three objectives. The table gives true utility, averaged over {WORLDS}"
+        " worlds, where picking at random scores 0. The last column is what max-min can see, and maximises:"
+        " the lower of the two fitted rewards, less the KL charge.",
         "如果所有人只能共用一个策略，照顾处境最差的群体要付出什么代价？五分之一的用户口味与其他人相反。"
-        "先从比较数据里找出两个群体，各拟合一个奖励模型，再按三种目标优化策略。表中是真实的效用，"
-        "随机挑选是 0。最后一列才是最大最小看得到、并且去最大化的量：两个拟合的奖励中较低的一个，"
-        "减去 KL 项。",
+        f"先从比较数据里找出两个群体，各拟合一个奖励模型，再按三种目标优化策略。表中是真实的效用在 {WORLDS}"
+        " 个世界上的平均，随机挑选是 0。最后一列才是 MaxMin-RLHF 实际优化的目标："
+        "两个拟合的奖励中较低的一个，减去 KL 项。",
     )
     page.formula(
         "Global BT       maximise  E[one reward for all]         - 0.5 KL\n"
@@ -186,7 +206,8 @@ def max_min(page: Page, rng: Random, users: int = 200, items: int = 40, comparis
         "群体平均  最大化  (E[奖励 1] + E[奖励 2]) / 2 - 0.5 KL\n"
         "最大最小  最大化  min(E[奖励 1], E[奖励 2])   - 0.5 KL\nKL：策略偏离随机挑选的程度",
     )
-    one_bt, even, fair = results = three_objectives(rng, users, items, comparisons)
+    by_world = [three_objectives(rng, users, items, comparisons) for _ in range(WORLDS)]
+    one_bt, even, fair = results = [Utilities(*map(mean, zip(*own))) for own in zip(*by_world)]
     names = [
         label("Global BT", "全局 BT", key="global"),
         label("Mean of groups", "群体平均", key="mean"),
@@ -195,6 +216,7 @@ def max_min(page: Page, rng: Random, users: int = 200, items: int = 40, comparis
     head = {
         "majority": t("Majority", "多数群体"),
         "minority": t("Minority", "少数群体"),
+        "worse_off": t("The worse off", "较差的一方"),
         "per_head": t("Per head", "按人头平均"),
         "own_objective": t("Max-min's objective", "最大最小的目标"),
     }
@@ -213,7 +235,7 @@ def explain_max_min(page: Page, one_bt: Utilities, even: Utilities, fair: Utilit
         f"按最大最小自己的目标衡量，别的策略都不比它好（{fair.own_objective:.2f} 对 {runner_up:.2f}）。"
         "但这个目标用的是拟合的奖励，而少数群体的数据较少，所以按真实效用看，它可能不如群体平均。",
     )
-    before, after = min(one_bt.majority, one_bt.minority), min(fair.majority, fair.minority)
+    before, after = one_bt.worse_off, fair.worse_off
     page.observe(
         after > before,
         f"Max-min raises the lower of the two groups' utilities ({before:.2f} under one BT, and now"
@@ -257,10 +279,10 @@ def three_fits(page: Page, rng: Random, world: Factors, m: int) -> Vector:
 def variational(page: Page, rng: Random, users: int = 200, items: int = 40) -> None:
     page.heading("variational personalization (beyond §6.3)", "变分个性化（§6.3 的延伸）")
     page.say(
-        "Must factor BT lose at five comparisons a user? 'Point' fits one best taste for each user, and then"
-        " trusts it, as in demo 2. 'Variational' keeps a Gaussian for each taste, as wide as the doubt that"
-        " is left, and fits the items to the whole Gaussian. Both take tastes and styles to be N(0, 1), and"
-        " neither is tuned. The table gives the share of pairs in each user's true order.",
+        "Must factor BT lose at five comparisons per user? 'Point' fits one best taste for each user, and"
+        " then trusts it, as in demo 2. 'Variational' keeps a Gaussian for each taste, as wide as the"
+        " posterior uncertainty, and fits the items to the whole Gaussian. Both take tastes and styles to be"
+        " N(0, 1), and neither is tuned. The table gives the share of pairs in each user's true order.",
         "每人只比较 5 次时，因子 BT 一定会输吗？“点估计”和演示 2 一样，给每人估一个最好的口味，"
         "然后就信以为真。“变分”给每人的口味保留一个高斯分布，越没把握就越宽，再按整个分布来拟合选项。"
         "两者都假设口味和特征服从 N(0, 1)，都不调参。表中是对每个用户真实排序的正确率。",
@@ -295,7 +317,7 @@ def variational(page: Page, rng: Random, users: int = 200, items: int = 40) -> N
         f" BT（{one_bt:.3f}）。这时分布已经很窄，和一个点差不多。",
     )
     page.moral(
-        "A personal reward model that knows its own doubt can serve a new user and an old one alike.",
+        "A personal reward model that knows its own uncertainty can serve a new user and an old one alike.",
         "个性化的奖励模型如果知道自己有多没把握，就能同时应付新用户和老用户。",
     )
 

@@ -133,7 +133,15 @@ def item_curves(page: Page, rng: Random, users: int = 2000) -> None:
     true_curve = Series(".", t("true", "真实"), [(a, truth[-1].at(a)) for a in appetites], joined=True)
     rasch_curve = Series("o", "1PL", [(a, one[-1].at(a)) for a in appetites], joined=True)
     y_label = t("P(accept item 8, the steepest)", "接受选项 8（区分度最高）的概率")
-    page.plot(t("appetite a", "胃口 a"), y_label, [true_curve, rasch_curve], height=11)
+    page.plot(
+        t("appetite a", "胃口 a"),
+        y_label,
+        [true_curve, rasch_curve],
+        height=11,
+        see=t(
+            "One shared slope is too flat for the steepest item.", "共用的区分度对最陡的选项来说过于平缓。"
+        ),
+    )
     judge_curves(page, fits, truth, test)
 
 
@@ -159,9 +167,10 @@ def judge_curves(page: Page, fits: list[Curves], truth: list[ItemCurve], test: C
     )
     page.observe(
         error > blind / 2,
-        f"3PL leaves over half the error of a blind guess at the guessing rates ({error:.2f} of {blind:.2f})."
-        " Guessing shows only among the few lowest appetites, and a flatter slope imitates it.",
-        f"3PL 估计猜对率的误差，仍有不看数据直接猜的一半以上（{error:.2f} 对 {blind:.2f}）。"
+        f"3PL estimates the guessing rates poorly (its mean error is {error:.2f}, and simply using the middle"
+        f" of their range gives {blind:.2f}). Guessing shows only among the few lowest appetites, and a"
+        " flatter slope imitates it.",
+        f"3PL 的猜对率估得不准（平均误差 {error:.2f}，而一律取范围的中点是 {blind:.2f}）。"
         "只有胃口最小的少数人能体现猜对率，而且平一些的曲线也能模仿它。",
     )
 
@@ -213,7 +222,13 @@ def adaptive_testing(page: Page, rng: Random, users: int = 300) -> None:
     head = {"questions": t("Questions", "题数"), **names}
     page.table("adaptive", head, [(n, blind[n], chosen[n]) for n in (5, 10, 20, 40)], follow=list(names))
     series = curves_of({n: {"random": blind[n], "adaptive": chosen[n]} for n in blind}, names, ".o")
-    page.plot(head["questions"], t("error of the appetite", "胃口的误差"), series, height=11)
+    page.plot(
+        head["questions"],
+        t("error of the appetite", "胃口的误差"),
+        series,
+        height=11,
+        see=t("Adaptive questions reach any given error sooner.", "自适应选题能更快地达到同样的误差。"),
+    )
     needed = next((n for n in chosen if chosen[n] <= blind[40]), math.nan)
     page.figure("questions_needed", needed, "Adaptive questions worth 40 random", "抵得上 40 道随机题的题数")
     page.observe(

@@ -145,7 +145,7 @@ def as_svg(picture: Picture) -> str:
 def picture_title(picture: Picture) -> str:
     if isinstance(picture, (Strips, Intervals)):
         return picture.label
-    return t(
+    return picture.see or t(
         f"Up: {picture.y_label}. Across: {picture.x_label}.",
         f"纵轴：{picture.y_label}。横轴：{picture.x_label}。",
     )
@@ -180,6 +180,12 @@ def draw_series(canvas: Canvas, series: Series, n: int, across: Axis, up: Axis) 
             for y in low, high:
                 canvas.line(across.at(x) - 4, up.at(y), across.at(x) + 4, up.at(y), colour(n), 1.5)
     points = [(across.at(x), up.at(y)) for x, y in series.points if math.isfinite(x + y)]
+    if series.bars:
+        width = across.at(series.bars) - across.at(0)
+        for x, y in points:
+            paint: dict[str, float | str] = {"fill": colour(n), "fill_opacity": 0.7}
+            canvas.add("rect", "", x=x - width / 2, y=y, width=width - 1, height=up.at(0) - y, **paint)
+        return
     if series.joined:
         canvas.curve(points, n)
     if not is_smooth(series):

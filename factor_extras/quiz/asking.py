@@ -29,8 +29,15 @@ class Outcome(NamedTuple):
     figures: str
 
 
+class Slip(NamedTuple):
+    """A usual mistake in a calculation, and the number that it gives."""
+
+    number: float
+    meaning: str
+
+
 class Question(NamedTuple):
-    """A sum has a `number`. Otherwise there are `choices`, and an `experiment` may settle which is right."""
+    """A calculation has a `number`. Others have `choices`, and an `experiment` may settle which is right."""
 
     covers: str  # the lecture's objectives (§0.1), oral questions (§9) and exercises (§10)
     section: str
@@ -41,10 +48,19 @@ class Question(NamedTuple):
     digits: int = 2
     choices: Sequence[Option] = ()
     experiment: Callable[[], Outcome] | None = None
+    slips: Sequence[Slip] = ()
 
 
 def choice(en: str, zh: str, mistake_en: str = "", mistake_zh: str = "") -> Option:
     return Option(t(en, zh), t(mistake_en, mistake_zh))
+
+
+def slip(number: float, en: str, zh: str) -> Slip:
+    return Slip(number, t(en, zh))
+
+
+def still_a_logit(logit: float) -> Slip:
+    return slip(logit, "That is the logit. Put it through σ.", "这是 logit，还要再取 σ。")
 
 
 def tenths(rng: Random, low: float, high: float) -> float:
@@ -106,7 +122,8 @@ def put_to_student(page: Page, question: Question) -> int:
         tries += 1
         if is_right(question, given):
             break
-        mistake = question.choices[int(given)].mistake if question.choices else ""
+        slips = (x.meaning for x in question.slips if is_right(question._replace(number=x.number), given))
+        mistake = question.choices[int(given)].mistake if question.choices else next(slips, "")
         page.say(f"Not quite. {mistake}".strip(), f"不对。{mistake}")
         given = None
         if tries == 1:
@@ -130,10 +147,17 @@ def heading_of(question: Question) -> str:
 
 
 def shuffled_choices(rng: Random, question: Question) -> Question:
-    """The right one is written first. A prediction's choices keep their natural order."""
-    if question.experiment:
+    """An experiment's outcome follows its choice to the new place."""
+    order, experiment = rng.sample(range(len(question.choices)), len(question.choices)), question.experiment
+    question = question._replace(choices=[question.choices[n] for n in order])
+    if experiment is None:
         return question
-    return question._replace(choices=rng.sample(list(question.choices), len(question.choices)))
+
+    def reordered() -> Outcome:
+        outcome = experiment()
+        return outcome._replace(choice=order.index(outcome.choice))
+
+    return question._replace(experiment=reordered)
 
 
 def give_quiz(rng: Random, title: str, questions: Sequence[Question]) -> None:
@@ -145,15 +169,16 @@ def give_quiz(rng: Random, title: str, questions: Sequence[Question]) -> None:
         sys.stdin.reconfigure(errors="replace")
     page, tries = Page(), []
     page.say(
-        f"{title}. {len(questions)} questions, with two tries each. An empty line skips to the solution.",
-        f"{title}。共 {len(questions)} 题，每题可以答两次。直接回车可以看解答。",
+        f"{title}. {len(questions)} questions, with two tries each, of which the first counts. An empty line"
+        " skips to the solution.",
+        f"{title}。共 {len(questions)} 题，每题可以答两次，只有第一次计分。直接回车可以看解答。",
     )
     with contextlib.suppress(EOFError):
         for n, question in enumerate(questions, 1):
             page.subject = t(f"Question {n}", f"第 {n} 题")
             page.heading(heading_of(question))
             tries.append(put_to_student(page, shuffled_choices(rng, question)))
-        score = f"{sum(map(bool, tries))}/{len(questions)}"
+        score = f"{tries.count(1)}/{len(questions)}"
         shaky = listing(list(dict.fromkeys(x.section for x, n in zip(questions, tries) if n != 1)))
         advice = (
             t(f"Reread {shaky}.", f"建议重读：{shaky}。")

@@ -3,7 +3,7 @@
 from functools import partial
 from random import Random
 
-from factor_extras.quiz.asking import Outcome, Question, choice, tenths
+from factor_extras.quiz.asking import Outcome, Question, choice, slip, tenths
 from factor_extras.scripts import script
 from factor_models import Factors, mean, sigmoid
 from toy_world import t
@@ -35,6 +35,14 @@ def helpful_rate(share: float, intercept: float, lean: float) -> Question:
             f" {sigmoid(intercept):.3f}。按有用率排序，偏向多数派就能占便宜。",
         ),
         share * from_a + (1 - share) * from_b,
+        slips=[
+            slip((from_a + from_b) / 2, "Weigh the camps by their sizes.", "两派应当按人数加权。"),
+            slip(
+                sigmoid(intercept + (2 * share - 1) * lean),
+                "That is the mean rater. σ is curved, so average the chances.",
+                "这是“平均人”的概率。σ 不是直线，应当对概率取平均。",
+            ),
+        ],
     )
 
 
@@ -60,6 +68,14 @@ def intercept_at_a_new_zero(intercept: float, lean: float, c: float) -> Question
             f"乘积项少了 c f_n = {c * lean:.2f}，截距就要加上它。预测一点没变，说明的排名却可能变了。",
         ),
         moved,
+        slips=[
+            slip(
+                2 * intercept - moved,
+                "The sign is reversed: the product loses c f_n.",
+                "符号反了：乘积项少了 c f_n。",
+            ),
+            slip(intercept + c, "The change also depends on the lean.", "改变量还与倾向有关。"),
+        ],
     )
 
 
@@ -77,8 +93,8 @@ def what_the_intercept_measures() -> Question:
         ),
         choices=[
             choice(
-                "Its approval from a rater at stance 0, wherever we have put 0.",
-                "立场为 0 的人对它的认可程度，而 0 在哪里是我们定的。",
+                "How much a rater in the middle, with stance 0, approves of it.",
+                "立场为 0 的人对它的认可程度。",
             ),
             choice(
                 "Its true quality, free of all politics.",

@@ -3,7 +3,7 @@
 from functools import partial
 from random import Random
 
-from factor_extras.quiz.asking import Outcome, Question, choice, tenths
+from factor_extras.quiz.asking import Outcome, Question, choice, slip, still_a_logit, tenths
 from factor_extras.scripts import script
 from factor_models import Factors, Vector, dot, fit_mf, sigmoid
 from toy_world import show, t, taste_world
@@ -30,6 +30,14 @@ def chance_with_taste(a: float, z: float, U: Vector, V: Vector) -> Question:
             f"两个偏置之和是 {a + z:.1f}，点积是 {dot(U, V):.1f}，所以概率是 σ({logit:.1f})。",
         ),
         sigmoid(logit),
+        slips=[
+            still_a_logit(logit),
+            slip(
+                sigmoid(a + z),
+                "That is Rasch. The dot product is missing.",
+                "这是 Rasch 模型的结果，漏掉了点积。",
+            ),
+        ],
     )
 
 
@@ -54,6 +62,10 @@ def size_of_a_regression(items: int, k: int) -> Question:
         ),
         1 + k,
         digits=0,
+        slips=[
+            slip(k, "The appetite is unknown too.", "胃口也是未知数。"),
+            slip(items, "Those are its rows.", "这是样本数。"),
+        ],
     )
 
 
@@ -72,7 +84,9 @@ def why_a_random_start() -> Question:
             "U 的梯度由 V 构成，V 的梯度由 U 构成，所以谁也动不了，只有偏置在学。因此 V 必须随机初始化。",
         ),
         choices=[
-            choice("The Rasch model, with no taste at all.", "就是 Rasch 模型，学不到任何口味。"),
+            choice(
+                "The Rasch model: appetites and appeals, but no taste.", "就是 Rasch 模型，学不到任何口味。"
+            ),
             choice(
                 "The usual fit, only more slowly.",
                 "和平常一样，只是慢一些。",
@@ -119,9 +133,11 @@ def too_many_dimensions(rng: Random) -> Question:
             "多余的维度拟合的是训练数据里的噪声，而测试数据的噪声不一样。所以 K 要用留出的数据来选。",
         ),
         choices=[
-            choice("Both fall.", "两者都下降。"),
+            choice(
+                "The training loss falls, and so does the test loss.", "训练损失下降，测试损失也跟着下降。"
+            ),
             choice("The training loss falls, and the test loss rises.", "训练损失下降，测试损失上升。"),
-            choice("Both rise.", "两者都上升。"),
+            choice("The training loss and the test loss both rise.", "训练损失和测试损失都上升。"),
         ],
         experiment=partial(two_against_eight, rng),
     )
@@ -133,7 +149,7 @@ def few_against_many(rng: Random) -> Outcome:
         factorization.cold_start_at(rng, world, share, factorization.L2).gain for share in (0.15, 0.9)
     )
     figures = t(
-        f"Personalizing saved {show(few)} of test loss with 5 answers a user, and {many:.3f} with 29.",
+        f"Personalizing saved {show(few)} of test loss with 5 answers per user, and {many:.3f} with 29.",
         f"每人 5 条数据时，个性化使测试损失降低 {show(few)}；每人 29 条时降低 {many:.3f}。",
     )
     return Outcome((few > many / 2) + (few > 2 * many), figures)
@@ -144,7 +160,7 @@ def new_users(rng: Random) -> Question:
         "objective 4",
         "§3.4",
         t(
-            "With 29 answers a user, K = 2 clearly beats Rasch. How large is its lead with 5?",
+            "With 29 answers per user, K = 2 clearly beats Rasch. How large is its lead with 5?",
             "每人有 29 条数据时，K = 2 明显好于 Rasch。每人只有 5 条时，这个优势会怎样？",
         ),
         t(
@@ -158,7 +174,7 @@ def new_users(rng: Random) -> Question:
         ),
         choices=[
             choice("Much smaller, or gone.", "小得多，甚至消失。"),
-            choice("About the same.", "差不多。"),
+            choice("About the same as before.", "和原来差不多，没有变化。"),
             choice("Much larger, as users borrow from one another.", "大得多，因为用户之间可以互相借力。"),
         ],
         experiment=partial(few_against_many, rng),

@@ -3,7 +3,7 @@
 from functools import partial
 from random import Random
 
-from factor_extras.quiz.asking import Outcome, Question, choice, tenths
+from factor_extras.quiz.asking import Outcome, Question, choice, slip, tenths
 from factor_extras.scripts import script
 from factor_models import Vector, dot
 from toy_world import show_all, t
@@ -30,6 +30,10 @@ def top_of_a_parabola(constant: float, linear: float, c: float) -> Question:
             "常数项只影响胃口。",
         ),
         u,
+        slips=[
+            slip(2 * u, "The derivative of x^2 is 2x, so a 2 is missing.", "x^2 的导数是 2x，少了系数 2。"),
+            slip(-u, "The sign is reversed.", "符号反了。"),
+        ],
     )
 
 
@@ -50,10 +54,7 @@ def a_valley() -> Question:
             "会把这一点掩盖掉。",
         ),
         choices=[
-            choice(
-                "By this fit they like the middle least, so there is no single peak.",
-                "按这个拟合，他最不喜欢适中，偏好不是单峰的。",
-            ),
+            choice("They like the middle least, and both extremes better.", "他最不喜欢适中，偏爱两头。"),
             choice(
                 "Their ideal point is 0.5.",
                 "他的理想点是 0.5。",
@@ -92,6 +93,14 @@ def bias_of_an_item(z: float, x: Vector) -> Question:
             "可见理想点模型就是选项偏置受位置约束的因子模型。",
         ),
         z - dot(x, x),
+        slips=[
+            slip(z + dot(x, x), "The squared length is subtracted.", "平方长度应当减去。"),
+            slip(
+                z - dot(x, x) ** 0.5,
+                "Subtract the squared length, and not the length.",
+                "要减的是长度的平方，不是长度。",
+            ),
+        ],
     )
 
 
@@ -152,6 +161,12 @@ def sliding_the_peak(c: float, m: float, w: float) -> Question:
             "抛物线已经包含在共用的偏置里，斜线只负责左右平移。",
         ),
         m + w / (2 * c),
+        slips=[
+            slip(m + w / c, "The derivative of a square has a 2.", "平方的导数有系数 2。"),
+            slip(
+                m - w / (2 * c), "The peak moves the way that the line rises.", "峰会朝斜线上升的方向移动。"
+            ),
+        ],
     )
 
 

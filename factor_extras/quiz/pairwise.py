@@ -3,7 +3,7 @@
 from functools import partial
 from random import Random
 
-from factor_extras.quiz.asking import Outcome, Question, choice, tenths
+from factor_extras.quiz.asking import Outcome, Question, choice, slip, still_a_logit, tenths
 from factor_extras.scripts import script
 from factor_models import Factors, Vector, fit_global_bt, mean, sigmoid, tally
 from toy_world import compare, t, taste_world, thirds
@@ -34,6 +34,15 @@ def personal_preference(a: float, u: float, z: Vector, v: Vector) -> Question:
             f" {u * (v[0] - v[1]):.2f}，所以概率是 σ({margin:.2f})。",
         ),
         sigmoid(margin),
+        slips=[
+            slip(
+                sigmoid(margin + a),
+                "The appetite is in both logits, so it cancels.",
+                "胃口同时出现在两个 logit 里，应当消掉。",
+            ),
+            still_a_logit(margin),
+            slip(sigmoid(-margin), "That is the chance of preferring k.", "这是选 k 的概率。"),
+        ],
     )
 
 
@@ -50,7 +59,7 @@ def appetite_from_comparisons() -> Question:
         ),
         choices=[
             choice(
-                "No. It adds to both items, so no comparison depends on it.",
+                "No. It adds the same amount to both items, so no comparison depends on it.",
                 "不能。它同时加在两个选项上，比较的概率里没有它。",
             ),
             choice(
@@ -87,10 +96,7 @@ def when_one_is_enough() -> Question:
             "共同的口味可以并入每个选项的分数。另外两种情况是：模型是 Rasch；只有一个用户。",
         ),
         choices=[
-            choice(
-                "All share one strong taste, and their appetites differ widely.",
-                "所有人的口味都相同而且很强，胃口相差很大。",
-            ),
+            choice("All share one strong taste, but differ in appetite.", "口味都相同而且很强，但胃口不同。"),
             choice(
                 "Tastes differ, but they average to 0.",
                 "口味各不相同，但平均起来是 0。",
@@ -163,10 +169,7 @@ def ten_pairs_each() -> Question:
             "或者让多人标注同一批回答。演示 4 把两种情形都做了一遍。",
         ),
         choices=[
-            choice(
-                "Little: so few pairs could hide a real difference of taste.",
-                "说明不了什么：数据这么少，口味即使不同也可能看不出来。",
-            ),
+            choice("Little, as so few pairs could hide a taste.", "数据太少，还说明不了什么。"),
             choice(
                 "The annotators share one taste, so one BT is enough.",
                 "标注员的口味相同，一个 BT 就够了。",

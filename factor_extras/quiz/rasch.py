@@ -3,7 +3,7 @@
 from functools import partial
 from random import Random
 
-from factor_extras.quiz.asking import Outcome, Question, choice, tenths
+from factor_extras.quiz.asking import Outcome, Question, choice, slip, still_a_logit, tenths
 from factor_extras.scripts import script
 from factor_models import rasch_model, sigmoid
 from toy_world import t
@@ -34,6 +34,10 @@ def after_a_shift(a: float, z: float, c: float) -> Question:
             "所以零点要靠约束来固定。",
         ),
         p,
+        slips=[
+            still_a_logit(a + z),
+            slip(sigmoid(a + z + c), "The appeal has fallen too.", "吸引力也同时减小了。"),
+        ],
     )
 
 
@@ -61,6 +65,15 @@ def exactly_one(a: float, z_j: float, z_k: float) -> Question:
             f" k 的是 {only_k:.4f}。前者所占的比例等于 σ({z_j - z_k:.1f}) = σ(z_j - z_k)，与胃口无关。",
         ),
         only_j / (only_j + only_k),
+        slips=[
+            slip(
+                p / (p + q),
+                "p/(p + q) forgets that accepting just j also means rejecting k.",
+                "p/(p + q) 漏掉了“只接受 j 还意味着拒绝 k”。",
+            ),
+            slip(only_j, "Now divide by the chance of exactly one.", "还要除以恰好接受一个的概率。"),
+            slip(p, "That ignores that exactly one was accepted.", "没有用上“恰好接受一个”这个条件。"),
+        ],
     )
 
 
@@ -80,10 +93,7 @@ def why_it_cancels() -> Question:
             "前者所占的比例就是 σ(z_j - z_k)。",
         ),
         choices=[
-            choice(
-                "Both items' odds have the factor e^a, which divides out.",
-                "两个选项的几率都含因子 e^a，相除时约掉。",
-            ),
+            choice("Dividing the odds, which share the factor e^a.", "把两个几率相除，约掉共同的因子 e^a。"),
             choice(
                 "Subtracting the two probabilities: σ(a + z_j) - σ(a + z_k).",
                 "把两个概率相减：σ(a + z_j) - σ(a + z_k)。",
@@ -117,17 +127,17 @@ def why_it_is_biased() -> Question:
         ),
         choices=[
             choice(
-                "Each appetite is fitted to a few answers, and its error leaks into the appeals.",
-                "每个胃口只靠几条数据估计，它的误差又传给了吸引力。",
+                "Each fitted appetite has a large error, which leaks into the appeals.",
+                "每个胃口的估计误差都很大，这些误差又传给了吸引力。",
             ),
             choice(
-                "The fit stops at a local optimum.",
-                "拟合停在了局部最优。",
+                "With so many parameters, the fit stops at a local optimum.",
+                "参数太多，拟合停在了局部最优。",
                 "The Rasch log-likelihood is concave. It is the true optimum that is wrong.",
                 "Rasch 的对数似然是凹的，没有局部最优的问题。偏的正是全局最优解。",
             ),
             choice(
-                "The zero of a + z is not identified.",
+                "The zero of a + z is not identified, so it drifts.",
                 "a + z 的零点不可识别。",
                 "That shifts all the appeals alike, and cannot stretch the gaps between them.",
                 "零点只会让所有吸引力一起平移，不会把它们之间的差距拉大。",
@@ -163,11 +173,7 @@ def one_answer_each(rng: Random) -> Question:
             "两种方法都需要同一个人既有接受又有拒绝。每人只答一题时，只能给胃口假设一个分布，"
             "或者退回到只看流行度。",
         ),
-        choices=[
-            choice("None.", "一个也没有。"),
-            choice("About half.", "大约一半。"),
-            choice("All.", "全部。"),
-        ],
+        choices=[choice("None.", "没有。"), choice("About half.", "大约一半。"), choice("All.", "全部。")],
         experiment=partial(count_usable, rng),
     )
 
@@ -193,9 +199,9 @@ def ten_times_the_users(rng: Random) -> Question:
         ),
         t("Does any one appetite get more data?", "用户多了，每个胃口的数据变多了吗？"),
         t(
-            "More users shrink the chance error, but each brings a new appetite with only two answers."
+            "More users shrink the sampling error, but each brings a new appetite with only two answers."
             " The bias stays, which is what 'inconsistent' means.",
-            "用户多了，随机误差会变小；但每个新用户又带来一个只有两条数据的胃口，偏差不会消失。"
+            "用户多了，抽样误差会变小；但每个新用户又带来一个只有两条数据的胃口，偏差不会消失。"
             "这就是“不一致”。",
         ),
         choices=[

@@ -3,7 +3,7 @@
 from functools import partial
 from random import Random
 
-from factor_extras.quiz.asking import Outcome, Question, choice
+from factor_extras.quiz.asking import Outcome, Question, choice, slip
 from factor_extras.scripts import script
 from factor_models import PINNED, Factors, Penalty, balanced, cell_loss, fit_mf, mean
 from toy_world import observe, split, t, taste_world
@@ -33,6 +33,18 @@ def free_parameters(users: int, items: int, k: int) -> Question:
         ),
         (users + items) * k - k * k,
         digits=0,
+        slips=[
+            slip(
+                (users + items) * k,
+                "That counts all of them, free or not.",
+                "这是全部参数，还没有扣除坐标变换。",
+            ),
+            slip(
+                (users + items) * k - k * (k - 1) // 2,
+                "That discounts only the rotations.",
+                "这只扣除了旋转。",
+            ),
+        ],
     )
 
 
@@ -59,6 +71,10 @@ def best_scale(of_users: float, of_items: float) -> Question:
             "所以正则化能把尺度定下来。",
         ),
         s,
+        slips=[
+            slip(s * s, "That is s^2. Take one more square root.", "这是 s^2，还要再开一次方。"),
+            slip(1 / s, "U and V are swapped.", "U 和 V 弄反了。"),
+        ],
     )
 
 
@@ -83,8 +99,8 @@ def why_not_the_angle() -> Question:
                 "旋转既不改变点积，也不改变任何向量的长度。",
             ),
             choice(
-                "It is too weak; a stronger one would.",
-                "因为它太弱；加大强度就可以。",
+                "It is too weak, and only a stronger one would settle the angle.",
+                "因为它太弱，只有加大强度才能把角度定下来。",
                 "It is exactly equal at every angle, so no strength can prefer one.",
                 "它在每个角度上都完全相等，再强也分不出高下。",
             ),
@@ -168,7 +184,7 @@ def equally_good(rng: Random) -> Question:
         ),
         choices=[
             choice("Hardly any: under 2%.", "几乎没有，不到 2%。"),
-            choice("A good many.", "相当一部分。"),
+            choice("A good many: between 2% and 80%.", "相当一部分，在 2% 到 80% 之间。"),
             choice("Nearly all: over 80%.", "几乎全部，超过 80%。"),
         ],
         experiment=partial(two_good_models, rng),

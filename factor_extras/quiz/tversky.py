@@ -3,7 +3,7 @@
 from functools import partial
 from random import Random
 
-from factor_extras.quiz.asking import Outcome, Question, choice, tenths
+from factor_extras.quiz.asking import Outcome, Question, choice, slip, tenths
 from factor_extras.scripts import script
 from toy_world import t
 
@@ -14,30 +14,66 @@ def the_article() -> str:
     return t("the article on Tversky's model", "关于 Tversky 模型的文章")
 
 
-def contrast(shared: int, only_a: int, only_b: int, alpha: float, beta: float, reverse: bool) -> Question:
+def contrast(shared: int, only_a: int, only_b: int, alpha: float, beta: float) -> Question:
     A, B = frozenset(range(shared + only_a)), frozenset(range(only_a, shared + only_a + only_b))
     model = tversky.Contrast(1, alpha, beta, [1.0] * len(A | B))
-    asked, first, second = ("S(b, a)", only_b, only_a) if reverse else ("S(a, b)", only_a, only_b)
     return Question(
         "",
         the_article(),
         t(
             f"Coats a and b share {shared} features. Besides, a has {only_a} of its own, and b has"
-            f" {only_b}. Every weight is 1; θ = 1, α = {alpha:g} and β = {beta:g}. What is {asked}?",
+            f" {only_b}. Every weight is 1; θ = 1, α = {alpha:g} and β = {beta:g}. What is S(a, b)?",
             f"大衣 a 和 b 有 {shared} 个共同的特征，此外 a 独有 {only_a} 个，b 独有 {only_b} 个。"
-            f"每个权重都是 1，θ = 1，α = {alpha:g}，β = {beta:g}。{asked} 是多少？",
+            f"每个权重都是 1，θ = 1，α = {alpha:g}，β = {beta:g}。S(a, b) 是多少？",
         ),
         t(
             "α is the cost of what only the first has, and β of what only the second has.",
             "前者独有的特征按 α 扣分，后者独有的按 β 扣分。",
         ),
         t(
-            f"{asked} = {shared} - {alpha:g} x {first} - {beta:g} x {second}. As α > β, the plainer"
+            f"S(a, b) = {shared} - {alpha:g} x {only_a} - {beta:g} x {only_b}. As α > β, the plainer"
             " coat is more like the richer one than the reverse.",
-            f"{asked} = {shared} - {alpha:g}×{first} - {beta:g}×{second}。因为 α > β，"
+            f"S(a, b) = {shared} - {alpha:g}×{only_a} - {beta:g}×{only_b}。因为 α > β，"
             "特征少的更像特征多的，反过来则不那么像。",
         ),
-        model.S(B, A) if reverse else model.S(A, B),
+        model.S(A, B),
+        slips=[slip(model.S(B, A), "That is S(b, a): α and β are swapped.", "这是 S(b, a)：α 和 β 弄反了。")],
+    )
+
+
+def detour(alpha: float, beta: float) -> Question:
+    black, coat = frozenset([0]), frozenset([1])
+    model = tversky.Contrast(1, alpha, beta, [1.0, 1.0])
+    there, onward = 1 - model.ratio(black, black | coat), 1 - model.ratio(black | coat, coat)
+    return Question(
+        "",
+        the_article(),
+        t(
+            f"The ratio model is shared / (shared + α only a + β only b), with α = {alpha:g}, β = {beta:g}"
+            " and every weight 1. Call 1 minus that a distance. From 'black' to 'coat' it is 1. How long is"
+            " the way from 'black' to 'black coat', and on to 'coat'?",
+            f"比值模型是 共有 / (共有 + α × 只有 a 有 + β × 只有 b 有)，α = {alpha:g}，β = {beta:g}，"
+            "每个权重都是 1。把 1 减去比值当作距离，从“黑色”到“大衣”的距离是 1。"
+            "从“黑色”到“黑色大衣”再到“大衣”，总共有多远？",
+        ),
+        t(
+            "Each leg has one shared feature, and one that is not.",
+            "每一段都有一个共有的特征和一个独有的特征。",
+        ),
+        t(
+            f"The legs are β/(1 + β) = {there:.3f} and α/(1 + α) = {onward:.3f}. The detour is shorter than"
+            " the direct way, so the triangle inequality fails, and this is no distance.",
+            f"两段分别是 β/(1 + β) = {there:.3f} 和 α/(1 + α) = {onward:.3f}。绕道比直接走更近，"
+            "违反了三角不等式，所以它不是真正的距离。",
+        ),
+        there + onward,
+        slips=[
+            slip(
+                2 - there - onward,
+                "That adds the ratios. Each distance is 1 minus one.",
+                "这是两个比值之和；距离是 1 减去比值。",
+            )
+        ],
     )
 
 
@@ -58,7 +94,7 @@ def why_not_a_distance() -> Question:
             "两者独有的特征也不一样多，才会有方向。",
         ),
         choices=[
-            choice("The contrast model, with α above β.", "α 大于 β 的对比模型。"),
+            choice("The contrast model, with α above β.", "对比模型，其中 α 大于 β，两个方向的权重不同。"),
             choice(
                 "The cosine of learned embeddings, with enough dimensions.",
                 "维数足够高的嵌入向量的余弦。",
@@ -105,8 +141,8 @@ def forced_choices(rng: Random) -> Question:
             "对数障碍把它平分了。要识别 α，得用有方向的判断。",
         ),
         choices=[
-            choice("Both, roughly.", "两个都大致估对。"),
-            choice("Their sum, but not the two parts.", "两者之和估对了，各自却不对。"),
+            choice("Each of them, up to sampling error.", "两个都估对了，只差一点抽样误差。"),
+            choice("Their sum, but neither α nor β on its own.", "两者之和估对了，各自却不对。"),
             choice("Not even their sum.", "连两者之和都不对。"),
         ],
         experiment=partial(alpha_from_choices, rng),
@@ -121,9 +157,4 @@ def questions(rng: Random) -> list[Question]:
         tenths(rng, 0.5, 0.9),
         tenths(rng, 0.1, 0.4),
     )
-    return [
-        contrast(*coats, reverse=False),
-        contrast(*coats, reverse=True),
-        why_not_a_distance(),
-        forced_choices(rng),
-    ]
+    return [contrast(*coats), detour(*coats[3:]), why_not_a_distance(), forced_choices(rng)]

@@ -1,17 +1,22 @@
-"""--quiz: the sums, the experiments, and the loop."""
+"""--quiz: the calculations, the experiments, and the loop."""
 
 import importlib
 import io
+import itertools
 import math
 import re
 import sys
+from collections import Counter
 from random import Random
 from unittest import mock
 
 from factor_extras.quiz import community_notes, factorization, ideal_point, pairwise, rasch, rashomon, tversky
 from factor_extras.quiz.asking import is_right, shuffled_choices, typed_number
-from tests.support import Case, handed_to_run, process, run
+from tests.support import Case, handed_to_run, in_language, process, run
 from toy_world import cell_width
+
+
+TAUGHT = {1: [0, 1], 2: [1, 0], 3: [1], 4: [1], 5: [0], 6: [0], 7: [1]}  # what each experiment should show
 
 
 def logistic(x):
@@ -33,7 +38,7 @@ def take(n, lines, *flags):
         return run(n, "--quiz", *flags)
 
 
-class Sums(Case):
+class Calculations(Case):
     def test_the_lectures_numbers_give_its_answers(self):
         for question, answer in [
             (rasch.exactly_one(1, 0.5, -0.5), 0.731),
@@ -45,7 +50,7 @@ class Sums(Case):
         ]:
             self.assertAlmostEqual(question.number, answer, places=3)
 
-    def test_each_sum_against_another_calculation(self):
+    def test_each_against_another_calculation(self):
         rng, grid = Random(0), [n / 1000 for n in range(-3000, 6000) if n]
         for _ in range(5):
             a, b, c, d, e, f = (round(rng.uniform(0.2, 0.9), 1) for _ in range(6))
@@ -66,8 +71,8 @@ class Sums(Case):
                 (pairwise.personal_preference(a, b, [c, d], [e, -f]), logistic(c + b * e - d + b * f)),
                 (community_notes.helpful_rate(a, b, c), a * logistic(b + c) + (1 - a) * logistic(b - c)),
                 (community_notes.intercept_at_a_new_zero(a, b, c), a + d * b - (d - c) * b),
-                (tversky.contrast(2, 5, 3, a, b, False), len(A & B) - a * len(A - B) - b * len(B - A)),
-                (tversky.contrast(2, 5, 3, a, b, True), len(A & B) - a * len(B - A) - b * len(A - B)),
+                (tversky.contrast(2, 5, 3, a, b), len(A & B) - a * len(A - B) - b * len(B - A)),
+                (tversky.detour(a, b), a / (1 + a) + b / (1 + b)),
             ]:
                 self.assertAlmostEqual(question.number, answer, delta=1e-3, msg=question.text)
 
@@ -99,22 +104,13 @@ class Quizzes(Case):
         self.assertEqual(covered, {f"{kind} {n + 1}" for kind, count in listed for n in range(count)})
 
     def test_every_quiz_answered_rightly_and_wrongly_in_both_languages(self):
-        taught = {
-            1: "ab",
-            2: "ba",
-            3: "b",
-            4: "b",
-            5: "a",
-            6: "a",
-            7: "b",
-        }  # what each experiment should show
         for n in range(1, 8):
-            (questions, rng), right, wrong, outcomes = asked(n, 5), [], [], iter(taught[n])
+            (questions, rng), right, wrong, outcomes = asked(n, 5), [], [], iter(TAUGHT[n])
             for question in questions:
                 choices = shuffled_choices(rng, question).choices
                 if question.experiment:
                     question.experiment()  # which draws its random numbers
-                    right.append(next(outcomes))
+                    right.append("abc"[choices.index(question.choices[next(outcomes)])])
                 elif choices:
                     (place,) = (m for m, x in enumerate(choices) if not x.mistake)
                     right.append("abc"[place])
@@ -128,11 +124,33 @@ class Quizzes(Case):
                     self.assertRegex(said, rf"(Score: |得分：){score}/{len(right)}")
                     self.assertLessEqual(max(map(cell_width, said.splitlines())), 80)
 
-    def test_a_second_try_counts_and_a_slip_costs_none(self):
+    def test_only_a_first_try_scores_and_a_slip_of_the_hand_costs_none(self):
         first = f"{asked(6, 1)[0][0].number:.2f}"
         _, said, _ = take(6, ["?", "nan", "9", "what", first, "", "", ""], "--seed", 1)
-        self.assertIn("Score: 1/4. Reread §7.1, §7.2.", said)
+        self.assertIn("Score: 0/4. Reread §7.1, §7.2.", said)
+        self.assertIn("Score: 1/4.", take(6, ["?", first, "", "", ""], "--seed", 1)[1])
         self.assertEqual((said.count("Type a number"), said.count("The answer is")), (3, 3))
+
+    def test_a_usual_mistake_is_named(self):
+        for n in range(1, 8):
+            calculations = [question for question in asked(n, 2)[0] if not question.choices]
+            self.assertTrue(all(question.slips for question in calculations))
+            wrong, meaning = calculations[0].slips[0]
+            self.assertIn(meaning, " ".join(take(n, [f"{wrong:.2f}"], "--seed", 2)[1].split()))
+
+    def test_guessing_by_place_or_by_length_does_no_better_than_chance(self):
+        for language in "en", "zh":
+            places, ranks = Counter(), Counter()
+            for n, seed in itertools.product(range(1, 8), range(30)):
+                with in_language(language):
+                    (questions, rng), outcomes = asked(n, seed), iter(TAUGHT[n])
+                for question in (x for x in questions if x.choices):
+                    right = question.choices[next(outcomes) if question.experiment else 0]
+                    choices = shuffled_choices(rng, question).choices
+                    places[choices.index(right)] += 1
+                    ranks[sorted(choices, key=lambda x: len(x.text)).index(right)] += 1
+            for counts in places, ranks:
+                self.assertLess(max(counts.values()) / sum(counts.values()), 0.42, (language, counts))
 
     def test_the_numbers_are_fresh_unless_a_seed_is_given(self):
         self.assertGreater(len({take(2, [])[1] for _ in range(3)}), 1)

@@ -69,13 +69,14 @@ class Alone(Case):
         for title, figure in ("Quadratic", "0.821"), ("cubic", "     "), ("Ideal point", "0.871"):
             self.assertTrue(theirs[: head.index(title) + len(title)].endswith(figure), theirs)
 
-    def test_in_a_world_with_one_taste_one_bt_is_not_beaten(self):
-        text = self.changed(5, "TASTE_SD = 1.0", "USERS, TASTE_SD = 40, 0")
-        self.assertIn("[FAILS] Expected, but not so here: From 20 comparisons on", text)
-
     def test_constants_that_cannot_work_get_one_line(self):
-        done = process(3, folder=copy_of_the_nine(self.empty_folder(), 3, "TEST = 20, 15", "TEST = 50, 15"))
-        self.assertEqual(done.stderr.strip(), b"This demo needs TRAIN + TEST <= ANSWERS")
+        for n, old, new, rule in [
+            (3, "TEST = 20, 15", "TEST = 50, 15", b"TRAIN + TEST <= ANSWERS"),
+            (2, "L2 = 3.0", "L2 = 0", b"L2 >= 0.1"),
+            (6, "MAJORITY_SHARE = 0.7", "MAJORITY_SHARE = 50", b"MAJORITY_SHARE <= 1"),
+        ]:
+            done = process(n, folder=copy_of_the_nine(self.empty_folder(), n, old, new))
+            self.assertEqual((done.stdout, done.stderr.count(b"\n"), rule in done.stderr), (b"", 1, True))
 
     def test_a_breakpoint_stops_in_the_demo_and_q_ends_quietly(self):
         text = self.changed(

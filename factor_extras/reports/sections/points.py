@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from factor_extras.blocks import Strips, Trimmed, caption, section
+from factor_extras.blocks import Strips, Trimmed, caption, largest_groups, section
 from factor_extras.methods.ideal_points.roll_calls import Dimension
 from factor_extras.reading.data import People, Responses
 from factor_extras.reports.sections.account import by_group
@@ -57,7 +57,8 @@ def show_ends(page: Page, data: Responses, axes: list[Dimension]) -> None:
 def draw_map(page: Page, data: Responses, xs: Vector, ys: Vector) -> None:
     """The five largest groups get marks of their own, and the furthest users their names."""
     furthest = {values.index(end(values)) for values in (xs, ys) for end in (min, max)}
-    groups = sorted(data.members().items(), key=lambda group: -len(group[1]))[:5]
+    members = data.members()
+    groups = [(name, members[name]) for name in largest_groups(members, 5)]
     marked = {i for _, who in groups for i in who}
     groups.append((t("others", "其他") if groups else "", [i for i in range(len(xs)) if i not in marked]))
     series = []
