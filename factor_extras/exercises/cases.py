@@ -70,7 +70,7 @@ def close(one: Any, other: Any) -> bool:
 def written(value: Any) -> str:
     """A value as one would type it, with four digits."""
     if isinstance(value, float):
-        return f"{value + 0.0:.4g}"
+        return f"{round(value, 7) + 0.0:.4g}"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {written(entry)}" for key, entry in value.items()) + "}"
     if isinstance(value, (set, frozenset)):

@@ -57,13 +57,14 @@ def docstring(text: str, indent: str) -> str:
     return "\n".join((indent + line).rstrip() for line in ['"""' + lines[0], *lines[1:], '"""'])
 
 
-def own_line(path: Path, frames: Iterable[traceback.FrameSummary]) -> list[str]:
-    """The last of these frames that is in the student's file, as a place and a line of code."""
-    for frame in reversed(list(frames)):
-        if frame.filename == str(path):
-            place = t(f"{path.name}, line {frame.lineno}", f"{path.name} 第 {frame.lineno} 行")
-            return [f"{place}:  {frame.line}"]
-    return []
+def own_lines(path: Path, frames: Iterable[traceback.FrameSummary]) -> list[str]:
+    """The last few of these frames that are in the student's file, each as a place and a line of code."""
+    lines = (
+        t(f"{path.name}, line {x.lineno}", f"{path.name} 第 {x.lineno} 行") + f":  {x.line}"
+        for x in frames
+        if x.filename == str(path)
+    )
+    return list(dict.fromkeys(lines))[-3:]
 
 
 def watched(path: Path, job: Callable[[], None], seconds: float) -> None:
@@ -86,17 +87,17 @@ def watched(path: Path, job: Callable[[], None], seconds: float) -> None:
             f"It was still running after {seconds:g} seconds. Is there a loop that never ends?",
             f"运行了 {seconds:g} 秒还没有结束。是不是有死循环？",
         )
-        raise Endless(sentence, *own_line(path, traceback.extract_stack(frame)))
+        raise Endless(sentence, *own_lines(path, traceback.extract_stack(frame)))
     for error in errors:
         raise as_failure(path, error)
 
 
 def as_failure(path: Path, error: BaseException, *inputs: str) -> BaseException:
-    lines = own_line(path, traceback.extract_tb(error.__traceback__))
+    lines = own_lines(path, traceback.extract_tb(error.__traceback__))
     if isinstance(error, NotImplementedError):
         return Failure(t("It is not written yet.", "还没有写。"), *lines)
     if isinstance(error, SyntaxError) and error.filename == str(path):
-        lines = own_line(path, [traceback.FrameSummary(str(path), error.lineno or 1, "")])
+        lines = own_lines(path, [traceback.FrameSummary(str(path), error.lineno or 1, "")])
         return Failure(t("Python cannot read the file: ", "Python 读不懂这个文件：") + error.msg, *lines)
     if isinstance(error, Failure) or not lines:  # the second is a fault of the checker's own
         return error

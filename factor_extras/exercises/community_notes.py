@@ -50,8 +50,10 @@ def the_top_eight(page: Page, midpoint_intercepts: Function) -> None:
     camp_a, camp_b = [f for f in stances if f > cut], [f for f in stances if f <= cut]
     yours = list(midpoint_intercepts(found.model.z, bridging.leans(found.model), camp_a, camp_b))
     page.say(
-        "How many of the true top eight notes does each ranking find, in §7.2's world?",
-        "在 §7.2 的世界里，每种排序找出了真实前 8 名中的几条？",
+        "How many of the true top eight notes does each ranking find, in §7.2's world? Neighbouring notes"
+        " are close, so six is usual, and the lecture's run was lucky.",
+        "在 §7.2 的世界里，每种排序找出了真实前 8 名中的几条？名次相邻的说明很接近，所以通常是 6 条左右，"
+        "讲义的那一次运气较好。",
     )
     page.figure("", bridging.top_eight_hits(found.model.z, world.z), "The plain intercepts", "默认的截距")
     page.figure("", bridging.top_eight_hits(yours, world.z), "Your intercepts", "你算出的截距", lecture=8)
@@ -65,14 +67,14 @@ def exercises() -> list[Exercise]:
                 "Return a list of the notes' intercepts, as seen from midway between the two camps (§7.2).\n"
                 "    logit = μ + i_u + i_n + f_u f_n\n"
                 "Note n has the intercept i_n = intercepts[n] and the lean f_n = leans[n]. camp_a and camp_b"
-                " list the stances f_u of each camp's raters. Move the zero of the stances to the camps'"
-                " midpoint c, so that each f_u becomes f_u - c, and change the intercepts so that no logit"
-                " changes.",
-                "返回站在两派正中间看到的各条说明的截距，组成一个列表（§7.2）。\n"
+                " list the stances f_u of each camp's raters. Move the zero of the stances to c, halfway"
+                " between the two camps' mean stances, so that each f_u becomes f_u - c, and change the"
+                " intercepts so that no logit changes.",
+                "以两派的中点为零点，返回各条说明的截距（列表）（§7.2）。\n"
                 "    logit = μ + i_u + i_n + f_u f_n\n"
                 "说明 n 的截距是 i_n = intercepts[n]，倾向是 f_n = leans[n]。camp_a 和 camp_b"
-                " 分别是两派评价者的立场 f_u 的列表。把立场的零点移到两派的中点 c，即每个 f_u 变成 f_u - c，"
-                "再相应地改变截距，使所有 logit 保持不变。",
+                " 分别是两派评价者的立场 f_u 的列表。把立场的零点移到两派各自平均立场的中点 c，即每个 f_u"
+                " 变成 f_u - c，再相应地改变截距，使所有 logit 保持不变。",
             ),
             midpoint_cases,
             the_top_eight,

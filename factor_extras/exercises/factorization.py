@@ -76,6 +76,12 @@ def wrong_entry(w: Vector, rows: Rows, l2: float, result: Any) -> str:
         ([bare[part]], t("The penalty is missing from it.", "其中漏掉了正则化项。")),
         (everywhere, t("The penalty adds l2 on the diagonal alone.", "正则化项只在对角线上加 l2。")),
     ]
+    if part and len(w) > 1 and close(*result[1][:2]):
+        return t(
+            "The rows of your Hessian are alike. [[0] * n] * n holds one list n times, so make each row"
+            " anew.",
+            "海森矩阵的各行一模一样。[[0] * n] * n 里的 n 行是同一个列表，请逐行新建。",
+        )
     cause = next((why for wrongs, why in causes if any(close(x, result[part]) for x in wrongs)), "")
     differs = t(
         f"Your {name} is {written(yours)}, but a finite difference of the loss gives {written(true)}.",
@@ -159,16 +165,19 @@ def wrong_fit(cells: list[Cell], l2: float, best: Factors, result: Any) -> str:
         return max(map(abs, gradients)) < 0.05 and max(map(abs, best.a + best.z)) > 0.5
 
     cause = t(
-        "Check that each sweep refits every user and then every item, each from its own answers.",
-        "请检查每一轮是否先更新了每个用户、再更新了每个选项，而且各用各的反馈。",
+        "Check that you do all the sweeps, that each sweep refits every user and every item, and that you"
+        " pass on l2. The offset is the other side's bias: z[j] for a user, and a[i] for an item.",
+        "请检查：是否做满了 sweeps 轮；每一轮是否更新了每个用户和每个选项；是否用了传入的 l2。offset"
+        " 是另一方的偏置：用户的回归用 z[j]，选项的回归用 a[i]。",
     )
     if not math.isfinite(yours):
         cause = t("Some numbers have run away to infinity.", "有些参数变成了无穷大或 NaN。")
     elif max(map(abs, tastes)) < 1e-9:
         cause = t(
-            "Your loss is exactly Rasch's, as U·V is 0 everywhere. If V starts at 0, neither U nor V ever"
-            " moves.",
-            "你的损失恰好等于 Rasch 模型的，因为 U·V 处处为 0。V 若初始化为 0，U 和 V 就永远不会动。",
+            "Your loss is exactly Rasch's, as U·V is 0 everywhere. If V starts at 0, or alike for all items,"
+            " U and V can stay stuck. Give each item its own random V[j].",
+            "你的损失恰好等于 Rasch 模型的，因为 U·V 处处为 0。V 的初始值若是 0，或者所有选项都一样，U 和 V"
+            " 就可能一直不动。请给每个选项各抽一个随机的 V[j]。",
         )
     elif ignores_offsets(0, model.a) or ignores_offsets(1, model.z):
         cause = t(
@@ -182,6 +191,14 @@ def wrong_fit(cells: list[Cell], l2: float, best: Factors, result: Any) -> str:
     return sentences(reached, cause)
 
 
+def copied_dimensions(result: Any) -> str:
+    """Only rounding errors can part two dimensions that start alike, and they take many sweeps."""
+    return close(*columns(Factors(*result).V)) * t(
+        "Your k dimensions are copies of each other. Draw a new random number for every entry of V.",
+        "你的 k 个维度完全一样。V 的每一个数都要单独抽取。",
+    )
+
+
 def fit_cases(rng: Random, function: Function) -> Iterator[Case]:
     opposed: list[Cell] = [(i, j, int(i % 2 == j % 2)) for i in range(4) for j in range(4)]
     corners = [[1.5 * x, 1.5 * y] for x in (-1, 1) for y in (-1, 1)]
@@ -191,10 +208,12 @@ def fit_cases(rng: Random, function: Function) -> Iterator[Case]:
         "4 个用户分成两派，在 4 个选项上的喜好正好相反；k = 1",
     )
     simulated = t("20 simulated users and 12 items; k = 2", "20 个模拟的用户和 12 个选项；k = 2")
-    for cells, k, shown in (opposed, 1, two_camps), (observe(rng, world, 1), 2, simulated):
-        best = fit_mf(cells, k, 1.0, tol=SEARCH_TOL)
-        judge = partial(wrong_fit, cells, 1.0, best)
-        yield Case((cells, *best.shape, k, 1.0, SWEEPS), best[:4], judge=judge, unique=False, shown=shown)
+    for cells, k, l2, shown in (opposed, 1, 0.5, two_camps), (observe(rng, world, 1), 2, 1.0, simulated):
+        best = fit_mf(cells, k, l2, tol=SEARCH_TOL)
+        case = partial(Case, expected=best[:4], unique=False, shown=shown)
+        if k > 1:
+            yield case((cells, *best.shape, k, l2, 1), judge=copied_dimensions)
+        yield case((cells, *best.shape, k, l2, SWEEPS), judge=partial(wrong_fit, cells, l2, best))
 
 
 def lessons_data() -> list[list[Cell]]:
@@ -229,16 +248,17 @@ def k_cases(rng: Random, function: Function) -> Iterator[Case]:
             return 0.6 - 0.01 * k
         return 0.6 + 0.01 * (abs(k - best) if list(seen) == train else k)
 
-    for ks in [[1, 2, 3], *(sorted(rng.sample(range(9), 5)) for _ in range(10))]:
+    for ks in [[4, 5, 6], *(sorted(rng.sample(range(9), 5)) for _ in range(10))]:
         best = rng.choice(ks[1:-1])
         losses = written({k: loss(best, (train, k), validation) for k in ks})
         mistakes = [
             (
                 ks[-1],
                 t(
-                    "You picked the largest K, as the training loss always does. Judge each model on cells"
-                    " that it has not seen.",
-                    "你选了最大的 K，用训练损失来选总是如此。请用模型没见过的数据来评判。",
+                    "You picked the largest K, which always wins on cells that the model has seen. Fit on"
+                    " train alone, and judge on validation alone.",
+                    "你选了最大的 K，在模型见过的数据上评判总是如此。请只用 train 拟合，只用 validation"
+                    " 评判。",
                 ),
             ),
             (
@@ -292,7 +312,7 @@ def exercises() -> list[Exercise]:
                 " 是 1 或 0。"
                 "记 p = σ(offset + w·x)，\n"
                 "    损失 = Σ [-y log p - (1 - y) log(1 - p)] + (l2/2) w·w\n"
-                "返回 (gradient, hessian)：对各权重的一阶导数的列表，以及二阶导数的列表的列表。"
+                "返回 (gradient, hessian)，即梯度（列表）和海森矩阵（二维列表）。"
                 "一行的损失对它的 logit 的一阶、二阶导数分别是 p - y 和 p(1 - p)。",
             ),
             derivative_cases,
@@ -325,7 +345,8 @@ def exercises() -> list[Exercise]:
                 "1. With the items fixed, each user is a regression whose weights are [a[i]] + U[i]. Give it"
                 " one newton_step.\n"
                 "2. With the users fixed, do the same for each item's [z[j]] + V[j].\n"
-                "What are each regression's features, and what is its offset?",
+                "What are each regression's features, and what is its offset? Every weight needs a feature,"
+                " and that of a bias is the constant 1.",
                 "用交替优化拟合因子模型（§3.2），返回 (a, z, U, V)。\n"
                 "    P(用户 i 接受选项 j) = σ(a[i] + z[j] + U[i]·V[j])\n"
                 "cells 的每一项是 (i, j, y)，users 和 items 是用户数和选项数。U[i] 和 V[j] 是各有 k"
@@ -334,7 +355,8 @@ def exercises() -> list[Exercise]:
                 "先选好初始值（random.gauss(0, 0.3) 可以抽一个小的随机数），再把下面两步重复 sweeps 轮：\n"
                 "1. 固定选项，每个用户就是一个以 [a[i]] + U[i] 为权重的回归，对它走一步 newton_step。\n"
                 "2. 固定用户，对每个选项的 [z[j]] + V[j] 做同样的事。\n"
-                "想一想：每个回归的特征是什么，offset 又是什么？",
+                "想一想：每个回归的特征是什么，offset 又是什么？每个权重都要对应一个特征，"
+                "偏置对应的是常数 1。",
             ),
             fit_cases,
             beats_rasch,

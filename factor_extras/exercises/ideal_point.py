@@ -35,8 +35,10 @@ def peak_cases(rng: Random, function: Function) -> Iterator[Case]:
 def finds_the_peak(page: Page, peak_of_quadratic: Function) -> None:
     world = ideal.make_world(Random(1985), ideal.USERS, ideal.CURVATURE, ideal.TRAIN)
     page.say(
-        "Fit one quadratic to all the users of each type in §4.2. Here is its peak, by your function:",
-        "给 §4.2 的每一类用户合起来拟合一条二次曲线。用你的函数求出的峰如下：",
+        "Fit one quadratic to all the users of each type in §4.2. Here is its peak, by your function."
+        " Sampling error keeps it a little off the true centre, which the lecture gives:",
+        "给 §4.2 的每一类用户合起来拟合一条二次曲线。用你的函数求出的峰如下。由于抽样误差，"
+        "它与讲义设定的真实中心略有出入：",
     )
     for kind, centre in ideal.CENTRES.items():
         rows = [
@@ -113,10 +115,11 @@ def exercises() -> list[Exercise]:
             t(
                 "Return the ideal point of a user whose fitted logit is\n    a + w x + v x²\n"
                 "where x is an answer's detail (§4.2). It is the x that the user likes best, even if that"
-                " lies outside 0 to 1. If the curve has no peak, return None.",
+                " lies outside 0 to 1. If the curve has no peak, as a valley or a straight line has none,"
+                " return None.",
                 "某用户拟合出的 logit 是\n    a + w x + v x²\n"
                 "其中 x 是回答的详细程度（§4.2）。返回他的理想点，即他最喜欢的 x（可以落在 0 到 1 之外）。"
-                "曲线没有峰时返回 None。",
+                "曲线没有峰（是谷或直线）时返回 None。",
             ),
             peak_cases,
             finds_the_peak,
@@ -133,7 +136,7 @@ def exercises() -> list[Exercise]:
                 "user_bias and U may depend only on the user, and item_bias and V only on the item.",
                 "把理想点模型写成“偏置 + 点积”（§4.3）。\n\n"
                 "用户的胃口是 a，位于 u；选项的吸引力是 z，位于 x。u 和 x 是等长的列表。"
-                "返回 (user_bias, item_bias, U, V)，其中 U、V 也是这么长的列表，使得\n"
+                "返回 (user_bias, item_bias, U, V)，其中 U、V 是与 u 等长的列表，使得\n"
                 "    a + z - |u - x|² = user_bias + item_bias + U·V\n"
                 "user_bias 和 U 只能与用户有关，item_bias 和 V 只能与选项有关。",
             ),

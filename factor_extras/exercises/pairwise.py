@@ -15,7 +15,7 @@ def row_cases(rng: Random, function: Function) -> Iterator[Case]:
         " logits, so it cancels.",
         "把 j 和 k 对调，p 应当变成 1 - p，而你的结果做不到。胃口同时出现在两个 logit 里，会消掉。",
     )
-    backwards = t("That is the row for k beating j.", "这是“k 胜过 j”对应的那一行。")
+    backwards = t("That is the row for k beating j.", "这是“k 胜过 j”对应的那条样本。")
     one_item = t("The features must come from both items' styles.", "特征应当同时用到两个选项的 V。")
     samples: list[tuple[Any, ...]] = [(2.0, 1.0, 0.5, [3.0], [1.0])] + [
         (*numbers(rng, 3), numbers(rng, 2), numbers(rng, 2)) for _ in range(10)
@@ -28,6 +28,7 @@ def row_cases(rng: Random, function: Function) -> Iterator[Case]:
             ((x, offset + a), appetite),
             ((scaled(x, -1), -offset), backwards),
             ((V_j, offset), one_item),
+            ((scaled(x, -1), offset), t("x is reversed: take j minus k.", "x 的符号反了：应当是 j 减 k。")),
         ]
         yield Case((a, z_j, z_k, V_j, V_k), (x, offset), mistakes)
 
@@ -50,12 +51,12 @@ def exercises() -> list[Exercise]:
             t(
                 "Write one comparison as a row of the logistic regression that fits a user's taste U"
                 " (§6.1).\n\n"
-                "For a user with appetite a, an item with appeal z and style V (a list) has the logit a + z"
-                " + U·V. The user prefers j to k with probability σ(j's logit - k's logit). Return (x,"
-                " offset), a list of features and a number,"
-                " such that for every U\n    P(prefers j to k) = σ(offset + U·x)",
-                "把一次比较写成逻辑回归的一行，这个回归拟合的是用户的口味 U（§6.1）。\n\n"
-                "对胃口为 a 的用户，吸引力为 z、特征向量为 V（一个列表）的选项的 logit 是 a + z + U·V。"
+                "For a user with appetite a, an item with appeal z and style V (a list) has the logit\n    a"
+                " + z + U·V\nThe user prefers j to k with probability σ(j's logit - k's logit). Return (x,"
+                " offset), a list of features and a number, such that for every U\n    P(prefers j to k) ="
+                " σ(offset + U·x)",
+                "把一次比较写成逻辑回归的一条样本，这个回归拟合的是用户的口味 U（§6.1）。\n\n"
+                "对胃口为 a 的用户，吸引力为 z、风格为 V（一个列表）的选项的 logit 是\n    a + z + U·V\n"
                 "他认为 j 胜过 k 的概率是 σ(j 的 logit - k 的 logit)。返回 (x, offset)，"
                 "即特征的列表和一个数，使得对任何 U 都有\n"
                 "    P(j 胜过 k) = σ(offset + U·x)",

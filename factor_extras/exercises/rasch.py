@@ -73,6 +73,13 @@ def loglik_cases(rng: Random, function: Function) -> Iterator[Case]:
                 -bt_loss(wins, [0.0, gap]),
                 t("j and k are swapped: the gap is z_j - z_k.", "j 和 k 弄反了：gap 是 z_j - z_k。"),
             ),
+            (
+                answers.count((1, 0)) * math.log(sigmoid(gap)),
+                t(
+                    "Users who accept only k count too, with 1 - σ(gap).",
+                    "只接受 k 的用户也要算上，概率是 1 - σ(gap)。",
+                ),
+            ),
         ]
         yield Case((gap, answers), right, mistakes, judge=(lambda _: moved) if n in (1, 2) else None)
 
@@ -87,7 +94,7 @@ def no_bias(page: Page, conditional_loglik: Function) -> None:
         " one:",
         "3000 个用户回答两个选项。下面是估计的吸引力之差与真实值之比：",
     )
-    page.figure("", best / true_gap, "By maximising your function", "使你的函数最大的估计")
+    page.figure("", best / true_gap, "By maximising your function", "条件最大似然的估计（用你的函数）")
     page.figure("", (high - low) / true_gap, "By joint maximum likelihood", "联合最大似然的估计", lecture=2.0)
 
 
@@ -97,14 +104,14 @@ def exercises() -> list[Exercise]:
             "chance_of_j(a, z_j, z_k)",
             t(
                 "A user accepts exactly one of the items j and k. Return the chance that it is j (§2.3).\n\n"
-                "The user has appetite a, and the items have appeals z_j and z_k. The two answers are"
+                "The user has appetite a, and the items have appeals z_j and z_k. The two responses are"
                 " independent:\n"
                 "    p = P(accepts j) = σ(a + z_j),    q = P(accepts k) = σ(a + z_k)\n"
-                "Work from the joint probabilities of the two answers, and see what becomes of a.",
+                "Work from the joint probabilities of the two responses, and see what becomes of a.",
                 "一个用户在选项 j 和 k 中恰好接受了一个。返回这一个是 j 的概率（§2.3）。\n\n"
                 "用户的胃口是 a，两个选项的吸引力是 z_j 和 z_k。两次反馈互相独立：\n"
                 "    p = P(接受 j) = σ(a + z_j)，    q = P(接受 k) = σ(a + z_k)\n"
-                "请从两次反馈的联合概率算起，看看 a 去了哪里。",
+                "请从两次反馈的联合概率算起，看看 a 是怎样消掉的。",
             ),
             exactly_one_cases,
             whatever_the_appetite,
@@ -114,7 +121,7 @@ def exercises() -> list[Exercise]:
             t(
                 "Return the conditional log-likelihood of gap = z_j - z_k (§2.4).\n\n"
                 "answers has a pair (y_j, y_k) for each user, where 1 means accepted and 0 rejected. Add up"
-                " the natural logarithm of the chance of each user's answers, given how many items that user"
+                " the natural logarithm of the chance of each user's pair, given how many items that user"
                 " accepted. No appetite"
                 " is needed, because\n    P(j, given exactly one) = σ(gap)",
                 "返回 gap = z_j - z_k 的条件对数似然（§2.4）。\n\n"

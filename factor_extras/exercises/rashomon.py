@@ -14,8 +14,10 @@ rashomon = script(4)
 
 def procrustes_cases(rng: Random, function: Function) -> Iterator[Case]:
     mirrored = t(
-        "It fails the mirrored case, which no rotation can match. Try a reflection too, and keep the closer.",
-        "镜像的情形没有通过，只靠旋转对不上。请再试一次翻转，取两者中更近的。",
+        "It fails the mirrored case, which no rotation can match. Try a reflection too, and keep the closer."
+        " Its R must include the flip: negate the second row of the rotation.",
+        "镜像的情形没有通过，只靠旋转对不上。请再试一次翻转，取两者中更近的。翻转要算在 R 里："
+        "把旋转矩阵的第二行取负。",
     )
     backwards = t(
         "That turns the other way. It lays Y on X, and not X on Y.",
@@ -81,6 +83,11 @@ def set_cases(rng: Random, function: Function) -> Iterator[Case]:
             ((right[0], within(losses, picks, 1)[1]), everyone),
         ]
         yield Case((losses, picks, margin), right, mistakes)
+    strict = t(
+        "The best model is good even at a margin of 0, so use <=.",
+        "margin 为 0 时最好的模型也算，所以要用 <=。",
+    )
+    yield Case(([0.5, 0.6], [[7], [8]], 0.0), ({0}, set()), [((set(), set()), strict)])
 
 
 def who_is_affected(page: Page, rashomon_set: Function) -> None:
@@ -92,8 +99,9 @@ def who_is_affected(page: Page, rashomon_set: Function) -> None:
     losses, picks = [cell_loss(x, validation) for x in models], list(map(rashomon.first_picks, models))
     good, affected = map(list, rashomon_set(losses, picks, 0.01))
     page.say(
-        "Here is your function on four fits of §5.3's world:",
-        "在 §5.3 的世界里拟合四个模型，用你的函数得到：",
+        "Here is your function on four fits of §5.3's world. The lecture compares other fits, so its share"
+        " differs:",
+        "在 §5.3 的世界里拟合四个模型，用你的函数得到下面的结果。讲义比较的是另一批模型，所以比例不同：",
     )
     page.figure("", len(good), "Models within 1% of the best", "与最好的相差 1% 以内的模型数")
     page.figure(
@@ -115,15 +123,16 @@ def exercises() -> list[Exercise]:
                 "X and Y are equally long lists of points [x1, x2]. Return a 2 × 2 matrix R as a list of"
                 " rows. It moves a point to\n"
                 "    [x1 R[0][0] + x2 R[1][0],  x1 R[0][1] + x2 R[1][1]]\n"
-                "Closest means the least sum of squared distances. Among the rotations [[cos t, sin t],"
-                " [-sin t, cos t]], the best has\n"
+                "Closest means the least sum of squared distances. Among the rotations\n    [[cos t, sin t],"
+                " [-sin t, cos t]]\nthe best has\n"
                 "    t = math.atan2(Σ (x1 y2 - x2 y1), Σ (x1 y1 + x2 y2))\n"
                 "Every reflection is the change of x2 to -x2, followed by a rotation.",
                 "返回使点集 X 最接近点集 Y 的旋转或翻转（§5.2）。\n\n"
                 "X 和 Y 是等长的列表，每个点是 [x1, x2]。返回 2×2 的矩阵 R（各行组成的列表），"
                 "它把一个点变到\n"
                 "    [x1 R[0][0] + x2 R[1][0],  x1 R[0][1] + x2 R[1][1]]\n"
-                "“最接近”指距离的平方和最小。在旋转 [[cos t, sin t], [-sin t, cos t]] 里，最好的一个是\n"
+                "“最接近”指距离的平方和最小。在形如\n    [[cos t, sin t], [-sin t, cos t]]\n的旋转里，"
+                "最好的一个是\n"
                 "    t = math.atan2(Σ (x1 y2 - x2 y1), Σ (x1 y1 + x2 y2))\n"
                 "任何一个翻转都等于先把 x2 变成 -x2，再做一次旋转。",
             ),
@@ -136,13 +145,13 @@ def exercises() -> list[Exercise]:
                 "Find the Rashomon set, and the users for whom the choice among its models matters"
                 " (§5.3).\n\n"
                 "Model m has the validation loss losses[m], and its top recommendation for user i is"
-                " picks[m][i]. A margin of 0.01 is the lecture's 1%. Return (good, affected): the numbers m"
-                " of the models within the margin of the best, and the numbers i of the users on whom those"
-                " models disagree. Lists or sets will do.",
-                "找出 Rashomon 集合，以及在其中选哪个模型会影响到的用户（§5.3）。\n\n"
-                "模型 m 的验证损失是 losses[m]，它给用户 i 的第一推荐是 picks[m][i]。margin 为 0.01"
-                " 就是讲义里的 1%。返回 (good, affected)：与最好的模型相差在 margin 以内的模型的编号 m，"
-                "以及这些模型推荐不一致的用户的编号 i。用列表或集合都可以。",
+                " picks[m][i]. The lecture's margin is 0.01, and a model is good if\n    its loss ≤ (1 +"
+                " margin) × the lowest loss\nReturn (good, affected): the numbers m of the good models, and"
+                " the numbers i of the users on whom those models disagree. Lists or sets will do.",
+                "找出 Rashomon 集合，以及第一推荐因模型而异的用户（§5.3）。\n\n"
+                "模型 m 的验证损失是 losses[m]，它给用户 i 的第一推荐是 picks[m][i]。讲义的 margin 是 0.01。"
+                "好模型的条件是\n    它的损失 ≤ (1 + margin) × 最小的损失\n返回 (good, affected)："
+                "好模型的编号 m，以及这些模型推荐不一致的用户的编号 i。用列表或集合都可以。",
             ),
             set_cases,
             who_is_affected,

@@ -32,6 +32,7 @@ def conditional_loglik(gap, answers):
                 (" if y_j != y_k", "", "accept everything"),
                 ("y_j != y_k", "y_j + y_k < 2", "accept everything"),
                 ("sum(", "-sum(", "sign"),
+                ("y_j != y_k", "y_j > y_k", "only k"),
                 ("sum(", "mean(", "mean"),
                 ("if y_j else", "if y_k else", "swapped"),
             ],
@@ -66,6 +67,7 @@ def derivatives(w, rows, l2):
                 ("l2 * w[m]", "0", "gradient[0]"),
                 ("l2 * (m == n)", "0", "penalty is missing"),
                 ("l2 * (m == n)", "l2", "diagonal"),
+                ("[[l2 * (m == n) for n in size] for m in size]", "[[l2] * len(w)] * len(w)", "one list"),
                 ("x[m] * x[n]", "x[m] * x[m]", "hessian[0][1]"),
             ],
         ),
@@ -118,7 +120,9 @@ def fit_mf(cells, users, items, k, l2, sweeps):
                 ("random.gauss(0, 0.3)", "0.0", "exactly Rasch's"),
                 ("V[j], z[j], y", "V[j], 0, y", "offset"),
                 ("U[i], a[i], y", "U[i], 0, y", "offset"),
-                ("range(sweeps)", "range(1)", "each sweep"),
+                ("range(sweeps)", "range(1)", "all the sweeps"),
+                ("], l2)", "], 1.0)", "pass on l2"),
+                ("[random.gauss(0, 0.3) for _ in range(k)]", "[random.gauss(0, 0.3)] * k", "copies"),
                 ("a, z, U, V\n", "U, V\n", "shape"),
             ],
         ),
@@ -135,6 +139,11 @@ def choose_k(ks, fit, loss, train, validation):
                 ("k), validation", "k), train", "largest"),
                 ("fit(train,", "fit(train + validation,", "largest"),
                 ("train, k), validation", "validation, k), train", "Fit on train"),
+                (
+                    "min(ks, key=lambda k: loss(fit(train, k)",
+                    "min(range(3), key=lambda n: loss(fit(train, ks[n])",
+                    "place",
+                ),
             ],
         ),
     },
@@ -209,11 +218,12 @@ def rashomon_set(losses, picks, margin):
             """
 def rashomon_set(losses, picks, margin):
     best = losses.index(min(losses))
-    good = {m for m, loss in enumerate(losses) if loss / losses[best] - 1 < margin}
+    good = {m for m, loss in enumerate(losses) if loss / losses[best] - 1 <= margin}
     return good, {i for m in good for i, pick in enumerate(picks[m]) if pick != picks[best][i]}
 """,
             [
                 ("* (1 + margin)", "+ margin", "relative"),
+                ("<=", "<", "margin of 0"),
                 ("for m in good}", "for m in range(len(picks))}", "good models"),
             ],
         ),
@@ -228,7 +238,11 @@ def comparison_row(a, z_j, z_k, V_j, V_k):
 def comparison_row(a, z_j, z_k, V_j, V_k):
     return [tuple(V_j[n] - V_k[n] for n in range(len(V_j))), (a + z_j) - (a + z_k)]
 """,
-            [(", z_j - z_k", ", a + z_j - z_k", "1 - p"), ("v - w for", "v for", "both items")],
+            [
+                (", z_j - z_k", ", a + z_j - z_k", "1 - p"),
+                ("v - w for", "v for", "both items"),
+                ("v - w", "w - v", "reversed"),
+            ],
         )
     },
     6: {
