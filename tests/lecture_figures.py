@@ -33,14 +33,14 @@ def tables(n, many, one):
             f"{low}, {high}",
         )
         yield line(row["demo"], *cells)
-    yield (
-        "\n" * bool(quoted)
-        + "| `--demo` | Observation 观察 | Default 默认 | Holds on 成立的世界 |\n|---|---|---|---|"
-    )
-    for claim, ours in zip(many["claims"], one["claims"]):
-        yield line(
-            claim["demo"], f"{claim['text']}<br>{ours['text']}", "✗✓"[ours["held"]], f"{claim['held']}/30"
-        )
+    fragile = [(x, ours) for x, ours in zip(many["claims"], one["claims"]) if x["held"] < 30]
+    firm = f"{len(many['claims']) - len(fragile)}/{len(many['claims'])}"
+    yield "\n" * bool(quoted) + f"Observations that hold on all 30 worlds 在 30 个世界里都成立的观察: {firm}"
+    if fragile:
+        yield "\n| `--demo` | The others 其余的观察 | Default 默认 | Holds on 成立的世界 |\n|---|---|---|---|"
+    for claim, ours in fragile:
+        text = f"{claim['text']}<br>{ours['text']}"
+        yield line(claim["demo"], text, "✗✓"[ours["held"]], f"{claim['held']}/30")
 
 
 def line(*cells):
