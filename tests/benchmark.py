@@ -1,4 +1,4 @@
-"""Whole-process times and their ratios: python3 -m tests.benchmark [lessons|peers|small|large|scale]
+"""Whole-process times: python3 -m tests.benchmark [lessons|exercises|peers|small|large|scale]
 
 `peers` times the established tools that are installed, mostly on the files in ../shared/data.
 `small` takes about five minutes, and `large` and `scale` about fifteen each. The memory needs Linux.
@@ -20,15 +20,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests import shapes
+from tests.extras.test_exercises import solved
 from tests.support import ROOT, SHARED, script
 
 
-def timed(*command, rounds=3):
+def timed(*command, rounds=3, cwd=ROOT):
     """The best of a few runs: seconds in all, seconds to the first table, and the output."""
     runs = []
     for _ in range(rounds):
         began, first, lines = time.perf_counter(), None, []
-        with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8") as process:
             for line in process.stdout:
                 lines.append(line)
                 if first is None and line.startswith("  --"):
@@ -44,23 +45,32 @@ def lessons():
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     commands = {
-        "yardstick": ["-m", "tests.plain_way"],
+        "plain 03": ["-m", "tests.plain_way"],
         "03, demo 1": [script(3), "--demo", "1", "--json"],
         **{f"script 0{n}": [script(n)] for n in range(1, 8)},
         "exercise 8": [script(1), "--demo", "3", "--users", "30000"],
     }
     rounds = [{name: timed(sys.executable, *x, rounds=1) for name, x in commands.items()} for _ in range(5)]
     best = {name: min((runs[name] for runs in rounds), key=lambda run: run[0]) for name in commands}
-    yardstick = best["yardstick"][0]
+    plain = best["plain 03"][0]
     for name, (seconds, first, _) in best.items():
         table = f"; first table after {first:.2f} s" if first else ""
-        print(f"{name:12}{seconds:6.2f} s  {seconds / yardstick:.3f} yardsticks{table}")
-    (c, aucs), ours = json.loads(best["yardstick"][2]), json.loads(best["03, demo 1"][2])
+        print(f"{name:12}{seconds:6.2f} s  {seconds / plain:.3f} of the plain script{table}")
+    (c, aucs), ours = json.loads(best["plain 03"][2]), json.loads(best["03, demo 1"][2])
     gap = max(
         abs(x - y) for row, own in zip(aucs, ours["tables"]["auc"]) for x, y in zip(row, [*own.values()][1:])
     )
-    print(f"demo 1 is {yardstick / best['03, demo 1'][0]:.1f} times faster", end="; ")
+    print(f"demo 1 is {plain / best['03, demo 1'][0]:.1f} times faster", end="; ")
     print(f"c = {ours['figures']['c']} against {c}, largest gap in AUC {gap:.0e}")
+
+
+def exercises():
+    plain = time_plain_script()
+    with tempfile.TemporaryDirectory() as folder:
+        for n in range(1, 8):
+            Path(folder, f"my_0{n}.py").write_text(solved(n), encoding="utf-8")
+            seconds = timed(sys.executable, script(n), "--exercise", cwd=folder)[0]
+            print(f"0{n} --exercise {seconds:6.2f} s  {seconds / plain:.3f} of the plain script")
 
 
 ERM = "library(eRm); d <- read.csv('{}'); e <- RM(tapply(d$response, d[c('user', 'item')], c), sum0=TRUE)"
@@ -79,6 +89,16 @@ from implicit.lmf import LogisticMatrixFactorization
 users, items, ys = zip(*((int(i[1:]), int(j[1:]), float(y)) for i, j, y in list(csv.reader(open('{}')))[1:]))
 table = scipy.sparse.csr_matrix((ys, (users, items)))
 LogisticMatrixFactorization(factors=2, random_state=0).fit(table, show_progress=False)"""
+STATSMODELS = r"""import numpy, pandas, statsmodels.api as sm
+pairs = pandas.read_json('{}', lines=True)
+marks = r'(?m)^#+ ', r'(?m)^\s*(?:[-*+]|\d+[.)]) ', r'\*\*[^*]+\*\*'
+def features(texts):
+    length, *counts = map(numpy.log1p, [texts.str.len(), *map(texts.str.count, marks)])
+    return numpy.column_stack([length, length**2, *counts])
+x = features(pairs.chosen) - features(pairs.rejected)
+y = numpy.arange(len(x)) % 2
+model = sm.Logit(y, x[:, x.any(0)] * (2 * y - 1)[:, None])
+model.fit(disp=0, cov_type='cluster', cov_kwds=dict(groups=pairs.annotator.factorize()[0])).summary()"""
 FIT_MF = """import factor_models, real_world
 assert factor_models.fit_mf(real_world.read_responses('{}').cells, 2, 3).converged"""
 
@@ -88,6 +108,7 @@ def peers():
     has_erm = shutil.which("Rscript") and not subprocess.run(["Rscript", "-e", "library(eRm)"]).returncode
     with tempfile.TemporaryDirectory() as folder:
         cems, ratings = Path(folder, "cems.csv"), write_file(Path(folder), shapes.responses, 100_000, "usual")
+        few, many = ROOT / "data" / "sim_texts.jsonl", write_file(Path(folder), shapes.texts, 10_000, "usual")
         lines = (ROOT / "data" / "cems.csv").read_text().splitlines()
         cems.write_text("".join(",".join(line.split(",")[1:3]) + "\n" for line in lines))
         for name, data, theirs, ours in [
@@ -95,6 +116,8 @@ def peers():
             ("girth", verbal, GIRTH, [script(1), "--data", verbal, "--model", "2pl"]),
             ("choix", cems, CHOIX, [script(5), "--data", cems]),
             ("evalica", cems, EVALICA, [script(5), "--data", cems]),
+            ("statsmodels", few, STATSMODELS, [script(5), "--data", few]),
+            ("statsmodels", many, STATSMODELS, [script(5), "--data", many]),
             ("implicit", ratings, IMPLICIT, ["-c", FIT_MF.format(ratings)]),
         ]:
             if not (data.exists() and (has_erm if name == "eRm" else importlib.util.find_spec(name))):
@@ -104,7 +127,10 @@ def peers():
             theirs, ours = (
                 timed(*x, rounds=5)[0] for x in ([*runner, theirs.format(data)], [sys.executable, *ours])
             )
-            print(f"{name:8} {theirs:5.2f} s, ours {ours:5.2f} s: {theirs / ours:.2f} times as fast")
+            print(
+                f"{name:12}{data.name:28}{theirs:5.2f} s, ours {ours:5.2f} s: {theirs / ours:.2f} times as"
+                " fast"
+            )
     print("The peers' times are mostly start-up: loading R, or NumPy and SciPy.")
 
 
@@ -164,6 +190,9 @@ def reports():
         yield from ((n, shapes.comparisons, shape, {}) for n in (4, 5))
     for n, kind in (2, shapes.responses), (5, shapes.comparisons):
         yield from [(n, kind, "groups", {}), (n, kind, "usual", {"curve": True})]
+    for shape in "usual", "wide", "sparse":
+        yield from ((n, shapes.ratings, shape, {"scale": "1,5"}) for n in (2, 3, 4, 6))
+        yield 5, shapes.grades, shape, {"scale": "-3,3"}
     yield from [(5, shapes.comparisons, shape, {}) for shape in ("prompts", "ladder")]
     yield from [(3, shapes.responses, "places", {}), (1, shapes.responses, "tall", {"model": "3pl"})]
     yield from [(5, shapes.texts, "usual", {}), (7, shapes.similarities, "usual", {"features": "tags.csv"})]
@@ -183,34 +212,33 @@ def name_of(n, kind, shape, flags):
     return f"0{n} {kind.__name__:13}{shape:9}{flags.get('model') or ''.join(flags):11}"
 
 
-def time_yardstick():
+def time_plain_script():
     seconds = timed(sys.executable, "-m", "tests.plain_way")[0]
-    print(f"The yardstick takes {seconds:.1f} s")
+    print(f"The plain script 03 takes {seconds:.1f} s")
     return seconds
 
 
 def small():
-    yardstick, jobs = time_yardstick(), [(10_000, report) for report in reports()]
+    plain, jobs = time_plain_script(), [(10_000, report) for report in reports()]
     jobs += [(rows, (5, shapes.comparisons, "ladder", {})) for rows in (2300, 4700)]
     jobs += [(4000, (n, shapes.responses, "sparse", {})) for n in (4, 6)]
     for kind in shapes.responses, shapes.comparisons:  # under 10,000 rows, a third fold is tested
         jobs.append((9500, (4, kind, "chained", {})))
     jobs.append((24_000, (1, shapes.responses, "wide", {"model": "2pl"})))
-    print(f"{'In yardsticks':36}  rows  command  library  folds")
+    print(f"{'Seconds, and the share of that':36}  rows     command     library  folds")
     with tempfile.TemporaryDirectory() as folder:
         for rows, report in jobs:
             command, library = (time_report(folder, rows, *report, library=x) for x in (False, True))
-            times = f"{command.seconds / yardstick:9.2f}{library.seconds / yardstick:9.2f}"
+            times = "".join(f"{x.seconds:7.2f}{x.seconds / plain:5.2f}" for x in (command, library))
             print(f"{name_of(*report)}{rows:6}{times}{command.folds:7}", flush=True)
 
 
 def large():
-    yardstick = time_yardstick()
-    print(f"{'100,000 rows':36}yardsticks  times 10,000's  folds")
+    print(f"{'100,000 rows':36}   seconds  times 10,000's  folds")
     with tempfile.TemporaryDirectory() as folder:
         for report in reports():
             few, many = (time_report(folder, rows, *report) for rows in (10_000, 100_000))
-            times = f"{many.seconds / yardstick:10.2f}{many.seconds / few.seconds:16.1f}"
+            times = f"{many.seconds:10.1f}{many.seconds / few.seconds:16.1f}"
             print(f"{name_of(*report)}{times}{many.folds:7}", flush=True)
 
 
@@ -228,6 +256,6 @@ def scale():
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # as for a student, only the first run compiles
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
-    parts = {part.__name__: part for part in (lessons, peers, small, large, scale)}
+    parts = {part.__name__: part for part in (lessons, exercises, peers, small, large, scale)}
     for name in sys.argv[1:] or ["peers", "lessons"]:
         parts[name]()

@@ -60,6 +60,24 @@ def responses(rng, rows, shape):
         yield f"u{i},i{j},{flip(rng, world.logit(i, j))}" + mark * bool(context)
 
 
+def ratings(rng, rows, shape):
+    """From 1 to 5."""
+    met = MEETINGS[shape](rng, rows)
+    world = world_for(rng, met)
+    yield "user,item,response"
+    for i, j in met:
+        yield f"u{i},i{j},{1 + sum(flip(rng, world.logit(i, j)) for _ in range(4))}"
+
+
+def grades(rng, rows, shape):
+    """From 3, where the first is much better, to −3."""
+    met = MEETINGS[shape](rng, rows)
+    world = world_for(rng, met)
+    yield "user,model_a,model_b,winner"
+    for (i, j), (_, k) in zip(met, rng.sample(met, len(met))):
+        yield f"u{i},i{j},i{k},{sum(flip(rng, world.margin(i, j, k)) for _ in range(6)) - 3}"
+
+
 def ladder(rng, rows):
     """Each item meets only its neighbours, eight times each."""
     return [(rng.randrange(50), 1 + n // 8) for n in range(rows)]

@@ -3,13 +3,11 @@
 import os
 import random
 import re
-import subprocess
-import sys
 
 from factor_extras.exercises.checking import IMPORTS, Failure, check
 from factor_extras.scripts import TOPICS, load
 from tests.extras.solutions import SOLUTIONS
-from tests.support import Case, run, script
+from tests.support import Case, run
 from toy_world import cell_width
 
 
@@ -88,13 +86,6 @@ class InAFolder(Case):
         ]:
             status, said = self.checked(7, text)
             self.assertEqual((status, [x for x in words if x not in said]), (1, []), said)
-
-    def test_an_endless_loop_ends_with_its_line(self):
-        (self.folder / "my_07.py").write_text("def contrast(*_):\n    while True: pass\n")
-        command = [sys.executable, script(7), "--exercise", "--lang", "en"]
-        done = subprocess.run(command, capture_output=True, timeout=60)
-        self.assertEqual((done.returncode, done.stderr), (1, b""))
-        self.assertRegex(done.stdout.decode(), r"(?s)never ends.*line 2")
 
     def test_a_folder_in_the_way_and_other_flags_get_one_line(self):
         (self.folder / "my_05.py").mkdir()

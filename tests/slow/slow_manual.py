@@ -1,7 +1,11 @@
 """Every command of the manual runs, and prints what the manual says."""
 
+import json
+import os
 import re
 import shlex
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -71,3 +75,37 @@ class Commands(Case):
         taus = re.findall(r"\n  (?:Intercept|Midpoint intercept) +([\d.]+)", seven)
         self.assertAlmostEqual(*map(float, taus), delta=0.05)
         self.assertAlmostEqual(float(re.search(r"\n +2 +([\d.]+)", eight)[1]), 2, delta=0.1)
+
+
+class Programs(Case):
+    def test_the_library_page_runs_and_prints_what_it_shows(self):
+        page = ROOT / "docs" / "library.md"
+        program, shown = blocks(page, "python")[0], blocks(page, "text")[0]
+        done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+        self.assertEqual((done.stderr, done.stdout), ("", shown))
+
+    def test_the_chinese_library_pages_programs_run(self):
+        for program, words in zip(
+            blocks(ROOT / "docs" / "library.zh.md", "python"), ["不够", "{", "[holds]"]
+        ):
+            env = {**os.environ, "PYTHONIOENCODING": "utf-8"}
+            done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, env=env, capture_output=True)
+            self.assertIn(words, done.stdout.decode(), done.stderr)
+
+    def test_a_script_of_ones_own_gets_knobs_repeats_and_saves(self):
+        page, folder = ROOT / "docs" / "library.md", self.empty_folder()
+        (folder / "08_mine.py").write_text(blocks(page, "python")[1], encoding="utf-8")
+
+        def printed(*flags):
+            env = {**os.environ, "PYTHONPATH": str(ROOT), "LC_ALL": "C.UTF-8", "PYTHONIOENCODING": "utf-8"}
+            command = [sys.executable, "08_mine.py", *flags]
+            done = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
+            self.assertEqual((done.returncode, done.stderr), (0, ""))
+            return done.stdout
+
+        self.assertIn(blocks(page, "text")[1], printed())
+        self.assertIn("观察", printed("--lang", "zh"))
+        self.assertIn("--users", printed("--help"))
+        found = json.loads(printed("--users", "40,80", "--repeat", "2", "--json", "--save", "out"))
+        self.assertEqual([(x["value"], x["of"]) for x in found["claims"]], [(40, 2), (80, 2)])
+        self.assertTrue((folder / "out" / "sweep.csv").exists())

@@ -4,7 +4,7 @@ import gzip
 import json
 
 from real_world import report
-from tests.extras.reports.test_reward_model import weights
+from tests.extras.reports.slow_reward_model import weights
 from tests.support import SHARED, Case, needs_shared
 
 

@@ -38,9 +38,8 @@ class Design(NamedTuple):
     def times(self, x: Vector) -> Vector:
         """X·x: each row's logit, for these parameters."""
         logits = [x[j] - x[k] for j, k in zip(self.firsts, self.seconds)] or [0.0] * self.rows
-        for weight, feature in zip(x[self.items :], self.features):
-            logits = shifted(logits, feature, weight)
-        return logits
+        w = x[self.items :]
+        return [logit + dot(w, row) for logit, row in zip(logits, zip(*self.features))] or logits
 
     def by_item(self, values: Iterable[float]) -> Vector:
         """Each row's value, added to its first item and taken from its second."""

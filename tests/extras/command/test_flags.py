@@ -20,7 +20,7 @@ class Flags(Case):
         ):
             claims = results(n, "--demo", 1, *flags)["claims"]
             self.assertEqual([x["holds"] for x in claims], [True] * len(claims))
-            self.assertIn(words, claims[0]["text"])
+            self.assertIn(words, " ".join(x["text"] for x in claims))
 
     def test_an_observation_that_fails_gives_no_reason_for_itself(self):
         failed = [

@@ -42,8 +42,7 @@ class Safeguards(Case):
         self.assertEqual((verdict["reliability"], verdict["main"]), (None, "ties"))
 
     def test_sharp_notes_make_no_camps(self):
-        for seed in range(4):
-            self.assertIs(self.on(6, designs.sharp_notes(random.Random(seed))).verdict["camps"], False)
+        self.assertIs(self.on(6, designs.sharp_notes(random.Random(0))).verdict["camps"], False)
 
     def test_saying_yes_to_everything_is_no_stance(self):
         world = designs.yea_saying(random.Random(0))

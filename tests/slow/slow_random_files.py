@@ -3,7 +3,7 @@
 import random
 
 from real_world import read_responses
-from tests.extras.reports.test_awkward_data import HEAD, TAGS, votes
+from tests.extras.reports.slow_awkward_data import HEAD, TAGS, votes
 from tests.support import CASES, Case, as_csv, column, results, run
 
 
