@@ -1,7 +1,8 @@
 """How often the reports are right on simulated files: python3 -m tests.calibration [worlds] [words in a name]
 
 Each line counts the true, false and null verdicts on one kind of world, says how often its 95%
-intervals cover the truth, and marks a rate that is missed. The status is 1 if any is.
+intervals cover the truth, and marks a rate that is missed. The status is 1 if any is. The table of
+docs/methods.md comes last.
 """
 
 import json
@@ -18,7 +19,7 @@ from factor_extras.methods.numerics.distributions import Z_95, student_95
 from factor_extras.reports.sections import testing
 from factor_models import log_loss, mean, sigmoid
 from tests import designs, ratings, studies, text_worlds, worlds
-from tests.support import results
+from tests.support import ROOT, results
 
 KINDS = worlds.KINDS | designs.DESIGNS | text_worlds.TEXTS | studies.STUDIES | ratings.RATINGS
 
@@ -102,7 +103,7 @@ def coverage(outcomes):
 
 
 def judge(name, outcomes):
-    """A row of the table in docs/verdicts.md, and whether this kind of world meets its rates."""
+    """A line on one kind of world, and whether this kind of world meets its rates."""
     verdicts, intervals = [], []
     for key, (least, right) in KINDS[name].rates.items():
         miss = " MISS" * (share_right(name, key, outcomes) < least)
@@ -115,13 +116,32 @@ def judge(name, outcomes):
     return row, "MISS" not in row
 
 
+def summary(verdicts):
+    """A row for each yes-or-no verdict and its right answer. `verdicts[kind][key]` has each world's."""
+    pooled, explained = defaultdict(dict), (ROOT / "docs" / "verdicts.md").read_text(encoding="utf-8")
+    for name, own in verdicts.items():
+        for key, rate in KINDS[name].rates.items():
+            if f"`{key}`" in explained and key != "main":
+                pooled[name[:2], key, " or ".join(map(json.dumps, rate.right))][name] = own[key]
+    for (script, key, wanted), kinds in sorted(pooled.items()):
+        counts = Counter(x for values in kinds.values() for x in values)
+        right = {name: sum(x in KINDS[name].rates[key].right for x in kinds[name]) for name in kinds}
+        worst = min(right, key=right.get)
+        hardest = f"{worst[3:]}: {right[worst]}" * (right[worst] < len(kinds[worst]))
+        cells = script, f"`{key}`", wanted, counts[True], counts[False], counts[None], hardest
+        yield "| " + " | ".join(map(str, cells)) + " |"
+
+
 if __name__ == "__main__":
     count, *words = sys.argv[1:] or ["20"]
-    failed = False
+    failed, verdicts = False, {}
     with multiprocessing.Pool() as pool:
         for name in KINDS:
             if not words or any(word in name for word in words):
-                line, met = judge(name, pool.map(try_world, [(name, seed) for seed in range(int(count))], 1))
+                outcomes = pool.map(try_world, [(name, seed) for seed in range(int(count))], 1)
+                verdicts[name] = {key: [x[key] for x, _ in outcomes] for key in KINDS[name].rates}
+                line, met = judge(name, outcomes)
                 print(line, flush=True)
                 failed |= not met
+    print("", *summary(verdicts), sep="\n")
     sys.exit(failed)

@@ -63,7 +63,8 @@ def by_time(
 def periods_of(roles: Roles, users: int) -> list[int]:
     """Each row's period, or nothing without readable times.
 
-    The periods hold equally many rows. There is one for every three users, but from 10 to 100.
+    The periods hold equally many rows. There is one for every three users, so that each user has peers
+    in theirs; but at least 10, which can follow a drift, and at most 100.
     """
     if "time" not in roles.at:
         return []

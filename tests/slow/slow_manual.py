@@ -33,18 +33,18 @@ class Commands(Case):
     def test_the_final_project_comes_out_as_its_page_says(self):
         page = ROOT / "docs" / "final-project.md"
         text = page.read_text(encoding="utf-8")
-        tastes, rashomon, texts, ratings, its_range = (
+        ratings, its_range, tastes, rashomon, texts = (
             " ".join(self.printed[command].split()) for command in commands(page)
         )
         for in_page, in_output, printed in [
             ("by 0.160", r"taste 0\.160", tastes),
-            ("by 0.33", r"Milano \(\+0\.33\)", tastes),
+            ("by 33 percentage points", r"Milano \(\+0\.33\)", tastes),
             ("at 1.3 answers per user", r"1\.3 answers per user", tastes),
             ("r = 0.97", r"latitude 0\.967", tastes),
-            ("does not call it related", "too few items", tastes),
-            ("one model is clearly the best", "One model is clearly the best", rashomon),
+            ("too few to rule out chance", "too few items", tastes),
+            ("One model is clearly the best", "One model is clearly the best", rashomon),
             ("Lists get 0.14", r"list items 0\.1(3[5-9]|4[0-4]) \S+ -\S+ \d", texts),
-            ("About 150 characters", "about 150 characters", texts),
+            ("about 150 characters", "about 150 characters", texts),
             ("Users differ on lists,", "how they value list items,", texts),
             ("predicts 58%", "shared model 58%", texts),
             ("own 70%", "predicts 70%", texts),
@@ -56,6 +56,10 @@ class Commands(Case):
             self.assertRegex(printed, in_output)
         for name in "index.html", "figure-1.svg", "item_vectors.csv", "sources.csv", "group_profiles.csv":
             self.assertTrue((self.folder / "project" / "schools" / name).exists())
+
+    def test_the_verdicts_pages_quote_the_answer(self):
+        for page in ROOT.glob("docs/verdicts*.md"):
+            self.assertIn(blocks(page, "text")[0], self.printed[commands(page)[0]])
 
     def test_the_figures_at_the_top_are_what_their_command_saves(self):
         outputs([3, "--demo", 5, "--lang", x, "--save", self.folder / x] for x in ("en", "zh"))

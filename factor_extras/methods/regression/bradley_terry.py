@@ -108,7 +108,10 @@ class Leaderboard(NamedTuple):
 
 
 def seen_seldom(duels: Sequence[Duel]) -> set[int]:
-    """The items with under 10 comparisons; or under 30, where the second most compared has 50 times more."""
+    """The items with under 10 comparisons; or under 30, where the second most compared has 50 times more.
+
+    A few lucky wins would put such an item at the top of the leaderboard.
+    """
     counts = Counter(j for duel in duels for j in duel[1:3])
     _, (_, runner_up) = counts.most_common(2)
     return {j for j in counts if counts[j] < max(10, min(30, runner_up / 50))}
