@@ -269,7 +269,7 @@ def objectivity(page: Page, rng: Random, users: int = 6000) -> None:
         "acceptance": t("Acceptance", "接受率"),
         "exactly_one": t("Accepted just one", "恰好接受一个"),
         "took_j": t("Of those, j", "其中接受 j"),
-        "se": t("se", "标准误"),
+        "se": t("Std. error", "标准误"),
     }
     rows = [(name, *third) for name, third in zip(names, results)]
     page.table("thirds", head, rows, follow=["acceptance", "took_j"])
@@ -357,7 +357,7 @@ def incidental(page: Page, rng: Random, users: int = 3000) -> None:
         "n": "n",
         "joint_ml": t("Joint ML", "JMLE"),
         "bradley_terry": t("Pairs", "条件比较"),
-        "se": t("Its se", "其标准误"),
+        "se": t("Its standard error", "其标准误"),
     }
     rows = [(n, x.joint, x.pairs, x.se) for n, x in at.items()]
     lecture = {2: {"joint_ml": 2.0}, 20: {"joint_ml": 1.05}}

@@ -289,12 +289,12 @@ def show_bridge(page: Page, world: Factors, cells: list[Cell], found: Study) -> 
         max(notes, key=lambda n: min(by_a[n], by_b[n])),
         max(notes, key=lambda n: by_a[n] - by_b[n]),
     )
-    names = {bridge: label("bridging", "桥接的"), partisan: label("partisan", "偏袒的")}
+    names = {bridge: label("bridging", "两派都认可"), partisan: label("partisan", "偏向一派")}
     rows = [(names[n], by_a[n], by_b[n], *(scores[n] for scores in found.rankings.values())) for n in names]
     head = {
         "note": t("Note", "说明"),
         "camp_a": t("Helpful to A", "甲派的有用率"),
-        "camp_b": t("To B", "乙派的"),
+        "camp_b": t("To B", "乙派的有用率"),
     }
     page.table("bridge", {**head, **ranking_names()}, rows, digits=2)
     intercepts = found.rankings["midpoint_intercept"]
@@ -305,8 +305,8 @@ def show_bridge(page: Page, world: Factors, cells: list[Cell], found: Study) -> 
         " bridging. A strong partisan note can still rank high, so the real algorithm also requires a small"
         " lean (demo 4).",
         f"两派都认为有用的说明（{by_a[bridge]:.0%} 和 {by_b[bridge]:.0%}），中点截距高于偏袒一派的"
-        f"（{by_a[partisan]:.0%} 和 {by_b[partisan]:.0%}）。这就是桥接。质量很高的偏袒的说明仍可能排在前面，"
-        "所以真实的算法还要求倾向足够小（演示 4）。",
+        f"（{by_a[partisan]:.0%} 和 {by_b[partisan]:.0%}）。这就是桥接。"
+        "偏向一派但质量很高的说明仍可能排在前面，所以真实的算法还要求倾向足够小（演示 4）。",
     )
 
 
@@ -423,7 +423,10 @@ if __name__ == "__main__":
         seed=2022,
         title=("Script 06: Community Notes", "代码 06：Community Notes"),
         further=[
-            ("How large must the majority be for the zero to matter?", "多数派有多大，零点才要紧？"),
+            (
+                "How large must the majority be for the zero to matter?",
+                "多数派占多大比例时，零点的选择才有影响？",
+            ),
             ("What does the published algorithm show?", "公开的算法展示哪些说明？"),
         ],
         example="--data data/senate109.csv",

@@ -36,7 +36,7 @@ class Endless(Failure):
 
 
 def blank_file(title: str, exercises: Sequence[Exercise]) -> str:
-    command = command_line("--exercise")
+    command = command_line(t("--exercise", "--exercise --lang zh"))
     how = t(
         f"{title}. Fill in the functions in order, and check them with\n    {command}\n"
         "sigmoid(x) is σ(x), dot(u, v) is the dot product of two lists, and mean(xs) is their average.",

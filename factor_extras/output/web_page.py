@@ -118,7 +118,7 @@ def parts_of_page(blocks: Sequence[Block]) -> tuple[str, list[Part]]:
     for block in blocks:
         if isinstance(block, Words) and block.kind == "heading":
             question = block.text if answers else ""
-            parts.append(Part(t("What was read", "读入了什么"), [], 2) if answers else Part(block.text, []))
+            parts.append(Part(t("What was read", "数据概况"), [], 2) if answers else Part(block.text, []))
         elif isinstance(block, Section):
             parts.append(Part(block.title, [], 3 if block.appendix else 1))
         elif not isinstance(block, Answer):
@@ -159,7 +159,8 @@ def article_html(title: str, blocks: Sequence[Block], command: str, links: Links
         lines.append(f"<p>{safe(question)}</p>")
     for part in parts:
         lines += part_html(part, counts, links)
-    lines.append(f"<h2>{t('Made by', '生成本页的命令')}</h2><pre>{safe(command)}</pre>")
+    made_by = t("Made by this command, with folders left out", "生成本页的命令（省略了文件夹）")
+    lines.append(f"<h2>{made_by}</h2><pre>{safe(command)}</pre>")
     body = "\n".join([f"<style>{STYLE}</style>", *filter(None, lines)])
     return f'<div class="report tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
 

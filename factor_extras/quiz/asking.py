@@ -87,8 +87,8 @@ def listen(page: Page, question: Question) -> float | None:
             return letters.index(word)
         if not letters and not math.isnan(typed_number(text, question.digits)):
             return typed_number(text, question.digits)
-        wanted = t(" or ", " 或 ").join(letters) or t("a number", "一个数")
-        page.say(f"Type {wanted}; or just Enter for the solution.", f"请输入 {wanted}；直接回车可以看解答。")
+        wanted = t(" or ", " 或").join(t("", " ") + x for x in letters) or t("a number", "一个数")
+        page.say(f"Type {wanted}; or just Enter for the solution.", f"请输入{wanted}；直接回车可以看解答。")
     return None
 
 
@@ -138,7 +138,7 @@ def put_to_student(page: Page, question: Question) -> int:
 
 
 def heading_of(question: Question) -> str:
-    kind = t("explain", "讲道理") if question.choices else t("work it out", "算一算")
+    kind = t("explain", "概念题") if question.choices else t("work it out", "算一算")
     kind = t("predict, then see", "先预测，再看实验") if question.experiment else kind
     covers = question.covers
     for en, zh in ("objective", "目标"), ("oral question", "口试题"), ("exercise", "练习"), (", ", "、"):

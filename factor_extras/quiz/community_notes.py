@@ -52,10 +52,10 @@ def intercept_at_a_new_zero(intercept: float, lean: float, c: float) -> Question
         "objective 8",
         "§7.2",
         t(
-            f"A note has intercept {intercept:g} and lean {lean:g}. You decide that the stance {c:g} is"
+            f"A note has intercept {intercept:g} and lean {lean:g}. You decide that the stance c = {c:g} is"
             " neutral, and subtract it from every rater's. Which intercept keeps all the predictions"
             " the same?",
-            f"某条说明的截距是 {intercept:g}，倾向是 {lean:g}。你决定把立场 {c:g} 当作中立，"
+            f"某条说明的截距是 {intercept:g}，倾向是 {lean:g}。你决定把立场 c = {c:g} 当作中立，"
             "于是从每个评价者的立场里减去它。截距要改成多少，所有预测才不变？",
         ),
         t(

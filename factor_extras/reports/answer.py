@@ -24,7 +24,7 @@ class Topic(NamedTuple):
 
 TOPICS = {  # in the order of the Answer
     "evidence": Topic("Evidence", "证据", 8),
-    "size": Topic("Size", "大小", 5),
+    "size": Topic("Size", "影响大小", 5),
     "who": Topic("Who", "哪些人", 3),
     "groups": Topic("Groups", "群体", 6),
     "texts": Topic("Texts", "文本", 6),

@@ -35,6 +35,7 @@ from factor_models import Cell, Factors, auc, mean
 from toy_world import Page, Series, key_of, t, top
 
 bridging = script(6)
+LEAST_RATERS = 50  # among fewer, the dip between two real camps is too shallow to be significant
 
 
 def report(page: Page, work: Work, source: Source) -> None:
@@ -145,7 +146,8 @@ def describe_raters(page: Page, work: Work, data: Responses, found: Any, compari
     sides = [f_u > found.camps.midpoint for f_u in stances]
     if camps and second and second.significant:  # in one dimension, a third camp can hide behind another
         camps = share_between(comparison.factors[2].models[0].factors.U, sides) > 1 / 2
-    decide(page, camps=camps, one_line=not second.significant if second else None)
+    too_few = not camps and len(stances) < LEAST_RATERS
+    decide(page, camps=None if too_few else camps, one_line=not second.significant if second else None)
     larger, smaller = (f"{end(mean(sides), 1 - mean(sides)):.0%}" for end in (max, min))
     if camps:
         find(
@@ -153,6 +155,13 @@ def describe_raters(page: Page, work: Work, data: Responses, found: Any, compari
             "who",
             f"The raters form two camps, with {larger} and {smaller} of them.",
             f"评价者分成两派，分别占 {larger} 和 {smaller}。",
+        )
+    elif too_few:
+        find(
+            page,
+            "who",
+            f"{len(stances)} raters are too few to tell whether the sides are two distinct camps.",
+            f"{len(stances)} 个评价者太少，无法判断两方是不是界限分明的两派。",
         )
     else:
         find(
@@ -162,7 +171,7 @@ def describe_raters(page: Page, work: Work, data: Responses, found: Any, compari
             " stances in two.",
             "评价者没有分成界限分明的两派，“两方”只是把立场从中间切开的结果。",
         )
-    name_sides(page, data, stances, t("the smaller side", "人数较少的一方"))
+    name_sides(page, data, stances, t("the positive side", "正的一方"))
     if second:
         page.check(second)
         show_gain(page, second, "With a second factor", "再加一个因子之后")
@@ -218,9 +227,12 @@ def show_rankings(page: Page, data: Responses, found: Any) -> None:
     """Print the lecture's rankings and the raters' stances."""
     section(page, "Which items rank highest?", "哪些选项排在前面？")
     page.say(
-        "This is the lecture's model, with λ = 1, and with a negative factor for most raters. The items are"
-        " ranked by the last intercept.",
-        "讲义的模型，λ = 1，多数评价者的因子为负。选项按最后一种截距排序。",
+        "This is the lecture's model, with λ = 1, in which an item's intercept is the support that does not"
+        " come from taking sides. The factor's sign is arbitrary, and the larger side is made negative. If"
+        " there are two sides, the items are ranked by the midpoint intercept, which is measured from"
+        " halfway between them.",
+        "讲义的模型，λ = 1，选项的截距是与立场无关的那部分认可。因子的正负号是任意的，"
+        "这里让人数不少于一半的那一方为负。有两方时，选项按中点截距排序，即以两方的中点为零点的截距。",
     )
     names = {key: name for key, name in bridging.ranking_names().items() if key in found.rankings}
     columns_of = found.rankings | {
@@ -270,10 +282,13 @@ def show_rankings(page: Page, data: Responses, found: Any) -> None:
         )
     else:
         bridging.show_camps(page, found)
-        n = min(8, len(data.items))
+        n = min(8, max(1, len(data.items) // 2))
         same = len(set(top(found.rankings["intercept"], n)) & set(order[:n]))
         page.figure(
-            "top_overlap", same, f"Of the top {n}, kept by either zero", f"前 {n} 名中两种零点都入选的"
+            "top_overlap",
+            same,
+            f"Items in the top {n} under both zeros",
+            f"两种零点下都进入前 {n} 名的选项数",
         )
 
 

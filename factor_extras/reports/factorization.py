@@ -65,7 +65,7 @@ def leniency_or_taste(page: Page, study: TasteStudy) -> None:
     which = t(f"It is {maybe}{en}.", f"{maybe}{zh}。")
     if study.thin and not taste.found:
         which = t("There is too little data to rule out taste.", "数据不足，不能排除口味上的差别。")
-    elif taste.found and leniency.found and not maybe:  # which the ways in which they differ say already
+    elif taste.found and not maybe:  # which the ways in which they differ say already
         which = ""
     if differences.ways:
         how = t(f"Users differ {differences.in_words()}.", f"用户的{differences.in_words()}。")

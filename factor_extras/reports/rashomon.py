@@ -103,6 +103,12 @@ def good_models(page: Page, work: Work, comparison: ModelComparison) -> list[Can
         "候选的模型与代码 02、05 比较的相同，各用各最合适的 λ；排在前面的 K 再用更弱和更强的 λ 各拟合一次。"
         "预测相同的模型只列一次。",
     )
+    if least:
+        page.say(
+            f"Even exact predictions of these ratings would lose {least:.3f}, so percentages are of the"
+            " rest.",
+            f"即使完全猜中这些评分，损失也有 {least:.3f}，所以百分比是按扣除它之后的部分算的。",
+        )
     rows = [
         (model_name(comparison, x.name), x.k, x.validated.l2, x.validated.loss, 100 * above_best(x))
         for x in different
@@ -151,6 +157,13 @@ def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[C
         "The disagreement among the models within 1% of the best.",
         "与最好的模型相差 1% 以内的模型之间的分歧。",
     )
+    if visible:
+        page.say(
+            "The last two columns are shares of the users: those whose top pick depends on the model, and"
+            f" those for whom the picks differ by over {as_gap(data.scale, MATTERS)}.",
+            "最后两列是用户的比例：第一推荐因模型而异的，以及两个推荐相差超过"
+            f" {as_gap(data.scale, MATTERS)}的。",
+        )
     page.add((Table if visible else Unprinted)("rashomon", head, [row], follow=list(head)[1:]))
     if visible:
         title = t("highest prediction minus lowest, among the good models", "好模型之间最高与最低预测值之差")
@@ -159,14 +172,14 @@ def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[C
     page.figure(
         "moved_by_folds",
         redrawn,
-        "Users whose first pick changes between folds",
-        "换一折就改变第一推荐的用户",
+        "Share of users whose top pick varies by fold",
+        "换一份训练数据，第一推荐就变的用户比例",
     )
     page.figure(
         "moved_far_by_folds",
         unsettled,
-        f"And that costs over {as_gap(data.scale, MATTERS)}",
-        f"且两个推荐相差超过 {as_gap(data.scale, MATTERS)}",
+        f"The same, by over {as_gap(data.scale, MATTERS)}",
+        f"同上，且两个推荐相差超过 {as_gap(data.scale, MATTERS)}",
     )
     if len(data.items) > MENU:
         page.notice(

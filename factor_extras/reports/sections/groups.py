@@ -43,10 +43,8 @@ def show_groups(
         return
     tested = comparison.cv.tested()
     shared, personal = comparison.shared(), comparison.models[comparison.personal]
-    models = {
-        model_name(comparison, "popularity"): shared,
-        model_name(comparison, comparison.personal): personal,
-    }
+    shared_name = model_name(comparison, "popularity")
+    models = {shared_name: shared, model_name(comparison, comparison.personal): personal}
     saved = shifted(shared.losses, personal.losses, -1)
     rows, points = [], []
     for group, own in rows_by_group(data, comparison.cv).items():
@@ -58,10 +56,11 @@ def show_groups(
             points.append((group, *with_margin([saved[n] for n in own], users)))
     section(page, "How well do the models serve each group?", "模型对各群体的效果如何？")
     page.say(
-        "This is each group's held-out log loss under the shared model and the personal one. The 95%"
-        f" intervals are clustered by user, and a group of under {SMALL_GROUP} users gets none.",
-        f"各群体在全局模型和个性化模型下的留出对数损失。95% 区间按用户聚类，不到 {SMALL_GROUP}"
-        " 人的群体不给区间。",
+        f"This is each group's held-out log loss under the shared model ({shared_name}) and the personal one."
+        f" The 95% intervals allow for one user's answers being related, and a group of under {SMALL_GROUP}"
+        " users gets none.",
+        "各群体在全局模型（{shared_name}）和个性化模型下的留出对数损失。95%"
+        f" 区间已考虑同一用户的反馈彼此相关，不到 {SMALL_GROUP} 人的群体不给区间。",
     )
     caption(page, "Each group's held-out log loss.", "各群体的留出对数损失。")
     page.add(
@@ -214,5 +213,5 @@ def name_sides(page: Page, data: People, points: Vector, end: str) -> None:
             "groups",
             f"Take one user from your group “{high}” and one from “{low}”: {chance} of the time, the first is"
             f" nearer to {end}.",
-            f"从文件里的“{high}”和“{low}”两个群体各取一人，有 {chance} 的情形是前者更靠近{end}。",
+            f"从“{high}”和“{low}”两个群体各随机抽一人，前者更靠近{end}的概率是 {chance}。",
         )

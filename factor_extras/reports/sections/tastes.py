@@ -142,7 +142,7 @@ def show_vectors(page: Page, data: Data, model: Factors, user_biases: Sequence[f
         (styles[1], t("dimension 2", "第 2 维")) if model.k > 1 else (model.z, t("appeal", "吸引力"))
     )
     points = Series("o", "", list(zip(styles[0], heights)), tags=tags)
-    caption(page, "A map of the items.", "选项的地图。")
+    caption(page, "A map of the items.", "选项分布图。")
     page.plot(t("dimension 1; each point is an item", "第 1 维；每个点是一个选项"), y_label, [points])
 
 

@@ -96,6 +96,11 @@ def show_folds(page: Page, cv: CrossValidation) -> None:
     """Open the section on the method."""
     method_section(page)
     page.say(how_tested(cv))
+    page.say(
+        "Predictions are scored by log loss (cross-entropy): the mean of -ln of the probability that was"
+        " given to each answer.",
+        "预测的好坏用对数损失（交叉熵）衡量，即模型给实际反馈的概率取 -ln，再求平均。",
+    )
     new = 0
     for fold in () if cv.blank.known_features else range(len(cv.folds)):
         train = cv.train(fold)
@@ -115,8 +120,8 @@ def show_method(page: Page, comparison: ModelComparison, k_wanted: int = 3) -> N
         page.say(
             "A rating enters the log loss as a fraction from 0 to 1. Ratings are less noisy than coin flips,"
             " by the dispersion φ, and the tests allow for that.",
-            "评分换算成 0 到 1 之间的数之后代入对数损失。评分的噪声比抛硬币小，两者之比叫离散参数 φ，"
-            "各项检验已考虑这一点。",
+            "评分换算成 0 到 1 之间的数之后代入对数损失。评分的方差小于同均值的 0/1 反馈，"
+            "二者之比叫离散参数 φ，各项检验已考虑这一点。",
         )
         page.figure("dispersion", comparison.cv.dispersion, "The dispersion φ", "离散参数 φ")
     if (
@@ -209,8 +214,11 @@ def how_tested(cv: CrossValidation) -> str:
 
 def show_gain(page: Page, gain: Gain, en: str, zh: str) -> None:
     """One comparison of two models. The words name the model and its rival."""
-    average, low, high = (show(x, 4) for x in gain[:3])
+    changes, sizes = t("falls", "降低"), gain[:3]
+    if gain.mean < 0:
+        changes, sizes = t("rises", "升高"), (-gain.mean, -gain.high, -gain.low)
+    average, low, high = (show(x, 4) for x in sizes)
     page.notice(
-        f"{en}, the held-out log loss falls by {average} (95% interval {low} to {high}).",
-        f"{zh}，留出对数损失降低 {average}（95% 区间 {low} 到 {high}）。",
+        f"{en}, the held-out log loss {changes} by {average} (95% interval {low} to {high}).",
+        f"{zh}，留出对数损失{changes} {average}（95% 区间 {low} 到 {high}）。",
     )

@@ -64,8 +64,9 @@ def explain_columns(page: Page, data: Data, keys: Container[str]) -> None:
     )
     if data.scale:
         agrees = t(
-            "The error is that of the shared model on the user's held-out rows, in points.",
-            "误差指全局模型在该用户的留出数据上的误差，单位是分。",
+            "'From the middle' is the mean distance of their ratings from the middle of the scale. The error"
+            " is that of the shared model on the user's held-out rows, in points.",
+            "“偏离中点”是他的评分与量表中点的平均距离。误差指全局模型在该用户的留出数据上的误差，单位是分。",
         )
         leniency = t(
             "Leniency is how many points better they rate an average item.",

@@ -16,6 +16,12 @@ def as_rows(cells):
 
 
 class LittleData(Case):
+    def test_a_few_raters_in_two_camps_are_never_told_that_they_have_none(self):
+        for seed in range(10):
+            rng = random.Random(seed)
+            cells = [(i, j, flip(rng, 2 * (-1) ** (i + j))) for i in range(14) for j in range(20)]
+            self.assertIn(report(6, as_rows(cells)).verdict["camps"], (True, None))
+
     def test_twelve_models_give_no_slopes(self):
         rng = random.Random(0)
         rows = as_rows(observe(rng, taste_world(rng, 12, 60, 0), 1))
