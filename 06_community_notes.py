@@ -307,6 +307,7 @@ def show_bridge(page: Page, world: Factors, cells: list[Cell], found: Study) -> 
         f"两派都认为有用的说明（{by_a[bridge]:.0%} 和 {by_b[bridge]:.0%}），中点截距高于偏袒一派的"
         f"（{by_a[partisan]:.0%} 和 {by_b[partisan]:.0%}）。这就是桥接。"
         "偏向一派但质量很高的说明仍可能排在前面，所以真实的算法还要求倾向足够小（演示 4）。",
+        otherwise=t("Here no note is well liked by both camps.", "这里没有哪条说明同时很受两派欢迎。"),
     )
 
 

@@ -152,11 +152,6 @@ def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[C
         shares.costly,
     )
     section(page, "How far do the good models disagree?", "好模型之间的分歧有多大？")
-    caption(
-        page,
-        "The disagreement among the models within 1% of the best.",
-        "与最好的模型相差 1% 以内的模型之间的分歧。",
-    )
     if visible:
         page.say(
             "The last two columns are shares of the users: those whose top pick depends on the model, and"
@@ -164,6 +159,11 @@ def show_range(page: Page, data: Data, comparison: ModelComparison, good: list[C
             "最后两列是用户的比例：第一推荐因模型而异的，以及两个推荐相差超过"
             f" {as_gap(data.scale, MATTERS)}的。",
         )
+    caption(
+        page,
+        "The disagreement among the models within 1% of the best.",
+        "与最好的模型相差 1% 以内的模型之间的分歧。",
+    )
     page.add((Table if visible else Unprinted)("rashomon", head, [row], follow=list(head)[1:]))
     if visible:
         title = t("highest prediction minus lowest, among the good models", "好模型之间最高与最低预测值之差")
