@@ -59,7 +59,7 @@ def show_groups(
         f"This is each group's held-out log loss under the shared model ({shared_name}) and the personal one."
         f" The 95% intervals allow for one user's answers being related, and a group of under {SMALL_GROUP}"
         " users gets none.",
-        "各群体在全局模型（{shared_name}）和个性化模型下的留出对数损失。95%"
+        f"各群体在全局模型（{shared_name}）和个性化模型下的留出对数损失。95%"
         f" 区间已考虑同一用户的反馈彼此相关，不到 {SMALL_GROUP} 人的群体不给区间。",
     )
     caption(page, "Each group's held-out log loss.", "各群体的留出对数损失。")
