@@ -1,7 +1,7 @@
 """Lesson 03's demo 1 fitted the plain way: a Newton fit for every user, grid point and curvature.
 
 It uses the public names only, and shares no code with the lesson. A small run of it tests the
-lesson's fast way. Run as a script, with the textbook Newton below, it is the benchmark's yardstick.
+lesson's fast way. Run as a script, with the textbook Newton below, it is the benchmark's baseline.
 """
 
 import json
